@@ -1,0 +1,1 @@
+"""The command line. It parses, calls `ssm_local.api`, and prints."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, folders, statuses and text."""

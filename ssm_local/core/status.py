@@ -1,0 +1,15 @@
+"""How far a suggestion can be trusted, and who settled it."""
+
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    MATCHED = "matched"  # Safe to use unreviewed.
+    REVIEW = "review"
+    NO_MATCH = "no_match"
+
+
+class DecidedBy(StrEnum):
+    MODEL = "model"
+    PERSON = "person"
+    REMEMBERED = "remembered"  # A person's decision in an earlier run.

@@ -1,0 +1,38 @@
+"""Splitting, comparing and safely showing users' text."""
+
+import re
+import unicodedata
+
+_CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+_WORD = re.compile(r"[^\W_]+|[%#+]")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+
+
+def fold(text: str) -> str:
+    """Lower case with no accents."""
+    if text.isascii():
+        return text.lower()
+    return "".join(c for c in unicodedata.normalize("NFKD", text.casefold()) if not unicodedata.combining(c))
+
+
+def words(text: str) -> list[str]:
+    """`tumorSize_CM` gives `tumor`, `size` and `cm`."""
+    return _WORD.findall(fold(_CASE_BOUNDARY.sub(" ", text)))
+
+
+def letters(text: str) -> str:
+    """The text with case, accents, spaces and punctuation set aside."""
+    return "".join(_WORD.findall(fold(text)))
+
+
+def printable(text: str) -> str:
+    """The text with control characters spelt out, so that they cannot act on a terminal."""
+    return _CONTROL.sub(lambda control: ascii(control[0])[1:-1], text)
+
+
+def spreadsheet_safe(text: str) -> str:
+    """The text as a CSV field that no spreadsheet runs as a formula. Numbers and lone signs stay as they are."""
+    bare = text.strip()
+    runs = bare.startswith(("=", "+", "-", "@")) and bare.strip("+-") and not _NUMBER.fullmatch(bare)
+    return f"'{text}" if runs else text

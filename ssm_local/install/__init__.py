@@ -1,0 +1,1 @@
+"""Downloads, and the runtime files built from them."""

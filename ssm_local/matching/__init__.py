@@ -1,0 +1,1 @@
+"""Profiles and a standard in, ranked candidates out."""

@@ -1,0 +1,1 @@
+"""Harmonized tables, GDC submissions, mapping files and reports."""

@@ -1,0 +1,1 @@
+"""The encoder and the language model. They know nothing of columns."""

@@ -1,0 +1,1 @@
+"""A dictionary becomes a standard of variables."""

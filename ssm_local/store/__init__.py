@@ -1,0 +1,1 @@
+"""Runs, candidates and decisions in SQLite."""

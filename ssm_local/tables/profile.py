@@ -1,0 +1,47 @@
+"""What is known of a column after one pass over its cells."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ssm_local.tables.table import Column
+
+
+class Kind(StrEnum):
+    EMPTY = "empty"
+    INTEGER = "integer"
+    NUMBER = "number"
+    DATE = "date"
+    CATEGORY = "category"
+    IDENTIFIER = "identifier"
+    TEXT = "text"
+
+
+@dataclass(frozen=True)
+class Numbers:
+    minimum: float
+    maximum: float
+    mean: float
+    median: float
+    deviation: float
+    histogram: tuple[int, ...] = ()  # Counts in equal bins from the minimum to the maximum.
+
+
+@dataclass(frozen=True)
+class Profile:
+    column: Column
+    kind: Kind
+    rows: int
+    missing: int  # Empty cells and missing-value markers.
+    distinct: int  # Of the cells that are not missing.
+    # Stripped cells that are not missing, with their counts, commonest first. Row order never affects it.
+    frequent: tuple[tuple[str, int], ...]
+    markers: tuple[tuple[str, int], ...] = ()  # The missing-value markers met, with their counts.
+    complete: bool = True  # Whether `frequent` holds every distinct cell. If not, `distinct` is an estimate.
+    numbers: Numbers | None = None
+    decimal_mark: str = "."
+    # What identifying data it seems to hold: "name", "record number", "address", "phone number", "date", ...
+    sensitive: str = ""
+
+    @property
+    def missing_share(self) -> float:
+        return self.missing / self.rows if self.rows else 1.0

@@ -1,0 +1,52 @@
+"""A table as every reader presents it: columns, and batches of cells as text."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How to read a file. What is None is worked out from the file."""
+
+    sheet: str | None = None
+    header_row: int | None = None  # Counted from 1, as an editor or a spreadsheet does.
+    delimiter: str | None = None
+    encoding: str | None = None
+
+
+class ColumnKey(NamedTuple):
+    """What a column is known by."""
+
+    header: str  # As it stands in the file.
+    occurrence: int = 1  # 2 for the second column with this header.
+
+    def __str__(self) -> str:
+        return self.header if self.occurrence == 1 else f"{self.header} ({self.occurrence})"
+
+
+@dataclass(frozen=True)
+class Column:
+    key: ColumnKey
+    position: int  # Counted from 0.
+    labels: tuple[str, ...] = ()  # Other names for it: display names, then descriptions.
+    cde_id: str = ""  # Its caDSR id, in digits.
+    value_labels: Mapping[str, str] = field(default_factory=dict)  # What the file says a cell stands for.
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    path: Path | None  # None for a DataFrame.
+    columns: tuple[Column, ...]
+    layout: ReadOptions  # How it was read.
+    # Streams the columns at the given positions, in that order. Every array holds strings and no nulls.
+    batches: Callable[[Sequence[int]], Iterator[pa.RecordBatch]]
+    sheets: tuple[str, ...] = ()  # All the sheets of a workbook.
+    notes: tuple[str, ...] = ()  # What was set aside, such as a title. Never quotes a cell.

@@ -1,0 +1,1 @@
+"""Fine-tuning and calibration: the only code that imports torch."""

@@ -1,0 +1,1 @@
+"""Cells become permissible values; units and dates are converted."""

@@ -1,0 +1,41 @@
+"""How one column's cells become one variable's values."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from ssm_local.core.status import DecidedBy, Status
+
+
+class Several(StrEnum):
+    """What to do with a cell that holds several values."""
+
+    SPLIT = "split"
+    FIRST = "first"
+    MIN = "min"
+    MAX = "max"
+    MEAN = "mean"
+    SUM = "sum"
+    OMIT = "omit"
+
+
+@dataclass(frozen=True)
+class CellMapping:
+    raw: str  # The cell, stripped.
+    value: str | None  # The best guess. None with a status other than `review` means: leave empty.
+    status: Status
+    confidence: float | None = None  # None for a person's decision.
+    reason: str = ""
+    candidates: tuple[tuple[str, float], ...] = ()
+    decided_by: DecidedBy = DecidedBy.MODEL
+
+
+@dataclass(frozen=True)
+class ValueMap:
+    cells: tuple[CellMapping, ...] = ()  # Categories, and the cells of other columns that need a word.
+    unit: str | None = None  # The column's unit, such as "years", "lb", "fraction" or "date".
+    date_order: str | None = None  # "dmy", "mdy" or "ymd".
+    decimal_mark: str = "."
+    several: Several | None = None  # None until a person chooses.
+    status: Status = Status.MATCHED  # Of the unit and the date order. Each cell has its own.
+    reason: str = ""
+    decided_by: DecidedBy = DecidedBy.MODEL
