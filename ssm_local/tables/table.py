@@ -50,3 +50,5 @@ class Table:
     batches: Callable[[Sequence[int]], Iterator[pa.RecordBatch]]
     sheets: tuple[str, ...] = ()  # All the sheets of a workbook.
     notes: tuple[str, ...] = ()  # What was set aside, such as a title. Never quotes a cell.
+    # The rows that `batches` streams, if they are in memory anyway. Profiling them needs no pyarrow.
+    held_rows: Sequence[Sequence[str]] | None = field(default=None, repr=False, compare=False)

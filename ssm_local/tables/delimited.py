@@ -1,0 +1,105 @@
+"""CSV, TSV and their kin."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.held import held_table
+from ssm_local.tables.layout import Layout, Row, find_layout
+from ssm_local.tables.records import Records, declared_delimiter, find_delimiter
+from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.text import find_encoding, read_blocks
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
+BLOCK_CHARACTERS = 4_000_000
+_HEAD_ROWS = 10  # The fewest that the layout of a longer file is found from.
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+
+
+def read_delimited(path: Path, options: ReadOptions) -> Table:
+    encoding = options.encoding or find_encoding(path)
+    blocks = read_blocks(path, encoding, HELD_CHARACTERS)
+    first = next(blocks, "")
+    declared = declared_delimiter(first)
+    if declared:
+        first = first[first.index("\n") :]
+    delimiter = _checked(options.delimiter or declared or find_delimiter(first))
+    records = Records(path.name, blocks, delimiter)
+    head = list(records.rows(first))
+    while (more := next(blocks, "")) and len(head) < _HEAD_ROWS:
+        head += records.rows(more)
+    # Unquoted decimal commas also make rows longer than their header.
+    row_names = delimiter != "," or first.lstrip().startswith('"') or _is_numbered(head[1:])
+    layout = find_layout(path.name, head, options.header_row, row_names)
+    used = ReadOptions(None, layout.header_row, delimiter, encoding)
+    rows = list(_fit(path.name, layout, head[layout.start :]))
+    if not more:
+        return held_table(path, layout, rows, used)
+    first_line = head[layout.start].number if rows else records.lines_read + 1
+    stream = _Stream(path, encoding, delimiter, layout, first_line, len(head[-1].cells))
+    return Table(path.name, path, layout.columns, used, stream.batches, notes=layout.notes)
+
+
+def _checked(delimiter: str) -> str:
+    delimiter = _DELIMITER_NAMES.get(delimiter.lower(), delimiter)
+    if len(delimiter) != 1 or delimiter in '"\r\n\0':
+        raise SsmError("The delimiter must be `tab` or one character, and not a quote or a line end.")
+    return delimiter
+
+
+def _is_numbered(rows: Sequence[Row]) -> bool:
+    return len(rows) > 2 and all(row.cells[0] == str(count) for count, row in enumerate(rows, 1))
+
+
+def _fit(name: str, layout: Layout, rows: Iterable[Row]) -> Iterator[list[str]]:
+    """Each row's cells. Only empty fields may lie outside the columns."""
+    start, stop = layout.fields.start, layout.fields.stop
+    for number, cells in rows:
+        if len(cells) == stop and not start:
+            yield cells
+        elif len(cells) < stop:
+            raise SsmError(f"{name}, line {number}: {len(cells)} of the header's {stop} fields are there.")
+        elif any(map(str.strip, chain(cells[:start], cells[stop:]))):
+            raise SsmError(
+                f"{name}, line {number}: a cell lies outside the header's {stop - start} columns. "
+                "Give it a header, or quote the cell that holds a delimiter."
+            )
+        else:
+            yield cells[start:stop]
+
+
+@dataclass(frozen=True)
+class _Stream:
+    """Reads a long file afresh for each pass. Arrow parses the regular blocks, and `Records` the others."""
+
+    path: Path
+    encoding: str
+    delimiter: str
+    layout: Layout
+    first_line: int
+    width: int  # Fields in a regular row, margins included.
+
+    def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        from ssm_local.tables.arrays import batch_of, batch_of_rows
+        from ssm_local.tables.blocks import parse_regular
+
+        blocks = read_blocks(self.path, self.encoding, max(BLOCK_CHARACTERS, 1000 * self.width))
+        records = Records(self.path.name, blocks, self.delimiter)
+        for block in blocks:
+            if (skipped := self.first_line - 1 - records.lines_read) > 0:
+                *lines, block = block.split("\n", skipped)
+                records.lines_read += len(lines)
+            if parsed := parse_regular(block, self.delimiter, self.width, self.layout.fields):
+                arrays, line_count = parsed
+                records.lines_read += line_count
+                yield batch_of([arrays[position] for position in positions], positions)
+            elif rows := list(_fit(self.path.name, self.layout, records.rows(block))):
+                yield batch_of_rows(rows, positions)

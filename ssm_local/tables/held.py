@@ -1,0 +1,27 @@
+"""A table whose rows are all in memory: a sheet, or a small file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local.tables.layout import Layout
+from ssm_local.tables.table import ReadOptions, Table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_BATCH_ROWS = 20_000
+
+
+def held_table(path: Path, layout: Layout, rows: Sequence[Sequence[str]], options: ReadOptions) -> Table:
+    def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
+        from ssm_local.tables.arrays import batch_of_rows
+
+        for start in range(0, len(rows), _BATCH_ROWS):
+            yield batch_of_rows(rows[start : start + _BATCH_ROWS], positions)
+
+    options = replace(options, header_row=layout.header_row)
+    return Table(path.name, path, layout.columns, options, batches, notes=layout.notes, held_rows=rows)

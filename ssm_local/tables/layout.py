@@ -1,0 +1,189 @@
+"""Finding the header among the first rows of a file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.headings import is_cde_row, is_heading, is_record, is_second_heading
+from ssm_local.tables.limits import check_width
+from ssm_local.tables.table import Column, ColumnKey
+
+_MOST_ABOVE = 200  # Rows above the header.
+_MOST_BELOW = 4  # Further header rows.
+_COMPARED = 60  # Rows that a row is compared with.
+_CDE_ID = re.compile(r"CDE_ID:\s*(\d*)")
+# cBioPortal's rows of types and priorities.
+_NOT_A_LABEL = re.compile(r"STRING|NUMBER|BOOLEAN|PATIENT|SAMPLE|[-\d.]*")
+
+
+class Row(NamedTuple):
+    number: int  # Of its first line, counted from 1.
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Layout:
+    header_row: int
+    columns: tuple[Column, ...]
+    start: int  # The index of the first row of data.
+    fields: range  # Where the columns lie in a row. Margins with no header and no cell are left out.
+    notes: tuple[str, ...]
+
+
+def filled(cells: Iterable[str]) -> int:
+    return sum(1 for cell in cells if cell.strip())
+
+
+def name_columns(
+    headers: Sequence[str], labels: Sequence[Sequence[str]] = (), cde_ids: Sequence[str] = ()
+) -> tuple[Column, ...]:
+    """Columns with twins told apart. Each of `labels` is a row, with a cell for every column."""
+    seen: Counter[str] = Counter()
+    columns = []
+    for position, header in enumerate(headers):
+        seen[header] += 1
+        others = dict.fromkeys(row[position].strip() for row in labels)
+        kept = tuple(label for label in others if label and label != header.strip())
+        columns.append(
+            Column(ColumnKey(header, seen[header]), position, kept, cde_ids[position] if cde_ids else "")
+        )
+    return tuple(columns)
+
+
+def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_names: bool = False) -> Layout:
+    """`rows` are not blank. `row_names` allows a header one field shorter than the rows, as R writes."""
+    if not rows:
+        raise SsmError(f"{name} is empty.")
+    grid = [row.cells for row in rows]
+    check_width(name, max(map(len, grid)))
+    at = _find_header(grid) if header_row is None else _index_of(name, rows, header_row)
+    header = list(grid[at])
+    notes = []
+    if row_names and _has_row_names(header, grid[at + 1 :]):
+        header.insert(0, "")
+        notes.append("The header is one field shorter than the rows, so the first column holds row names.")
+    elif header_row is None and is_record(header, _below(grid, at)):
+        raise SsmError(
+            f"{name} seems to have no header: row {rows[at].number} looks like data. "
+            "Add a header, or name its row with --header-row."
+        )
+    start = at + 1 + _count_further_headings(header, grid, at)
+    above, under = (
+        [_padded(cells, len(header)) for cells in part] for part in (grid[:at], grid[at + 1 : start])
+    )
+    labels = [_uncommented(cells) for cells in above if _is_comment(cells) and filled(cells) > 1]
+    labels += [cells for cells in under if not is_cde_row(cells)]
+    if at and rows[at - 1].number == rows[at].number - 1 and not _is_comment(above[-1]):
+        labels += _join_groups(above[-1], header)
+    cde_ids = next(([_cde_id(cell) for cell in cells] for cells in under if is_cde_row(cells)), [])
+    if at:
+        notes.append(f"The header is row {rows[at].number}. The rows above it are not data.")
+    notes += [f"Row {row.number} was read as part of the header." for row in rows[at + 1 : start]]
+    fields = _used_fields(header, grid[start:])
+    cut = slice(fields.start, fields.stop)
+    columns = name_columns(header[cut], [cells[cut] for cells in labels], cde_ids[cut])
+    return Layout(rows[at].number, columns, start, fields, tuple(notes))
+
+
+def _index_of(name: str, rows: Sequence[Row], header_row: int) -> int:
+    for index, row in enumerate(rows):
+        if row.number == header_row:
+            return index
+    raise SsmError(f"{name} has no header in row {header_row}. Rows are counted from 1.")
+
+
+def _below(grid: Sequence[list[str]], at: int) -> Sequence[list[str]]:
+    return grid[at + 1 : at + 1 + _COMPARED]
+
+
+def _is_comment(cells: list[str]) -> bool:
+    return cells[0].startswith("#")
+
+
+def _find_header(grid: Sequence[list[str]]) -> int:
+    """The first row that is not a preamble, a title, or group names over the true header."""
+    top = grid[:_MOST_ABOVE]
+    first = next((index for index, cells in enumerate(top) if not _is_comment(cells)), 0)
+    wide = [cells for cells in top[:first] if filled(cells) > 1 and len(cells) >= len(top[first])]
+    if wide:  # A preamble, or a header that starts with `#`.
+        below = _below(grid, first)
+        if len(wide) > 2 or is_heading(top[first], below) or is_second_heading(top[first], wide[0], below):
+            return first
+        return top.index(wide[-1])
+    body = grid[first : first + _MOST_ABOVE]
+    usual = sorted(map(filled, body))[len(body) * 3 // 4]
+    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
+    at = first
+    for index in range(first, len(top)):
+        cells, below = top[index], _below(grid, index)
+        names = len({cell.strip() for cell in cells} - {""})
+        if index > first and names > len({cell.strip() for cell in top[at]} - {""}):
+            lone = filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1)
+            if is_heading(cells, below) or (lone and not is_record(cells, below)):
+                at = index
+        if names > max(1, usual * 0.9) or (names > 1 and is_record(cells, below)):
+            break
+    return at
+
+
+def _count_further_headings(header: list[str], grid: Sequence[list[str]], at: int) -> int:
+    following = grid[at + 1 : at + 1 + _MOST_BELOW]
+    count = next((index + 1 for index, cells in enumerate(following[:2]) if is_cde_row(cells)), 0)
+    while count < len(following) and is_second_heading(
+        following[count], header, _below(grid, at + count + 1)
+    ):
+        count += 1
+    return count
+
+
+def _has_row_names(header: list[str], body: Sequence[list[str]]) -> bool:
+    first = body[:_COMPARED]
+    return (
+        bool(first)
+        and all(len(cells) == len(header) + 1 and cells[0] for cells in first)
+        and any(cells[-1].strip() for cells in body)
+        and len({cells[0] for cells in first}) == len(first)
+    )
+
+
+def _padded(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def _uncommented(cells: list[str]) -> list[str]:
+    bare = [cells[0].lstrip("#"), *cells[1:]]
+    return ["" if _NOT_A_LABEL.fullmatch(cell.strip()) else cell for cell in bare]
+
+
+def _cde_id(cell: str) -> str:
+    found = _CDE_ID.match(cell.strip())
+    return found[1] if found else ""
+
+
+def _join_groups(groups: list[str], header: list[str]) -> list[list[str]]:
+    """Labels such as `Tumor size`, from merged cells above the header. Fills headers merged upwards."""
+    if filled(groups) < 2:
+        return []
+    labels, group = [], ""
+    for position, above in enumerate(groups):
+        if header[position].strip():
+            group = above.strip() or group
+            labels.append(f"{group} {header[position].strip()}" if group != header[position].strip() else "")
+        else:
+            header[position], group = above or header[position], ""
+            labels.append("")
+    return [labels]
+
+
+def _used_fields(header: list[str], body: Sequence[list[str]]) -> range:
+    def used(field: int) -> bool:
+        return bool(header[field].strip()) or any(
+            field < len(cells) and cells[field].strip() for cells in body
+        )
+
+    every = range(len(header))
+    first, last = (next(filter(used, fields)) for fields in (every, reversed(every)))
+    return range(first, last + 1)

@@ -1,0 +1,111 @@
+"""Lines of delimited text become rows."""
+
+import csv
+import re
+from collections import Counter, deque
+from collections.abc import Iterator
+from itertools import islice
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.layout import Row
+from ssm_local.tables.limits import LONGEST_CELL
+
+_DELIMITERS = "\t;|,"  # The rarest in prose comes first, and wins a tie.
+_SAMPLE_ROWS = 200
+_SAMPLE_CHARACTERS = 200_000
+_SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
+
+
+class Records:
+    """Parses blocks of lines one at a time, drawing on the next where a quoted cell runs over."""
+
+    def __init__(self, name: str, blocks: Iterator[str], delimiter: str) -> None:
+        self.name, self.blocks, self.delimiter = name, blocks, delimiter
+        self.lines_read = 0
+        self._waiting: deque[str] = deque()
+        self._last_line = ""
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
+
+    def rows(self, block: str) -> Iterator[Row]:
+        """The rows that start in the block and are not blank."""
+        self._queue(block)
+        reader = csv.reader(self._lines(), delimiter=self.delimiter, strict=True)
+        while self._waiting:
+            number = self.lines_read + 1
+            try:
+                cells = next(reader)
+            except csv.Error as error:
+                cells = self._reread(number, error)
+            if any(map(str.strip, cells)):
+                yield Row(number, cells)
+
+    def _queue(self, block: str) -> None:
+        self._waiting.extend(block.split("\n")[:-1])
+
+    def _lines(self) -> Iterator[str]:
+        while True:
+            if not self._waiting:
+                self._queue(next(self.blocks, ""))
+            if not self._waiting:
+                return
+            self.lines_read += 1
+            self._last_line = self._waiting.popleft() + "\n"
+            yield self._last_line
+
+    def _reread(self, number: int, error: csv.Error) -> list[str]:
+        """Allow text after a closing quote, as spreadsheets do, unless the quote may have swallowed rows."""
+        if "field limit" in str(error) or len(self._last_line) > LONGEST_CELL:
+            raise SsmError(
+                f"{self.name}, line {number}: a cell is over the limit of {LONGEST_CELL:,} characters, "
+                "or a quote is never closed."
+            ) from None
+        cells = next(csv.reader([self._last_line], delimiter=self.delimiter))
+        if self.lines_read > number or cells[-1].endswith("\n"):
+            raise SsmError(
+                f"{self.name}, line {number}: a quote is opened and not properly closed."
+            ) from None
+        return cells
+
+
+def declared_delimiter(text: str) -> str | None:
+    """The delimiter in Excel's `sep=;` line."""
+    found = _SEP_LINE.match(text)
+    return found[1] if found else None
+
+
+def find_delimiter(text: str) -> str:
+    """The delimiter that gives the most rows one width."""
+    lines = text.split("\n", 2 * _SAMPLE_ROWS)[:-1]
+    lines = [line for line in lines if not line.startswith("#")] or lines
+    longest = max(map(len, lines), default=0)
+    sample = "\n".join(lines[: max(5, _SAMPLE_CHARACTERS // (longest + 1))]) + "\n"
+    widths = {delimiter: _widths(sample, delimiter) for delimiter in _DELIMITERS if delimiter in sample}
+    scores = {delimiter: _agreement(found) for delimiter, found in widths.items()}
+    if any(scores.values()):
+        return max(scores, key=scores.__getitem__)
+    spaced = _widths(sample, " ")  # R's `write.table`.
+    even = len(set(spaced[1:])) == 1 and spaced[1] - spaced[0] in (0, 1) and spaced[0] > 1
+    return " " if even and ('" "' in lines[0] or spaced[0] > 3) else "\t"
+
+
+def _widths(sample: str, delimiter: str) -> list[int]:
+    widths = []
+    try:
+        for row in islice(Records("", iter(()), delimiter).rows(sample), _SAMPLE_ROWS):
+            widths.append(len(row.cells))
+    except SsmError:
+        pass  # The sample may end inside a quote. A real fault is reported when the file is read.
+    return widths
+
+
+def _agreement(widths: list[int]) -> float:
+    split = Counter(width for width in widths if width > 1)
+    if not split or (widths[0] == 1 and split.total() < len(widths) / 2):
+        return 0
+    width, count = split.most_common(1)[0]
+    # A header may be a field longer or shorter than the rows.
+    return (
+        count
+        + (0.9 if widths[0] > 1 and abs(widths[0] - width) == 1 else 0)
+        + min(width, 50) / 1000 * (width > 3)
+    )

@@ -1,0 +1,79 @@
+"""Signs that a column holds identifying data."""
+
+import re
+from collections.abc import Sequence
+
+from ssm_local.core.text import words
+from ssm_local.tables.cells import looks_like_date
+from ssm_local.tables.table import Column
+
+_PERSON = (
+    "patient|patients|pt|pat|subject|participant|donor|person|first|last|middle|given|family|maiden|full|sur"
+    "|fore|nick|birth|legal|preferred|mother|mothers|father|fathers|spouse|kin|guardian|contact|doctor"
+    "|physician|surgeon|oncologist|pathologist|radiologist|clinician|provider|nurse|investigator|user|f|l"
+)
+# Matched against a header's words, joined by spaces.
+_HEADERS = {
+    "e-mail address": r"\b(e ?mail|correo|courriel)\b",
+    "name": rf"\b({_PERSON})( s)? ?names?\b|\bname of( the)? ({_PERSON})\b|\b(initials|apellidos?|prenom"
+    r"|vorname|nachname|cognome|sobrenome|next of kin)\b|^(names?|nombre|nom|nome|naam)( \d)?$"
+    r"|\b(nombre|nom|nome)( del?| du| do)? (paciente|patient|paziente|completo)\b"
+    r"|^((attending|treating|referring) )?(doctor|physician|surgeon|oncologist|pathologist|clinician|gp)$"
+    r"|\b(entered|completed|signed|reviewed|abstracted) by$",
+    "record number": r"\b(mrn|ssn|nhs|nhc|dni|nif|cpf|bsn|passport|social security|medical record|med rec"
+    r"|national id|historia clinica)\b|\b(hospital|chart|health|insurance|medicare|medicaid|policy|account"
+    r"|accession|licen[cs]e|record|chi) ?(number|num|no|nr|#)( |$)",
+    "address": r"\b(address\d?|addr\d?|street|direccion|domicilio|adresse|strasse|city|town|latitude|longitude)\b",
+    "postcode": r"\b(zip\d?|zip ?code|post ?code|postal|plz)\b",
+    "phone number": r"\b((tele|cell)?phone\d?|tel|telefono?|fax)\b|\bmobile( (number|no))?$",
+    "date": r"\b(dob|dod|birth ?date|birthday|geburtsdatum)\b",
+}
+_CELLS = {
+    "e-mail address": r"[\w.+-]@[\w-]+\.[A-Za-z]{2}",
+    "record number": r"(?<![\w-])\d{3}-\d\d-\d{4}(?![\w-])|\b(?i:mrn|nhs|ssn)\W{0,3}\d{4}",
+    "phone number": r"(?<![\w.-])(\(\d{3}\) ?|\d{3}[-. ])\d{3}[-. ]\d{4}(?![\w-])|^\+\d([ ()-]{0,2}\d){8,14}$",
+    "address": r"^\d{1,5}\w? ([A-Z]\w* ){1,3}(?i:st|street|ave|avenue|rd|road|blvd|lane|ln|drive|dr|way|court)\b",
+    "postcode": r"^[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}$|^\d{5}-\d{4}$",
+    "name": r"^(Dr|Mr|Mrs|Ms|Miss|Prof)\.? [A-Z][a-z]",
+    "date": r"(?<![\w/.-])((19|20)\d\d-\d\d?-\d\d?|\d\d?[/.]\d\d?[/.](19|20)\d\d)(?![\w/-])",
+}
+_HEADER_SIGNS = {what: re.compile(pattern).search for what, pattern in _HEADERS.items()}
+_CELL_SIGNS = {what: re.compile(pattern, re.MULTILINE).search for what, pattern in _CELLS.items()}
+_DATE_HEADER = re.compile(r"\b(date|dt|fecha|datum)\b")
+_SPAN_HEADER = re.compile(r"\b(days?|months?|years?|age|time|interval)\b")
+_PACKED_DATE = re.compile(
+    r"(19|20)\d{6}|\d{4}(19|20)\d\d|[1-5]\d{4}(\.\d+)?"
+)  # Or a spreadsheet's day count.
+_PERSON_HEADER = re.compile(r"(patient|pt|subject|participant|donor|person|paciente|who)")
+_FULL_NAME = re.compile(r"[^\W\d_][^\W\dA-Z_]*[\w'’.-]*,?( [^\W\d_][\w'’.-]*){1,3}")
+_ANSWERS = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1", "checked", "unchecked"})
+
+
+def identifying_data(column: Column, cells: Sequence[str]) -> str:
+    """What identifying data the column seems to hold, or "". `cells` are distinct and not missing."""
+    if cells and all(cell.lower() in _ANSWERS for cell in cells):
+        return ""
+    names = [" ".join(words(name)) for name in (column.key.header, *column.labels[:1])]
+    for what, found_in in _HEADER_SIGNS.items():
+        if any(map(found_in, names)):
+            return what
+    text = "\n".join(cells)
+    for what, found_in in _CELL_SIGNS.items():
+        if found_in(text):
+            return what
+    if _holds_dates(names[0], cells):
+        return "date"
+    if _PERSON_HEADER.fullmatch(names[0]) and any(_is_full_name(cell) for cell in cells):
+        return "name"
+    return ""
+
+
+def _holds_dates(header: str, cells: Sequence[str]) -> bool:
+    dates = sum(map(looks_like_date, cells))
+    if _DATE_HEADER.search(header) and not _SPAN_HEADER.search(header):
+        return bool(dates) or any(map(_PACKED_DATE.fullmatch, cells))
+    return dates > 0.1 * len(cells)
+
+
+def _is_full_name(cell: str) -> bool:
+    return len(cell) < 60 and cell[0].isupper() and _FULL_NAME.fullmatch(cell) is not None
