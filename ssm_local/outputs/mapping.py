@@ -1,0 +1,137 @@
+"""The full mapping of one table: everything needed to harmonize it again with no model."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.tables.table import ColumnKey
+from ssm_local.values.value_map import ValueMap
+
+CASE_ID = "case.submitter_id"
+INDEX_EVENT = "case.index_date"  # The variable that says what day 0 is.
+
+
+class Pair(NamedTuple):
+    """A line of a `source,target` file."""
+
+    source: str
+    target: str  # Empty for a column with no match.
+
+
+@dataclass(frozen=True)
+class CaseKey:
+    """The column that tells whose row it is."""
+
+    column: ColumnKey
+    confirmed: bool = True
+
+
+@dataclass(frozen=True)
+class IndexDate:
+    """The column of dates from which days are counted."""
+
+    column: ColumnKey
+    confirmed: bool = True
+    date_order: str | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """The cohort's primary site, which gives fragments such as `head` their meaning."""
+
+    name: str
+    confirmed: bool = True
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Holds on the rows where a column has one of these cells."""
+
+    column: ColumnKey
+    cells: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Link:
+    """One column feeding one variable."""
+
+    column: ColumnKey
+    target: str  # `node.name`
+    status: Status = Status.MATCHED
+    confidence: float | None = None  # None for a person's decision.
+    decided_by: DecidedBy = DecidedBy.PERSON
+    values: ValueMap = field(default_factory=ValueMap)
+    when: Condition | None = None
+    group: str = ""  # A node's links and constants that share a group make one record.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class NoMatch:
+    """A column that is known, and feeds no variable."""
+
+    column: ColumnKey
+    decided_by: DecidedBy = DecidedBy.PERSON
+
+
+@dataclass(frozen=True)
+class Constant:
+    """The value of a variable wherever no cell gives one."""
+
+    target: str
+    value: str  # Empty says that a required variable is null.
+    group: str = ""  # With no group it serves every record of the node.
+    status: Status = Status.MATCHED
+    decided_by: DecidedBy = DecidedBy.PERSON
+
+
+@dataclass(frozen=True)
+class Mapping:
+    standard: str
+    version: str
+    case_key: CaseKey | None = None
+    index_date: IndexDate | None = None
+    site: Site | None = None
+    links: tuple[Link, ...] = ()
+    no_match: tuple[NoMatch, ...] = ()
+    keep_sensitive: tuple[ColumnKey, ...] = ()  # Look identifying, and a person has let them through.
+    constants: tuple[Constant, ...] = ()
+    record_per_row: tuple[str, ...] = ()  # Nodes of which each row, not each case, is a record.
+    create_parents: bool = False
+
+    @property
+    def used_columns(self) -> tuple[ColumnKey, ...]:
+        """The columns that are read to apply the mapping."""
+        keys = [role.column for role in (self.case_key, self.index_date) if role]
+        keys += [link.column for link in self.links]
+        keys += [link.when.column for link in self.links if link.when]
+        return tuple(dict.fromkeys(keys))
+
+    def links_of(self, column: ColumnKey) -> tuple[Link, ...]:
+        return tuple(link for link in self.links if link.column == column)
+
+    def without_column(self, column: ColumnKey) -> Mapping:
+        """The mapping without the column's links, nor the constants of groups that only it fed."""
+        links = tuple(link for link in self.links if link.column != column)
+        emptied = {link.group for link in self.links_of(column)} - {"", *(link.group for link in links)}
+        return replace(
+            self,
+            links=links,
+            no_match=tuple(entry for entry in self.no_match if entry.column != column),
+            constants=tuple(constant for constant in self.constants if constant.group not in emptied),
+        )
+
+    def with_no_match(self, column: ColumnKey, decided_by: DecidedBy = DecidedBy.PERSON) -> Mapping:
+        rest = self.without_column(column)
+        return replace(rest, no_match=(*rest.no_match, NoMatch(column, decided_by)))
+
+    def with_link(self, old: Link, new: Link) -> Mapping:
+        """The mapping with `new` in the place of `old`."""
+        return replace(self, links=tuple(new if link == old else link for link in self.links))
+
+    def with_constant(self, constant: Constant) -> Mapping:
+        """The mapping with this constant, in place of any other for its variable and group."""
+        others = [c for c in self.constants if (c.target, c.group) != (constant.target, constant.group)]
+        return replace(self, constants=(*others, constant))

@@ -1,0 +1,130 @@
+"""YAML that people edit: every scalar is text, and a mistake is reported with its place."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+
+from ssm_local.core.errors import SsmError
+
+T = TypeVar("T")
+
+
+class _TextLoader(yaml.CBaseLoader):
+    """Keeps `no`, `007` and `1.0` as text, and refuses a key that is given twice."""
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        entries = super().construct_mapping(node, deep)
+        seen = set()
+        for key, _ in node.value:
+            if key.value in seen:
+                raise yaml.MarkedYAMLError(problem="this key is given twice", problem_mark=key.start_mark)
+            seen.add(key.value)
+        return entries
+
+
+def load(path: Path) -> object:
+    try:
+        return yaml.load(path.read_bytes(), _TextLoader)
+    except OSError as error:
+        raise SsmError(f"Cannot read {path}: {error.strerror}.") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise SsmError(f"{path.name}, line {line}: {error.problem}.") from None
+    except (yaml.YAMLError, RecursionError):
+        raise SsmError(f"{path.name} is not YAML in UTF-8.") from None
+
+
+def dump(document: object) -> str:
+    return yaml.dump(
+        document,
+        Dumper=yaml.CSafeDumper,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=200,
+    )
+
+
+class Fields:
+    """One `key: value` block. Leaving its `with` reports any key that was not asked for."""
+
+    def __init__(self, block: object, place: str, short: str = "") -> None:
+        """A block that is only text stands for its key called `short`."""
+        self._place = place
+        if short and isinstance(block, str):
+            block = {short: block}
+        if not isinstance(block, dict):
+            raise self.error("expected `key: value` lines")
+        self._unread = dict(block)
+
+    def __enter__(self) -> Fields:
+        return self
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        if self._unread and not failure:
+            raise self.error(f"`{next(iter(self._unread))}` is not a known key")
+
+    def error(self, problem: str) -> SsmError:
+        return SsmError(f"{self._place}: {problem}.")
+
+    def text(self, key: str, default: str | None = None) -> str:
+        value = self._unread.pop(key, default)
+        if not isinstance(value, str):
+            raise self.error(
+                f"`{key}` is missing" if value is None else f"`{key}` must be text: put it in quotes"
+            )
+        return value
+
+    def texts(self, key: str) -> tuple[str, ...]:
+        if isinstance(self._unread.get(key), str):
+            return (self.text(key),)
+        return self.parts(key, lambda item: item.text("item"), short="item")
+
+    def choice(self, key: str, allowed: Iterable[str]) -> str | None:
+        value = self.text(key, "").lower()
+        if value and value not in list(allowed):
+            raise self.error(f"`{key}` must be one of {', '.join(allowed)}")
+        return value or None
+
+    def flag(self, key: str, default: bool) -> bool:
+        value = self.choice(key, ("true", "false", "yes", "no"))
+        return value in ("true", "yes") if value else default
+
+    def number(self, key: str) -> float | None:
+        if not (text := self.text(key, "")):
+            return None
+        try:
+            if math.isfinite(number := float(text)):
+                return number
+        except ValueError:
+            pass
+        raise self.error(f"`{key}` must be a number")
+
+    def part(self, key: str, read: Callable[[Fields], T], short: str = "") -> T | None:
+        if not (block := self._unread.pop(key, None)):
+            return None
+        with Fields(block, f"{self._place}, {key}", short) as fields:
+            return read(fields)
+
+    def parts(self, key: str, read: Callable[[Fields], T], short: str = "") -> tuple[T, ...]:
+        blocks = self._unread.pop(key, None) or []
+        if not isinstance(blocks, list):
+            raise self.error(f"`{key}` must be a list")
+        return self.named_parts(key, lambda _, fields: read(fields), short, dict(enumerate(blocks)))
+
+    def named_parts(
+        self, key: str, read: Callable[[str, Fields], T], short: str, blocks: object = None
+    ) -> tuple[T, ...]:
+        blocks = blocks or self._unread.pop(key, None) or {}
+        if not isinstance(blocks, dict):
+            raise self.error(f"`{key}` must hold `key: value` lines")
+        found = []
+        for number, (name, block) in enumerate(blocks.items(), 1):
+            with Fields(block, f"{self._place}, item {number} of {key}", short) as fields:
+                found.append(read(name, fields))
+        return tuple(found)
