@@ -1,34 +1,107 @@
 """Applies a value map to cells. It needs no model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
-from enum import StrEnum
 
-from ssm_local.standards.standard import Variable
-from ssm_local.values.value_map import ValueMap
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.tables.cells import is_missing
+from ssm_local.values.converted import (
+    MISSING,
+    SEVERAL_LEFT_OUT,
+    SEVERAL_UNSETTLED,
+    Converted,
+    Outcome,
+    Value,
+    unsettled,
+)
+from ssm_local.values.numbers import NumberConverter
+from ssm_local.values.several import splits
+from ssm_local.values.units import is_numeric
+from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
-Value = str | int | float | bool | date
+__all__ = ["Converted", "Outcome", "Value", "convert"]
 
-
-class Outcome(StrEnum):
-    EXACT = "exact"  # Kept, mapped, or converted with no loss.
-    APPROXIMATE = "approximate"  # Such as years to days, or the mean of several values.
-    TOP_CODED = "top_coded"  # Such as an age of `>=90`.
-    MISSING = "missing"  # Empty, or a missing-value marker that the variable has no value for.
-    LEFT_OUT = "left_out"  # By decision.
-    UNSETTLED = "unsettled"  # Needs review; nothing is written.
-
-
-@dataclass(frozen=True)
-class Converted:
-    # In the variable's type and unit; several only when split. A `date` is for a variable that counts days:
-    # the caller subtracts each row's index date.
-    values: tuple[Value, ...]
-    outcome: Outcome
-    note: str = ""  # What was done, or the step that settles it. The same for alike cells; quotes no cell.
+_BOOLEANS = {"true": True, "false": False}
+_IN_REVIEW = unsettled("is in review: confirm or correct its value")
 
 
 def convert(cells: Sequence[str], value_map: ValueMap, variable: Variable) -> list[Converted]:
     """One result for each of the given cells. Callers pass a column's distinct cells."""
-    raise NotImplementedError
+    converter = _Converter(value_map, variable)
+    return [converter(cell.strip()) for cell in cells]
+
+
+def _is_settled(mapping: CellMapping) -> bool:
+    by_person = mapping.decided_by != DecidedBy.MODEL
+    return (
+        mapping.status == Status.MATCHED
+        or (mapping.status == Status.NO_MATCH and by_person)
+        or (mapping.status == Status.NO_MATCH and mapping.value is None)
+    )
+
+
+class _Converter:
+    def __init__(self, value_map: ValueMap, variable: Variable) -> None:
+        self._variable = variable
+        self._several = value_map.several
+        self._mappings = {mapping.raw: mapping for mapping in value_map.cells}
+        self._numbers = NumberConverter(value_map, variable) if is_numeric(variable) else None
+        self._live = {value.value for value in variable.values if not value.retired}
+        self._live_twins = {value.casefold(): value for value in sorted(self._live)}
+
+    def __call__(self, cell: str) -> Converted:
+        mapping = self._mappings.get(cell)
+        if mapping and _is_settled(mapping):
+            return self._mapped(mapping)
+        if not cell:
+            return MISSING
+        if self._numbers:
+            converted = self._numbers(cell)
+            # A doubt about the cell stands, unless it was only how to treat several values.
+            doubted = mapping and "several" not in converted.note and converted.outcome != Outcome.UNSETTLED
+            return _IN_REVIEW if doubted else converted
+        if mapping:
+            return self._list(cell) or _IN_REVIEW
+        return self._new(cell)
+
+    def _mapped(self, mapping: CellMapping) -> Converted:
+        if mapping.value is None or mapping.status == Status.NO_MATCH:
+            if mapping.decided_by == DecidedBy.MODEL:
+                return MISSING
+            return Converted((), Outcome.LEFT_OUT, "left empty by decision")
+        return self._numbers.given(mapping.value) if self._numbers else self._checked(mapping.value)
+
+    def _checked(self, value: str) -> Converted:
+        checked: Value | None = value
+        if self._variable.type == ValueType.BOOLEAN:
+            checked = _BOOLEANS.get(value.casefold())
+        elif self._variable.values and value not in self._live:
+            checked = self._live_twins.get(value.casefold())
+        if checked is None:
+            return unsettled(f"its value is not one that {self._variable.name} permits: choose another")
+        return Converted((checked,), Outcome.EXACT)
+
+    def _new(self, cell: str) -> Converted:
+        if cell in self._live or (self._variable.type == ValueType.BOOLEAN and cell.casefold() in _BOOLEANS):
+            return self._checked(cell)
+        if self._variable.type == ValueType.TEXT:
+            return MISSING if is_missing(cell) else Converted((cell,), Outcome.EXACT)
+        return self._list(cell) or unsettled("is new to the mapping: give it a value")
+
+    def _list(self, cell: str) -> Converted | None:
+        """The cell as several values, if each of its parts is known."""
+        known = (parts for parts in splits(cell) if all(part in self._mappings for part in parts))
+        parts = next(known, None)
+        if parts is None:
+            return None
+        if self._several == Several.OMIT:
+            return SEVERAL_LEFT_OUT
+        if self._several not in (Several.SPLIT, Several.FIRST):
+            return SEVERAL_UNSETTLED
+        kept = [self._mappings[part] for part in (parts if self._several == Several.SPLIT else parts[:1])]
+        results = [self._mapped(mapping) if _is_settled(mapping) else _IN_REVIEW for mapping in kept]
+        if doubt := next((result for result in results if result.outcome == Outcome.UNSETTLED), None):
+            return doubt
+        values = tuple(dict.fromkeys(value for result in results for value in result.values))
+        outcome = Outcome.EXACT if self._several == Several.SPLIT else Outcome.APPROXIMATE
+        return Converted(values, outcome, f"several values: {self._several}") if values else results[0]

@@ -39,3 +39,4 @@ class ValueMap:
     status: Status = Status.MATCHED  # Of the unit and the date order. Each cell has its own.
     reason: str = ""
     decided_by: DecidedBy = DecidedBy.MODEL
+    negate: bool = False  # The column counts backwards, as days to birth do where the variable is an age.

@@ -1,0 +1,51 @@
+"""The ways of saying that there is no value. Each is kept apart from the others."""
+
+import re
+from enum import StrEnum
+
+from ssm_local.core.text import letters
+
+
+class Absence(StrEnum):
+    UNKNOWN = "unknown"
+    NOT_REPORTED = "not reported"
+    NOT_APPLICABLE = "not applicable"
+    NOT_ASSESSED = "not assessed"
+    WITHHELD = "not allowed to collect"
+    BLANK = "blank"  # Such as `NA`, which gives no reason.
+
+
+_PHRASES = {
+    Absence.UNKNOWN: "unknown|unk|unkn|ukn|uknown|unkown|not known|don't know|do not know|dk|unsure|not sure|"
+    "status unknown|desconocido|desconocida|se desconoce|inconnu|inconnue|unbekannt|sconosciuto|desconhecido|onbekend",
+    Absence.NOT_REPORTED: "not reported|unreported|not available|unavailable|not avail|not recorded|unrecorded|"
+    "not documented|undocumented|not stated|not given|not provided|not collected|not specified|unspecified|"
+    "not obtained|not answered|not mentioned|no data|no information|no info|no answer|missing|missing data|"
+    "data not available|not recorded in database|declined|declined to answer|patient declined|refused|"
+    "patient refused|refused to answer|prefer not to say|prefer not to answer|not disclosed|no consta|"
+    "no disponible|sin datos|sin dato|no reportado|non renseigne|non disponible|manquant|keine angabe|fehlend|"
+    "non disponibile|nao informado|sem informacao",
+    Absence.NOT_APPLICABLE: "not applicable|inapplicable|does not apply|no aplica|no aplicable|no procede|"
+    "non applicable|sans objet|nicht zutreffend|entfallt|non applicabile|nao se aplica",
+    Absence.NOT_ASSESSED: "not evaluated|not evaluable|not assessed|not assessable|cannot be assessed|"
+    "could not be assessed|cannot be evaluated|cannot be determined|could not be determined|unable to assess|"
+    "unable to determine|not determined|undetermined|not done|not performed|not tested|untested|not examined|"
+    "not measured|unevaluable|no evaluado|no realizado|no valorable|non evalue|non fait|nicht bestimmt|"
+    "nicht beurteilbar|non valutabile",
+    Absence.WITHHELD: "not allowed to collect",
+    Absence.BLANK: "na|n/a|nan|null|nat",
+}  # fmt: skip
+_MEANINGS = {
+    letters(phrase): meaning for meaning, phrases in _PHRASES.items() for phrase in phrases.split("|")
+}
+_ALTERNATIVES = re.compile(r"\s*(?:[/,;(:]|\bor\b| - )\s*")
+
+
+def absence(cell: str) -> Absence | None:
+    """What a cell such as `[Not Available]` or `Unknown/not reported` says; the first of two reasons."""
+    if meaning := _MEANINGS.get(letters(cell).removeprefix("#")):
+        return meaning
+    meanings = [_MEANINGS.get(letters(part)) for part in _ALTERNATIVES.split(cell) if part]
+    if meanings and all(meanings):
+        return meanings[0]
+    return Absence.UNKNOWN if cell == "?" else None

@@ -1,0 +1,12 @@
+"""Splits a category cell that holds several values."""
+
+import re
+
+# In order of preference: a comma is also found inside values, as in `Lung, NOS`.
+_SEPARATORS = tuple(re.compile(pattern) for pattern in (r"[;|\n]", r",|\s\+\s|\s&\s|\sand\s", r"[/+]"))
+
+
+def splits(cell: str) -> list[list[str]]:
+    """The ways to read the cell as a list, likeliest first."""
+    ways = ([part.strip() for part in separator.split(cell) if part.strip()] for separator in _SEPARATORS)
+    return [parts for parts in ways if len(parts) > 1]
