@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.held import held_table
-from ssm_local.tables.layout import Layout, Row, find_layout
+from ssm_local.tables.layout import Layout, Row, find_layout, fit_rows
 from ssm_local.tables.records import Records, declared_delimiter, find_delimiter
 from ssm_local.tables.table import ReadOptions, Table
 from ssm_local.tables.text import find_encoding, read_blocks
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
 BLOCK_CHARACTERS = 4_000_000
 _HEAD_ROWS = 10  # The fewest that the layout of a longer file is found from.
+_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
+_OTHER_FORMAT = re.compile(r'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*")', re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
@@ -28,6 +30,10 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     encoding = options.encoding or find_encoding(path)
     blocks = read_blocks(path, encoding, HELD_CHARACTERS)
     first = next(blocks, "")
+    if _OTHER_FORMAT.match(first[:200]):
+        raise SsmError(f"{path.name} is a PDF, web page, XML or JSON file, not a table. Save it as CSV.")
+    if not options.delimiter and len(_CONTROL.findall(first, 0, 4000)) > len(first[:4000]) / 50:
+        raise SsmError(f"{path.name} holds binary data, not a table.")
     declared = declared_delimiter(first)
     if declared:
         first = first[first.index("\n") :]
@@ -40,10 +46,10 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     row_names = delimiter != "," or first.lstrip().startswith('"') or _is_numbered(head[1:])
     layout = find_layout(path.name, head, options.header_row, row_names)
     used = ReadOptions(None, layout.header_row, delimiter, encoding)
-    rows = list(_fit(path.name, layout, head[layout.start :]))
+    body = head[layout.start :]
     if not more:
-        return held_table(path, layout, rows, used)
-    first_line = head[layout.start].number if rows else records.lines_read + 1
+        return held_table(path, layout, body, used)
+    first_line = body[0].number if body else records.lines_read + 1
     stream = _Stream(path, encoding, delimiter, layout, first_line, len(head[-1].cells))
     return Table(path.name, path, layout.columns, used, stream.batches, notes=layout.notes)
 
@@ -57,23 +63,6 @@ def _checked(delimiter: str) -> str:
 
 def _is_numbered(rows: Sequence[Row]) -> bool:
     return len(rows) > 2 and all(row.cells[0] == str(count) for count, row in enumerate(rows, 1))
-
-
-def _fit(name: str, layout: Layout, rows: Iterable[Row]) -> Iterator[list[str]]:
-    """Each row's cells. Only empty fields may lie outside the columns."""
-    start, stop = layout.fields.start, layout.fields.stop
-    for number, cells in rows:
-        if len(cells) == stop and not start:
-            yield cells
-        elif len(cells) < stop:
-            raise SsmError(f"{name}, line {number}: {len(cells)} of the header's {stop} fields are there.")
-        elif any(map(str.strip, chain(cells[:start], cells[stop:]))):
-            raise SsmError(
-                f"{name}, line {number}: a cell lies outside the header's {stop - start} columns. "
-                "Give it a header, or quote the cell that holds a delimiter."
-            )
-        else:
-            yield cells[start:stop]
 
 
 @dataclass(frozen=True)
@@ -101,5 +90,5 @@ class _Stream:
                 arrays, line_count = parsed
                 records.lines_read += line_count
                 yield batch_of([arrays[position] for position in positions], positions)
-            elif rows := list(_fit(self.path.name, self.layout, records.rows(block))):
+            elif rows := list(fit_rows(self.path.name, self.layout, records.rows(block))):
                 yield batch_of_rows(rows, positions)

@@ -54,10 +54,12 @@ def is_cde_row(cells: Sequence[str]) -> bool:
     return sum(cell.lstrip().startswith("CDE_ID:") for cell in cells) > len(cells) / 2
 
 
-def is_heading(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether the row stands out from those below as a header does."""
+def is_heading(cells: Sequence[str], below: Sequence[Sequence[str]], strictly: bool = False) -> bool:
+    """Whether the row stands out from those below as a header does. `strictly`, in all its cells."""
     found = _compare(cells, below)
-    return len(found.words_over_numbers) + found.new_categories / 2 >= 1 + 4 * found.alike
+    if strictly:
+        return not found.alike and bool(found.words_over_numbers)
+    return len(found.words_over_numbers) + found.new_categories / 3 >= 1 + 4 * found.alike
 
 
 def is_record(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:

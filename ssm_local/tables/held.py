@@ -7,7 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.tables.layout import Layout
+from ssm_local.tables.asides import without_asides
+from ssm_local.tables.layout import Layout, Row, fit_rows
 from ssm_local.tables.table import ReadOptions, Table
 
 if TYPE_CHECKING:
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 _BATCH_ROWS = 20_000
 
 
-def held_table(path: Path, layout: Layout, rows: Sequence[Sequence[str]], options: ReadOptions) -> Table:
+def held_table(path: Path, layout: Layout, body: Sequence[Row], options: ReadOptions) -> Table:
+    body, notes = without_asides(layout, body)
+    rows = list(fit_rows(path.name, layout, body))
+
     def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         from ssm_local.tables.arrays import batch_of_rows
 
@@ -24,4 +28,6 @@ def held_table(path: Path, layout: Layout, rows: Sequence[Sequence[str]], option
             yield batch_of_rows(rows[start : start + _BATCH_ROWS], positions)
 
     options = replace(options, header_row=layout.header_row)
-    return Table(path.name, path, layout.columns, options, batches, notes=layout.notes, held_rows=rows)
+    return Table(
+        path.name, path, layout.columns, options, batches, notes=layout.notes + notes, held_rows=rows
+    )

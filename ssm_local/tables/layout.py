@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
         raise SsmError(f"{name} is empty.")
     grid = [row.cells for row in rows]
     check_width(name, max(map(len, grid)))
-    at = _find_header(grid) if header_row is None else _index_of(name, rows, header_row)
+    at = _find_header(rows, grid) if header_row is None else _index_of(name, rows, header_row)
     header = list(grid[at])
     notes = []
     if row_names and _has_row_names(header, grid[at + 1 :]):
@@ -88,6 +88,23 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     return Layout(rows[at].number, columns, start, fields, tuple(notes))
 
 
+def fit_rows(name: str, layout: Layout, rows: Iterable[Row]) -> Iterator[list[str]]:
+    """Each row's cells. Only empty fields may lie outside the columns."""
+    start, stop = layout.fields.start, layout.fields.stop
+    for number, cells in rows:
+        if len(cells) == stop and not start:
+            yield cells
+        elif len(cells) < stop:
+            raise SsmError(f"{name}, line {number}: the row has {len(cells)} of the header's {stop} fields.")
+        elif filled(cells[:start] + cells[stop:]):
+            raise SsmError(
+                f"{name}, line {number}: the row has more fields than the header's {stop}, or a cell "
+                "under no header. Add a header, or quote the cell that holds the delimiter."
+            )
+        else:
+            yield cells[start:stop]
+
+
 def _index_of(name: str, rows: Sequence[Row], header_row: int) -> int:
     for index, row in enumerate(rows):
         if row.number == header_row:
@@ -103,7 +120,7 @@ def _is_comment(cells: list[str]) -> bool:
     return cells[0].startswith("#")
 
 
-def _find_header(grid: Sequence[list[str]]) -> int:
+def _find_header(rows: Sequence[Row], grid: Sequence[list[str]]) -> int:
     """The first row that is not a preamble, a title, or group names over the true header."""
     top = grid[:_MOST_ABOVE]
     first = next((index for index, cells in enumerate(top) if not _is_comment(cells)), 0)
@@ -117,16 +134,31 @@ def _find_header(grid: Sequence[list[str]]) -> int:
     usual = sorted(map(filled, body))[len(body) * 3 // 4]
     width = Counter(map(len, reversed(body))).most_common(1)[0][0]
     at = first
-    for index in range(first, len(top)):
-        cells, below = top[index], _below(grid, index)
-        names = len({cell.strip() for cell in cells} - {""})
-        if index > first and names > len({cell.strip() for cell in top[at]} - {""}):
-            lone = filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1)
-            if is_heading(cells, below) or (lone and not is_record(cells, below)):
-                at = index
-        if names > max(1, usual * 0.9) or (names > 1 and is_record(cells, below)):
+    for index in range(first + 1, len(top)):
+        if index == at + 1 and _is_subheading(top[index], top[at], _below(grid, index)):
+            at = index
+        elif _names(top[at]) > max(1, usual * 0.9):
             break
+        elif _names(top[index]) > _names(top[at]):
+            cells, below = top[index], _below(grid, index)
+            apart = rows[index].number > rows[at].number + index - at
+            lone = filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1)
+            titled = lone or (apart and filled(top[at]) <= usual / 2)
+            if is_heading(cells, below) or (titled and not is_record(cells, below)):
+                at = index
+            elif is_record(cells, below):
+                break
     return at
+
+
+def _names(cells: list[str]) -> int:
+    return len({cell.strip() for cell in cells} - {""})
+
+
+def _is_subheading(cells: list[str], groups: list[str], below: Sequence[list[str]]) -> bool:
+    """Whether the row names the columns that merged cells above it leave unnamed."""
+    gaps = [cell for cell, group in zip(cells[1:], groups[1:], strict=False) if not group.strip()]
+    return filled(groups) > 1 and filled(gaps) > len(gaps) / 2 and is_heading(cells, below, strictly=True)
 
 
 def _count_further_headings(header: list[str], grid: Sequence[list[str]], at: int) -> int:
@@ -170,8 +202,8 @@ def _join_groups(groups: list[str], header: list[str]) -> list[list[str]]:
     labels, group = [], ""
     for position, above in enumerate(groups):
         if header[position].strip():
-            group = above.strip() or group
-            labels.append(f"{group} {header[position].strip()}" if group != header[position].strip() else "")
+            group, name = above.strip() or group, header[position].strip()
+            labels.append(f"{group} {name}" if group != name else "")
         else:
             header[position], group = above or header[position], ""
             labels.append("")

@@ -8,7 +8,7 @@ LONGEST_LINE = 32_000_000  # Characters.
 # A compressed file may unpack to whichever of these two is larger.
 UNPACKED_BYTES = 500_000_000
 UNPACKED_RATIO = 100
-MOST_SHEET_CELLS = 50_000_000  # Empty ones included: a sheet is held in memory whole.
+MOST_SHEET_CELLS = 30_000_000  # Empty ones included: a sheet is held in memory whole.
 
 
 def check_width(name: str, columns: int) -> None:

@@ -41,6 +41,8 @@ class Profile:
     decimal_mark: str = "."
     # What identifying data it seems to hold: "name", "record number", "address", "phone number", "date", ...
     sensitive: str = ""
+    # Whether cells such as `1,250` fit either decimal mark, and nothing in the table tells which is meant.
+    ambiguous_mark: bool = False
 
     @property
     def missing_share(self) -> float:

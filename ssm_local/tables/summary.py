@@ -3,12 +3,11 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping
-from heapq import nsmallest
 from itertools import accumulate
 from zlib import crc32
 
 from ssm_local.tables.cells import is_missing, parse_number
-from ssm_local.tables.kinds import decimal_mark_of, kind_of
+from ssm_local.tables.kinds import evident_mark, kind_of
 from ssm_local.tables.profile import Kind, Numbers, Profile
 from ssm_local.tables.sensitive import identifying_data
 from ssm_local.tables.table import Column
@@ -21,16 +20,16 @@ _BINS = 10
 
 
 def profile_cells(column: Column, counts: Mapping[str, int], usual_mark: str = ".") -> Profile:
-    """Profile a column from the count of each cell. `usual_mark` is the file's likely decimal mark."""
+    """Profile a column from the count of each cell. `usual_mark` settles cells such as `1,250`."""
     cells: dict[str, int] = {}
     markers: dict[str, int] = {}
     for cell, count in counts.items():
         cell = cell.strip()
         tally = markers if is_missing(cell) else cells
         tally[cell] = tally.get(cell, 0) + count
-    mark = decimal_mark_of(cells, usual_mark)
+    mark = evident_mark(cells) or usual_mark
     numbers = numbers_among(cells, mark)
-    kind = kind_of(column, cells, numbers, len(cells))
+    kind = kind_of(column, cells, numbers)
     frequent = commonest(cells)
     complete = len(cells) <= MOST_FREQUENT and sum(map(len, cells)) <= _MOST_CHARACTERS
     shortened = cut_short(frequent)
@@ -45,7 +44,7 @@ def profile_cells(column: Column, counts: Mapping[str, int], usual_mark: str = "
         markers=commonest({cell: count for cell, count in markers.items() if cell}),
         complete=complete,
         numbers=describe((number, cells[cell]) for cell, number in numbers.items()) if numeric else None,
-        decimal_mark=mark if numbers else ".",
+        decimal_mark=mark if any("," in cell or "." in cell for cell in numbers) else ".",
         sensitive=identifying_data(column, [cell for cell, _ in shortened]),
     )
 
@@ -57,8 +56,8 @@ def numbers_among(cells: Iterable[str], decimal_mark: str) -> dict[str, float]:
 
 def commonest(counts: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
     """Commonest first. Ties fall in the order of a hash, so that they are a fair sample in any row order."""
-    ranked = nsmallest(MOST_FREQUENT, [(-count, _scatter(cell), cell) for cell, count in counts.items()])
-    return tuple((cell, -count) for count, _, cell in ranked)
+    ranked = sorted([(-count, _scatter(cell), cell) for cell, count in counts.items()])
+    return tuple((cell, -count) for count, _, cell in ranked[:MOST_FREQUENT])
 
 
 def cut_short(frequent: Iterable[tuple[str, int]]) -> tuple[tuple[str, int], ...]:

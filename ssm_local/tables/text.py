@@ -39,7 +39,7 @@ def _telling_sample(path: Path) -> bytes:
 
 def find_encoding(path: Path) -> str:
     sample = _telling_sample(path)
-    wide = b"\0" in sample
+    wide = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > len(sample) / 4
     try:
         if not wide:
             codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
