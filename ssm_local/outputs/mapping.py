@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from ssm_local.values.value_map import ValueMap
 
 CASE_ID = "case.submitter_id"
 INDEX_EVENT = "case.index_date"  # The variable that says what day 0 is.
+FOLLOWS = "follows from"  # Opens the reason of a link that was derived from another.
 
 
 class Pair(NamedTuple):
@@ -100,6 +102,7 @@ class Mapping:
     constants: tuple[Constant, ...] = ()
     record_per_row: tuple[str, ...] = ()  # Nodes of which each row, not each case, is a record.
     create_parents: bool = False
+    accepted: tuple[str, ...] = ()  # Checks across variables whose failures a person has found to be true.
 
     @property
     def used_columns(self) -> tuple[ColumnKey, ...]:
@@ -108,6 +111,10 @@ class Mapping:
         keys += [link.column for link in self.links]
         keys += [link.when.column for link in self.links if link.when]
         return tuple(dict.fromkeys(keys))
+
+    def unknown_among(self, columns: Iterable[ColumnKey]) -> tuple[ColumnKey, ...]:
+        known = {*self.used_columns, *(entry.column for entry in self.no_match)}
+        return tuple(column for column in columns if column not in known)
 
     def links_of(self, column: ColumnKey) -> tuple[Link, ...]:
         return tuple(link for link in self.links if link.column == column)
@@ -130,6 +137,28 @@ class Mapping:
     def with_link(self, old: Link, new: Link) -> Mapping:
         """The mapping with `new` in the place of `old`."""
         return replace(self, links=tuple(new if link == old else link for link in self.links))
+
+    def with_confirmed(self, link: Link) -> Mapping:
+        """The mapping with the link as a person's decision. Links that waited on it are safe to use too."""
+        following = f"{FOLLOWS} {link.target}"
+        links = [
+            replace(other, status=Status.MATCHED, confidence=None)
+            if (other.column, other.reason) == (link.column, following)
+            else other
+            for other in self.links
+        ]
+        confirmed = replace(
+            link, status=Status.MATCHED, confidence=None, decided_by=DecidedBy.PERSON, reason=""
+        )
+        return replace(self, links=tuple(links)).with_link(link, confirmed)
+
+    def with_case_key(self, key: CaseKey) -> Mapping:
+        return replace(
+            self,
+            case_key=key,
+            links=tuple(link for link in self.links if (link.column, link.target) != (key.column, CASE_ID)),
+            no_match=tuple(entry for entry in self.no_match if entry.column != key.column),
+        )
 
     def with_constant(self, constant: Constant) -> Mapping:
         """The mapping with this constant, in place of any other for its variable and group."""

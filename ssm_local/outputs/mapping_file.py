@@ -50,6 +50,7 @@ def read_mapping(path: Path) -> Mapping:
             constants=top.parts("constants", _constant),
             record_per_row=top.texts("record_per_row"),
             create_parents=top.flag("create_parents", False),
+            accepted=top.texts("accept"),
         )
 
 
@@ -93,6 +94,7 @@ def _link(fields: Fields) -> Link:
         unit=fields.text("unit", "") or None,
         date_order=fields.choice("date_order", _DATE_ORDERS),
         decimal_mark=fields.choice("decimal_mark", (".", ",")) or ".",
+        negate=fields.flag("negate", False),
         several=Several(several) if several else None,
         status=unit_status,
         reason=fields.text("unit_reason", ""),
@@ -138,6 +140,7 @@ def mapping_text(mapping: Mapping) -> str:
         site=site and _given(name=site.name, confirmed=site.confirmed),
         create_parents=mapping.create_parents,
         record_per_row=list(mapping.record_per_row),
+        accept=list(mapping.accepted),
         keep_sensitive=[_about(column) for column in mapping.keep_sensitive],
         constants=[
             {"target": c.target, "value": c.value}
@@ -187,6 +190,7 @@ def _link_entry(link: Link) -> dict[str, object]:
         **{f"unit_{key}": value for key, value in unit_standing.items() if has_unit},
         unit_reason=values.reason,
         decimal_mark=None if values.decimal_mark == "." else values.decimal_mark,
+        negate=values.negate or None,
         several=values.several and values.several.value,
         cells={cell.raw: _cell_entry(cell) for cell in values.cells},
     )

@@ -1,0 +1,120 @@
+"""A table's columns, each held as its distinct cells and one small number for each row."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ssm_local.core.progress import Progress, silent
+from ssm_local.outputs.arrays import Codes, Mask, encode, to_arrow
+from ssm_local.tables.arrays import text_array
+from ssm_local.tables.profile import Profile
+from ssm_local.tables.summary import profile_cells
+from ssm_local.tables.table import ColumnKey, Table
+
+_SAMPLED_CELLS = 2000
+_FIRST_CELLS = 200
+
+
+@dataclass(frozen=True, eq=False)
+class CodedColumn:
+    codes: Codes  # Each row's place in `distinct`.
+    distinct: pa.Array  # Stripped.
+
+    @cached_property
+    def tally(self) -> Codes:
+        """The number of rows of each distinct cell."""
+        return np.bincount(self.codes, minlength=len(self.distinct))
+
+    def rows_with(self, cells: Iterable[str]) -> Mask:
+        wanted = set(cells)
+        return np.array([cell in wanted for cell in self.distinct.to_pylist()], bool)[self.codes]
+
+
+class Cells:
+    """Reads each column once, so that a mapping can be changed and checked again at no cost."""
+
+    def __init__(self, table: Table, profiles: Iterable[Profile] = ()) -> None:
+        self.table = table
+        self.columns = {column.key: column for column in table.columns}
+        self._profiles = {profile.column.key: profile for profile in profiles}
+        self._sampled: dict[ColumnKey, Profile] = {}
+        self._coded: dict[ColumnKey, CodedColumn] = {}
+
+    def load(self, keys: Iterable[ColumnKey], progress: Progress = silent) -> None:
+        """Read these columns in one pass over the table."""
+        wanted = [key for key in dict.fromkeys(keys) if key not in self._coded]
+        if not wanted:
+            return
+        pieces: dict[ColumnKey, list[tuple[Codes, pa.Array]]] = {key: [] for key in wanted}
+        rows = 0
+        for batch in self.table.batches([self.columns[key].position for key in wanted]):
+            for key, array in zip(wanted, batch.columns, strict=True):
+                pieces[key].append(encode(array))
+            rows += batch.num_rows
+            progress(f"Reading {self.table.name}", rows, 0)
+        for key in wanted:
+            self._coded[key] = _joined(pieces.pop(key))
+
+    def __getitem__(self, key: ColumnKey) -> CodedColumn:
+        self.load([key])
+        return self._coded[key]
+
+    @property
+    def rows(self) -> int:
+        return len(self[next(iter(self._coded or self.columns))].codes)
+
+    def counts(self, key: ColumnKey) -> dict[str, int]:
+        column = self[key]
+        return dict(zip(column.distinct.to_pylist(), column.tally.tolist(), strict=True))
+
+    def profile(self, key: ColumnKey) -> Profile:
+        if key not in self._profiles:
+            self._profiles[key] = profile_cells(self.columns[key], self.counts(key))
+        return self._profiles[key]
+
+    def profiles(self, keys: Iterable[ColumnKey]) -> list[Profile]:
+        keys = list(keys)
+        self.load(key for key in keys if key not in self._profiles)
+        return [self.profile(key) for key in keys]
+
+    def remember(self, profiles: Iterable[Profile]) -> None:
+        """Keep profiles that were made elsewhere."""
+        self._profiles |= {profile.column.key: profile for profile in profiles}
+
+    def seems_sensitive(self, key: ColumnKey) -> str:
+        """What identifying data a column seems to hold. One that was never read is judged by its first cells."""
+        if key in self._profiles or key in self._coded:
+            return self.sampled_profile(key).sensitive
+        first = self._first_batch.column(self.columns[key].position) if self._first_batch else None
+        cells = Counter(first[:_FIRST_CELLS].to_pylist() if first else ())
+        return profile_cells(self.columns[key], cells).sensitive
+
+    @cached_property
+    def _first_batch(self) -> pa.RecordBatch | None:
+        return next(self.table.batches(range(len(self.columns))), None)
+
+    def sampled_profile(self, key: ColumnKey) -> Profile:
+        """A profile that is quick to make, and enough to tell a column's kind and whether it is sensitive."""
+        if key in self._profiles or len(self[key].distinct) <= _SAMPLED_CELLS:
+            return self.profile(key)
+        if key in self._sampled:
+            return self._sampled[key]
+        column = self[key]
+        picked = np.arange(0, len(column.distinct), len(column.distinct) // _SAMPLED_CELLS)
+        counts = zip(
+            column.distinct.take(to_arrow(picked)).to_pylist(), column.tally[picked].tolist(), strict=True
+        )
+        return self._sampled.setdefault(key, profile_cells(self.columns[key], dict(counts)))
+
+
+def _joined(pieces: list[tuple[Codes, pa.Array]]) -> CodedColumn:
+    seen = pa.concat_arrays([text_array([]), *(distinct for _, distinct in pieces)])
+    places, distinct = encode(pc.utf8_trim_whitespace(seen))
+    starts = np.cumsum([0, *(len(distinct) for _, distinct in pieces)])
+    codes = [places[start:].take(codes) for start, (codes, _) in zip(starts, pieces, strict=False)]
+    return CodedColumn(np.concatenate([places[:0], *codes]), distinct)

@@ -1,0 +1,119 @@
+"""A person's answers to a mapping's open questions, given without editing a file."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.outputs.graph import ancestors, not_reported
+from ssm_local.outputs.mapping import CaseKey, Constant, Link, Mapping, Site
+from ssm_local.outputs.planner import Planner
+from ssm_local.standards.standard import Standard
+from ssm_local.tables.table import ColumnKey
+from ssm_local.values.units import DATE, unit_choices, unit_named
+from ssm_local.values.value_map import Several
+
+
+@dataclass(frozen=True)
+class Choices:
+    """Columns are named by header. What is None or empty leaves the mapping as it is."""
+
+    case_key: str | None = None
+    index_date: str | None = None
+    date_order: str | None = None  # For the columns of dates that allow more than one.
+    site: str | None = None
+    several: Several | None = None  # For the links that have no rule yet.
+    units: tuple[tuple[str, str], ...] = ()  # A column, and its unit.
+    keep_sensitive: tuple[str, ...] = ()
+    constants: tuple[Constant, ...] = ()
+    record_per_row: tuple[str, ...] = ()
+    create_parents: bool = False
+    accepted: tuple[str, ...] = ()
+    not_reported: bool = False  # Say so in each required variable that has no value.
+
+
+def column_named(header: str, keys: Iterable[ColumnKey], table_name: str) -> ColumnKey:
+    """The column that a person means: by its header, or as `header (2)` for a repeated one."""
+    keys = list(keys)
+    exact = [key for key in keys if str(key) == header]
+    loose = [key for key in keys if str(key).strip().casefold() == header.strip().casefold()]
+    if exact or len(loose) == 1:
+        return (exact or loose)[0]
+    raise SsmError(f"{table_name} has no column {header!r}.")
+
+
+def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Mapping:
+    """Apply the choices on which proposals depend."""
+    if choices.case_key is not None:
+        mapping = mapping.with_case_key(CaseKey(_column(choices.case_key, planner)))
+    if choices.index_date is not None:
+        mapping = planner.with_index_date(mapping, _column(choices.index_date, planner))
+    kept = [*mapping.keep_sensitive, *(_column(header, planner) for header in choices.keep_sensitive)]
+    return replace(
+        mapping,
+        site=Site(choices.site) if choices.site else mapping.site,
+        keep_sensitive=tuple(dict.fromkeys(kept)),
+        record_per_row=tuple(dict.fromkeys((*mapping.record_per_row, *choices.record_per_row))),
+        create_parents=mapping.create_parents or choices.create_parents,
+        accepted=tuple(dict.fromkeys((*mapping.accepted, *choices.accepted))),
+    )
+
+
+def after_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Mapping:
+    """Apply the choices that settle or overrule proposals."""
+    for constant in choices.constants:
+        mapping = mapping.with_constant(
+            replace(constant, target=planner.standard.variable(constant.target).id)
+        )
+    for header, unit in choices.units:
+        mapping = _with_unit(mapping, _column(header, planner), unit, planner)
+    if choices.not_reported:
+        mapping = with_not_reported(mapping, planner.standard)
+    index = mapping.index_date
+    if index and not index.date_order:
+        mapping = replace(mapping, index_date=replace(index, date_order=choices.date_order))
+    return replace(mapping, links=tuple(_answered(link, choices) for link in mapping.links))
+
+
+def with_not_reported(mapping: Mapping, standard: Standard) -> Mapping:
+    """Add the constant `Not Reported` for each required variable that permits it and has no constant."""
+    settled = [link for link in mapping.links if link.status == Status.MATCHED]
+    nodes = {"case", *(item.target.partition(".")[0] for item in (*settled, *mapping.constants))}
+    nodes |= {parent for node in nodes for parent in ancestors(standard, node)}
+    waiting = {link.target for link in mapping.links} - {link.target for link in settled}
+    taken = waiting | {constant.target for constant in mapping.constants if not constant.group}
+    for variable in standard.variables:
+        wanted = variable.required and variable.node in nodes and variable.id not in taken
+        if wanted and (value := not_reported(variable)):
+            mapping = mapping.with_constant(Constant(variable.id, value))
+    return mapping
+
+
+def _column(header: str, planner: Planner) -> ColumnKey:
+    return column_named(header, planner.cells.columns, planner.cells.table.name)
+
+
+def _answered(link: Link, choices: Choices) -> Link:
+    values = replace(link.values, several=link.values.several or choices.several)
+    if choices.date_order and values.unit == DATE and values.status == Status.REVIEW:
+        values = replace(
+            values,
+            date_order=choices.date_order,
+            status=Status.MATCHED,
+            reason="",
+            decided_by=DecidedBy.PERSON,
+        )
+    return replace(link, values=values)
+
+
+def _with_unit(mapping: Mapping, column: ColumnKey, spelling: str, planner: Planner) -> Mapping:
+    suited = False
+    for link in mapping.links_of(column):
+        if unit := unit_named(spelling, unit_choices(planner.standard.variable(link.target))):
+            values = replace(
+                link.values, unit=unit, status=Status.MATCHED, reason="", decided_by=DecidedBy.PERSON
+            )
+            mapping, suited = mapping.with_link(link, replace(link, values=values)), True
+    if not suited:
+        raise SsmError(f"The column {str(column)!r} feeds no variable that can be measured in {spelling!r}.")
+    return mapping

@@ -1,0 +1,288 @@
+"""A table with its mapping applied: only what is settled is converted, and the rest is listed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import Status
+from ssm_local.outputs.ages import protect_ages
+from ssm_local.outputs.arrays import Codes, Floats, Mask, matching
+from ssm_local.outputs.cells import Cells, CodedColumn
+from ssm_local.outputs.converting import (
+    IN_MAPPING,
+    convert_constant,
+    convert_link,
+    count_from_index,
+    holds_dates,
+    index_days,
+)
+from ssm_local.outputs.feed import Feed, Rank, resolve, uniform
+from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
+from ssm_local.outputs.graph import is_one_per_case
+from ssm_local.outputs.mapping import Condition, Link, Mapping
+from ssm_local.outputs.planner import held_back_as
+from ssm_local.outputs.roles import index_event
+from ssm_local.standards.standard import Standard, Variable
+from ssm_local.tables.cells import MISSING_PATTERN
+
+Kind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
+
+CONFLICT_FIX = f"correct the table, or give the link a condition {IN_MAPPING}"
+_KEEP = "if it may be shared, confirm it with --keep-sensitive"
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    standard: Standard
+    cells: Cells
+    mapping: Mapping
+    key: CodedColumn | None  # None when there is no case key that may be written.
+    keyless: Mask  # The rows that name no case.
+    cases: Codes  # Each row's case. A row that names none is a case of its own.
+    feeds: list[Feed]
+    constants: list[Feed]
+    findings: list[Finding]
+
+    @property
+    def name(self) -> str:
+        return self.cells.table.name
+
+    @cached_property
+    def kinds(self) -> dict[Kind, dict[str, list[Feed]]]:
+        """The feeds of each kind of record, by variable name."""
+        kinds: dict[Kind, dict[str, list[Feed]]] = defaultdict(dict)
+        for feed in self.feeds:
+            kinds[feed.variable.node, feed.group].setdefault(feed.variable.name, []).append(feed)
+        return dict(kinds)
+
+    def constants_of(self, node: str, group: str) -> dict[str, Feed]:
+        """The node's constants, with the group's own in their place."""
+        ours = [feed for feed in self.constants if feed.variable.node == node and feed.group in ("", group)]
+        return {feed.variable.name: feed for feed in sorted(ours, key=lambda feed: feed.group)}
+
+    def rows_of(self, kind: Kind) -> Mask:
+        """The rows that have something to say of this kind of record. A missing cell says nothing."""
+        limit = Rank.UNSETTLED if is_one_per_case(self.standard, kind[0]) else Rank.PLACEHOLDER
+        rows = np.zeros(len(self.cases), bool)
+        for feeds in self.kinds.get(kind, {}).values():
+            for feed in feeds:
+                rows |= feed.row_ranks < limit
+        return rows
+
+
+def apply_mapping(standard: Standard, cells: Cells, mapping: Mapping, progress: Progress = silent) -> Cohort:
+    cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
+    return _Application(standard, cells, mapping).run(progress)
+
+
+class _Application:
+    def __init__(self, standard: Standard, cells: Cells, mapping: Mapping) -> None:
+        self._standard, self._cells, self._mapping = standard, cells, mapping
+        self._findings: list[Finding] = []
+
+    def run(self, progress: Progress) -> Cohort:
+        mapping = self._mapping
+        key, keyless, cases = self._cases()
+        converted = []
+        for done, link in enumerate(mapping.links):
+            progress("Converting cells", done, len(mapping.links))
+            if variable := self._usable(link):
+                converted.append((link.when, self._feed(link, variable)))
+        constants = list(self._constants())
+        feeds, changes = protect_ages([*constants, *_merged(converted)], cases, self._standard)
+        constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
+        findings = [*self._findings, *changes, *self._conflicts(feeds, cases), *self._about_table()]
+        findings = [replace(finding, table=self._cells.table.name) for finding in findings]
+        return Cohort(self._standard, self._cells, mapping, key, keyless, cases, feeds, constants, findings)
+
+    def _cases(self) -> tuple[CodedColumn | None, Mask, Codes]:
+        role, rows = self._mapping.case_key, self._cells.rows
+        if role is None:
+            return None, np.ones(rows, bool), np.arange(rows)
+        if role.column not in self._cells.columns:
+            raise SsmError(
+                f"{self._cells.table.name} has no column {str(role.column)!r}, the mapping's case key."
+            )
+        about_key = Finding(Severity.REVIEW, Topic.CASE_KEY, "", columns=(role.column,))
+        sensitive = self._cells.sampled_profile(role.column).sensitive
+        held = bool(sensitive) and role.column not in self._mapping.keep_sensitive
+        if held:
+            severity = Severity.REVIEW if role.confirmed else Severity.NOTE
+            message, fix = (
+                f"left out: the case key looks like a {sensitive}",
+                f"choose another with --case-key, or, {_KEEP}",
+            )
+            self._findings.append(
+                replace(about_key, severity=severity, topic=Topic.SENSITIVE, message=message, fix=fix)
+            )
+        elif not role.confirmed:
+            message, fix = "taken as the case key", "confirm it, or choose another, with --case-key"
+            self._findings.append(replace(about_key, severity=Severity.NOTE, message=message, fix=fix))
+        key = self._cells[role.column]
+        keyless = matching(key.distinct, f"^(?:{MISSING_PATTERN})$")[key.codes]
+        if keyless.any() and not held:
+            severity = Severity.REVIEW if role.confirmed else Severity.NOTE
+            message, fix = "the case key is missing", "fill it in: such a row cannot enter a submission"
+            self._findings.append(
+                replace(about_key, severity=severity, message=message, fix=fix, rows=rows_where(keyless))
+            )
+        return (
+            None if held else key,
+            keyless,
+            np.where(keyless, len(key.distinct) + keyless.cumsum(), key.codes),
+        )
+
+    def _usable(self, link: Link) -> Variable | None:
+        """The link's variable, if the link can be applied."""
+        variable = self._standard.find(link.target)
+        needed = [link.column, *([link.when.column] if link.when else [])]
+        topic = Topic.COLUMN
+        if link.status == Status.NO_MATCH:
+            return None
+        if absent := [column for column in needed if column not in self._cells.columns]:
+            cause, fix = (
+                f"the table has no column {str(absent[0])!r}",
+                f"rename or remove the link {IN_MAPPING}",
+            )
+        elif not variable:
+            cause = f"{self._standard.name} {self._standard.version} has no such variable"
+            fix = f"choose another target {IN_MAPPING}"
+        elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
+            topic, cause, fix = Topic.SENSITIVE, f"the cells look like a {sensitive}", _KEEP
+        elif link.status == Status.REVIEW:
+            cause, fix = "the match is in review", f"confirm, change or remove the link {IN_MAPPING}"
+        else:
+            return variable
+        self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", fix))
+        return None
+
+    def _feed(self, link: Link, variable: Variable) -> Feed:
+        feed, findings = convert_link(link, variable, self._cells)
+        self._findings += findings
+        if not holds_dates(feed):
+            return feed
+        cause = self._cannot_count(link)
+        feed, findings = count_from_index(
+            feed, link, np.full(len(feed.codes), np.nan) if cause else self._index
+        )
+        if cause:
+            fix = "confirm the column from which days are counted with --index-date"
+            findings = [replace(finding, message=f"not written: {cause}", fix=fix) for finding in findings]
+        self._findings += findings
+        return feed
+
+    def _cannot_count(self, link: Link) -> str:
+        index = self._mapping.index_date
+        if not index or index.column not in self._cells.columns:
+            return "dates need an index date"
+        if not index.confirmed:
+            return f"the index date, {str(index.column)!r}, is not confirmed"
+        from_birth = link.column != index.column and index_event(self._mapping) == "Diagnosis"
+        if link.target == "diagnosis.age_at_diagnosis" and not from_birth:
+            return "an age at diagnosis needs dates of birth, and the diagnosis as the index date"
+        return ""
+
+    @cached_property
+    def _index(self) -> Floats:
+        assert self._mapping.index_date
+        return index_days(self._mapping.index_date, self._cells)
+
+    def _constants(self) -> Iterator[Feed]:
+        for constant in self._mapping.constants:
+            if constant.status == Status.REVIEW:
+                message, fix = "not written: the constant is in review", f"confirm it {IN_MAPPING}"
+                self._findings.append(
+                    Finding(Severity.REVIEW, Topic.COLUMN, message, fix, (), constant.target, constant.group)
+                )
+            if constant.status != Status.MATCHED:
+                continue
+            variable = self._standard.variable(constant.target)
+            values = convert_constant(constant.value, variable).values if constant.value else ()
+            if constant.value and not values:
+                raise SsmError(f"The constant {constant.value!r} is not a value that {variable.id} permits.")
+            yield uniform(
+                variable, constant.group, values, Rank.EXACT if values else Rank.EMPTY, self._cells.rows
+            )
+
+    def _conflicts(self, feeds: list[Feed], cases: Codes) -> Iterator[Finding]:
+        """Values that differ between the rows of a case, in the nodes of which a case has one."""
+        role, sizes = self._mapping.case_key, np.bincount(cases)
+        if not role or sizes.max(initial=0) < 2:
+            return
+        severity = Severity.ERROR if role.confirmed else Severity.REVIEW
+        for feed in feeds:
+            if is_one_per_case(self._standard, feed.variable.node):
+                conflicts = resolve([feed], cases, len(sizes)).conflicts
+                if conflicts.any():
+                    message, rows = "the rows of a case give different values", rows_where(conflicts[cases])
+                    yield Finding(
+                        severity,
+                        Topic.CONFLICT,
+                        message,
+                        CONFLICT_FIX,
+                        feed.columns,
+                        feed.variable.id,
+                        feed.group,
+                        rows,
+                    )
+
+    def _about_table(self) -> Iterator[Finding]:
+        mapping, standard = self._mapping, self._standard
+        for column in mapping.unknown_among(self._cells.columns):
+            fix = "add it to the mapping's links or no_match: `ssm-local mapping` proposes which"
+            yield Finding(
+                Severity.REVIEW, Topic.COLUMN, "not written: the column is new to the mapping", fix, (column,)
+            )
+        for column in mapping.keep_sensitive:
+            if column in mapping.used_columns and column in self._cells.columns:
+                yield Finding(
+                    Severity.NOTE,
+                    Topic.SENSITIVE,
+                    "may identify people, and is let through by decision",
+                    "",
+                    (column,),
+                )
+        for entry in mapping.no_match:
+            if entry.column in self._cells.columns and (
+                sensitive := self._cells.seems_sensitive(entry.column)
+            ):
+                yield Finding(
+                    Severity.NOTE,
+                    Topic.SENSITIVE,
+                    f"left out: it looks like a {sensitive}",
+                    "",
+                    (entry.column,),
+                )
+        if mapping.version not in ("", standard.version):
+            message = f"the mapping was made for {standard.name} {mapping.version}, and is applied to {standard.version}"
+            yield Finding(Severity.NOTE, Topic.COLUMN, message)
+
+
+def _merged(converted: list[tuple[Condition | None, Feed]]) -> list[Feed]:
+    """Links to one variable whose conditions exclude each other make one feed."""
+    merged: list[tuple[Condition | None, Feed]] = []
+    for when, feed in converted:
+        for place, (other_when, other) in enumerate(merged if when else ()):
+            same = (other.variable.id, other.group) == (feed.variable.id, feed.group)
+            if (
+                when
+                and other_when
+                and same
+                and when.column == other_when.column
+                and not {*when.cells} & {*other_when.cells}
+            ):
+                both = other.filled_from(feed, feed.row_ranks < Rank.EMPTY)
+                columns = tuple(dict.fromkeys((*other.columns, *feed.columns)))
+                merged[place] = (
+                    Condition(when.column, other_when.cells + when.cells),
+                    replace(both, columns=columns),
+                )
+                break
+        else:
+            merged.append((when, feed))
+    return [feed for _, feed in merged]

@@ -1,0 +1,152 @@
+"""Applies one link to its column: each distinct cell is converted once, and whatever is changed is noted."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.outputs.arrays import Floats, Mask
+from ssm_local.outputs.cells import Cells
+from ssm_local.outputs.feed import Feed, Rank, Values
+from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
+from ssm_local.outputs.mapping import IndexDate, Link
+from ssm_local.outputs.roles import DAYS_TO_INDEX
+from ssm_local.standards.standard import Variable
+from ssm_local.tables.cells import is_missing
+from ssm_local.tables.profile import Kind
+from ssm_local.tables.table import ColumnKey
+from ssm_local.values.absence import absence
+from ssm_local.values.convert import Converted, Outcome, convert
+from ssm_local.values.numbers import OLDEST_AGE
+from ssm_local.values.units import DATE, DAYS_IN_YEAR, is_age, variable_unit
+from ssm_local.values.value_map import CellMapping, ValueMap
+
+IN_MAPPING = "in the mapping file"
+# The option that settles the cells whose step holds these words.
+_OPTIONS = {"several values": "--several", "column's unit": "--unit", "confirm the order": "--date-order"}
+_CELLS_KEPT = 50
+_MOST_CATEGORIES = 100
+
+
+def cells_can_be_shown(cells: Cells, column: ColumnKey) -> bool:
+    """Whether a column's cells are categories or codes, which tell nothing of any one patient."""
+    profile = cells.sampled_profile(column)
+    codes = profile.kind == Kind.INTEGER and profile.distinct <= 10 and profile.rows >= 3 * profile.distinct
+    categories = profile.kind in (Kind.CATEGORY, Kind.EMPTY) and profile.distinct <= _MOST_CATEGORIES
+    return (codes or categories) and not profile.sensitive
+
+
+def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, list[Finding]]:
+    column = cells[link.column]
+    distinct = column.distinct.to_pylist()
+    results = convert(distinct, link.values, variable)
+    in_days = variable_unit(variable) == "days"
+    ranks = [_rank(cell, result, variable, in_days) for cell, result in zip(distinct, results, strict=True)]
+    values = [result.values for result in results]
+    feed = Feed(variable, link.group, (link.column,), column.codes, values, np.array(ranks, np.uint8))
+    applies = cells[link.when.column].rows_with(link.when.cells) if link.when else None
+    findings = list(_trace(link, cells, distinct, results, applies))
+    return feed if applies is None else feed.emptied(~applies), findings
+
+
+def convert_constant(value: str, variable: Variable) -> Converted:
+    parts = [part.strip() for part in value.split("|")] if variable.is_array else [value.strip()]
+    given = tuple(CellMapping(part, part, Status.MATCHED, decided_by=DecidedBy.PERSON) for part in parts)
+    results = convert(parts, ValueMap(given), variable)
+    failed = next((result for result in results if not result.values), None)
+    return failed or replace(results[0], values=tuple(v for result in results for v in result.values))
+
+
+def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Rank:
+    if not result.values:
+        return Rank.UNSETTLED if result.outcome == Outcome.UNSETTLED else Rank.EMPTY
+    if variable.values and (is_missing(cell) or absence(cell)) and absence(str(result.values[0])):
+        return Rank.PLACEHOLDER
+    return Rank.APPROXIMATE if in_days and result.outcome != Outcome.EXACT else Rank.EXACT
+
+
+def _trace(
+    link: Link, cells: Cells, distinct: list[str], results: list[Converted], applies: Mask | None
+) -> Iterator[Finding]:
+    """One finding for each way in which cells were left out or changed."""
+    alike: dict[tuple[Outcome, str], list[int]] = defaultdict(list)
+    for place, (cell, result) in enumerate(zip(distinct, results, strict=True)):
+        if cell and (result.note or result.outcome != Outcome.EXACT):
+            alike[result.outcome, result.note].append(place)
+    for (outcome, note), places in alike.items():
+        chosen = np.zeros(len(distinct), bool)
+        chosen[places] = True
+        rows = chosen[cells[link.column].codes] & (True if applies is None else applies)
+        if not rows.any():
+            continue
+        shown = outcome == Outcome.MISSING or (
+            not results[places[0]].values and cells_can_be_shown(cells, link.column)
+        )
+        met = np.unique(cells[link.column].codes[rows])[:_CELLS_KEPT].tolist() if shown else []
+        listed = tuple(sorted(distinct[place] for place in met))
+        yield replace(_told(link, outcome, note), rows=rows_where(rows), cells=listed)
+
+
+def _told(link: Link, outcome: Outcome, note: str) -> Finding:
+    if outcome == Outcome.UNSETTLED:
+        problem, _, step = note.rpartition(": ")
+        option = next((f", or with {option}" for sign, option in _OPTIONS.items() if sign in note), "")
+        cause = f"the cell {problem}" if problem else link.values.reason or "not settled"
+        return about(
+            link, Severity.REVIEW, Topic.CELLS, f"not written: {cause}", f"{step} {IN_MAPPING}{option}"
+        )
+    message = {
+        Outcome.MISSING: "left empty: a missing-value marker",
+        Outcome.APPROXIMATE: f"approximate: {note}",
+    }.get(outcome, note)
+    return about(link, Severity.NOTE, Topic.CHANGE, message)
+
+
+def index_days(index: IndexDate, cells: Cells) -> Floats:
+    """Each row's index date as a count of days, or NaN."""
+    column = cells[index.column]
+    value_map = ValueMap(unit=DATE, date_order=index.date_order)
+    dates = [result.values for result in convert(column.distinct.to_pylist(), value_map, DAYS_TO_INDEX)]
+    return np.array([_day(values) for values in dates], float)[column.codes]
+
+
+def count_from_index(feed: Feed, link: Link, index: Floats) -> tuple[Feed, list[Finding]]:
+    """Turn a feed's dates into days from each row's index date. An age counts from the date to the index."""
+    variable = feed.variable
+    days = np.array([_day(values) for values in feed.values], float)[feed.codes]
+    dated = ~np.isnan(days)
+    days -= index
+    lowest, highest = variable.minimum, variable.maximum
+    if is_age(variable):
+        oldest = OLDEST_AGE * DAYS_IN_YEAR
+        days, lowest, highest = (days, -oldest, 0) if highest == 0 else (-days, 0, oldest)
+    unanchored = dated & np.isnan(index)
+    outside = (days < (-np.inf if lowest is None else lowest)) | (
+        days > (np.inf if highest is None else highest)
+    )
+    counted = dated & ~unanchored & ~outside
+    numbers, codes = np.unique(days[counted].astype(np.int64), return_inverse=True)
+    undated = [() if isinstance(next(iter(values), None), date) else values for values in feed.values]
+    feed = replace(feed, values=undated).emptied(unanchored | outside, Rank.UNSETTLED)
+    feed = feed.overlaid(
+        counted, codes, [(number,) for number in numbers.tolist()], [Rank.EXACT] * len(numbers)
+    )
+    told = (
+        (counted, Severity.NOTE, Topic.CHANGE, "dates to days from the index date", ""),
+        (unanchored, Severity.REVIEW, Topic.INDEX_DATE, "not written: the row has no index date that can be read",
+         "fill it in, or give its order with --date-order"),
+        (outside, Severity.REVIEW, Topic.CELLS, f"not written: the days are outside the range of {variable.name}",
+         "correct the date or the index date"),
+    )  # fmt: skip
+    return feed, [replace(about(link, *what), rows=rows_where(rows)) for rows, *what in told if rows.any()]
+
+
+def holds_dates(feed: Feed) -> bool:
+    return any(isinstance(value, date) for values in feed.values for value in values)
+
+
+def _day(values: Values) -> float:
+    return values[0].toordinal() if values and isinstance(values[0], date) else np.nan

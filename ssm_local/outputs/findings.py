@@ -1,0 +1,84 @@
+"""What harmonizing has to tell a person, each item pointing at its cause."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+
+from ssm_local.outputs.arrays import Mask
+from ssm_local.outputs.mapping import Link
+from ssm_local.tables.table import ColumnKey
+
+_ROWS_KEPT = 1000
+_ROWS_SHOWN = 5
+
+
+class Rows(NamedTuple):
+    total: int
+    first: tuple[int, ...]  # Counted from 1, below the header.
+
+    def __str__(self) -> str:
+        shown = ", ".join(map(str, self.first[:_ROWS_SHOWN]))
+        more = f" and {self.total - _ROWS_SHOWN:,} more" if self.total > _ROWS_SHOWN else ""
+        return f"{'row' if self.total == 1 else 'rows'} {shown}{more}" if self.total else ""
+
+
+NO_ROWS = Rows(0, ())
+
+
+def rows_where(mask: Mask) -> Rows:
+    positions = np.flatnonzero(mask)
+    return Rows(len(positions), tuple((positions[:_ROWS_KEPT] + 1).tolist()))
+
+
+def rows_at(positions: Iterable[int]) -> Rows:
+    numbers = sorted({position + 1 for position in positions})
+    return Rows(len(numbers), tuple(numbers[:_ROWS_KEPT]))
+
+
+class Severity(StrEnum):
+    ERROR = "error"  # Stops an export.
+    REVIEW = "review"  # Something was left out, so the output is incomplete.
+    NOTE = "note"  # What was done.
+
+
+class Topic(StrEnum):
+    COLUMN = "column"
+    CELLS = "cells"
+    CHANGE = "change"
+    SENSITIVE = "sensitive"
+    CASE_KEY = "case key"
+    INDEX_DATE = "index date"
+    CONFLICT = "conflict"
+    POOLING = "pooling"
+    REQUIRED = "required"
+    VALIDATION = "validation"
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    topic: Topic
+    message: str  # Quotes no cell.
+    fix: str = ""  # The step that settles it.
+    columns: tuple[ColumnKey, ...] = ()
+    target: str = ""  # `node.name`, or a node.
+    group: str = ""
+    rows: Rows = NO_ROWS
+    cells: tuple[str, ...] = ()  # Given only where they are categories, which identify nobody.
+    table: str = ""
+
+    @property
+    def subject(self) -> str:
+        target = f"{self.target} ({self.group})" if self.group else self.target
+        return " -> ".join(filter(None, (", ".join(map(str, self.columns)), target)))
+
+
+def about(link: Link, severity: Severity, topic: Topic, message: str, fix: str = "") -> Finding:
+    return Finding(severity, topic, message, fix, (link.column,), link.target, link.group)
+
+
+def has(findings: Iterable[Finding], severity: Severity) -> bool:
+    return any(finding.severity == severity for finding in findings)

@@ -1,0 +1,133 @@
+"""Reads from a header which record a treatment or marker column belongs to."""
+
+import re
+from collections.abc import Mapping as Lookup
+from dataclasses import replace
+
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.core.text import words
+from ssm_local.outputs.mapping import Constant, Link, Mapping
+from ssm_local.standards.standard import Standard
+from ssm_local.tables.table import Column
+
+# Within each table, the first pattern that a header's words hold gives the value.
+_TREATMENT_TYPES = {
+    r"chemo ?(radi\w+|rt|xrt)|radio ?chemo\w*|c?crt": "Concurrent Chemoradiation",
+    r"brachy\w*": "Brachytherapy, NOS",
+    r"ebrt|external beam": "Radiation, External Beam",
+    r"radiation|radio|radiot(h?erap\w+|x)|x?rt|rtx|irradiat\w+|strahlentherapie": "Radiation Therapy, NOS",
+    r"chemo\w*|ctx|chimio\w*|quimio\w*": "Chemotherapy",
+    r"hormon\w*|endocrine|adt|tamoxifen": "Hormone Therapy",
+    r"immuno(t(h?erap\w+|x))?": "Immunotherapy (Including Vaccines)",
+    r"targeted": "Targeted Molecular Therapy",
+    r"pharm\w*|drugs?|systemic": "Pharmaceutical Therapy, NOS",
+    r"stem cell|h?sct|bmt": "Stem Cell Transplantation, NOS",
+    r"ablation": "Ablation, NOS",
+    r"(?<!pre )(?<!post )(?<!after )(surgery|surgical|resection|\w+ectomy|cirugia)": "Surgery, NOS",
+}
+_INTENTS = {
+    r"neo ?adj\w*|neoady\w+": "Neoadjuvant",
+    r"adj|adjuv\w*|adyuv\w+": "Adjuvant",
+    r"palliat\w+": "Palliative",
+    r"induction": "Induction",
+    r"maintenance": "Maintenance Therapy",
+    r"consolidation": "Consolidation Therapy",
+    r"(first|1st) line": "First-Line Therapy",
+    r"curative": "Cure",
+}
+_METHODS = {
+    r"ihc|immunohisto\w+": "IHC",
+    r"fish": "FISH",
+    r"[cs]?ish": "ISH",
+    r"q?rt q?pcr": "RT-PCR",
+    r"q?pcr": "PCR",
+    r"rna ?seq\w*": "RNA Sequencing",
+    r"wgs": "WGS",
+    r"wes|wxs|exome": "WXS",
+    r"ngs|seq|sequencing|sanger": "Sequencing, NOS",
+    r"flow": "Flow Cytometry",
+    r"karyotyp\w+": "Karyotype",
+    r"microarray|snp ?6": "Microarray",
+}
+_GENE_NAMES = {
+    r"er|o?estrogen\w*": "ESR1",
+    r"pr|pgr|progest\w+": "PGR",
+    r"her ?2|neu|erb ?b ?2": "ERBB2",
+    r"p ?53": "TP53",
+    r"p ?16": "CDKN2A",
+    r"pd ?l ?1": "CD274",
+    r"ki ?67|mib ?1": "MKI67",
+    r"androgen": "AR",
+    r"k ras": "KRAS",
+    r"n ras": "NRAS",
+    r"beta catenin": "CTNNB1",
+    r"e cadherin": "CDH1",
+}
+# Gene symbols that are also words of a header.
+_WORDS = frozenset({"set", "max", "was", "met", "kit", "rel", "fev", "rest"})
+# A column that feeds one of these is a record in itself. Others only describe one.
+_RECORD_MAKERS = frozenset({"treatment.treatment_or_therapy", "molecular_test.test_result"})
+
+
+def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column) -> Mapping:
+    """Add the link to the record group that its header names, with the constants that the header gives."""
+    node = link.target.partition(".")[0]
+    if node not in ("treatment", "molecular_test") or link.group:
+        return replace(mapping, links=(*mapping.links, link))
+    named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
+    constants = next(filter(None, named), {})
+    constants.pop(link.target, None)
+    says_what = {"treatment.treatment_type", "molecular_test.gene_symbol"} & constants.keys()
+    if not says_what and link.target not in _RECORD_MAKERS:
+        constants = {}
+    siblings = [other.group for other in mapping.links_of(link.column) if other.target.startswith(f"{node}.")]
+    group = siblings[0] if siblings else " ".join(constants.values()) if says_what else ""
+    claimed = any((other.target, other.group) == (link.target, group) for other in mapping.links)
+    if claimed or (constants and not group):
+        group = str(link.column)
+    known = {constant.target for constant in mapping.constants if constant.group == group}
+    new = [
+        Constant(t, value, group, Status.MATCHED, DecidedBy.MODEL)
+        for t, value in constants.items()
+        if t not in known
+    ]
+    return replace(
+        mapping, links=(*mapping.links, replace(link, group=group)), constants=(*mapping.constants, *new)
+    )
+
+
+def constants_in(header: str, node: str, standard: Standard) -> dict[str, str]:
+    """The values that the header gives the node's variables: `ER (IHC)` gives a gene and a method."""
+    text = " ".join(words(header))
+    found = {}
+    if node == "treatment":
+        found = {
+            "treatment.treatment_type": _first(_TREATMENT_TYPES, text),
+            "treatment.treatment_intent_type": _first(_INTENTS, text),
+        }
+    elif node == "molecular_test":
+        found = {
+            "molecular_test.gene_symbol": _gene(header, text, standard),
+            "molecular_test.molecular_analysis_method": _first(_METHODS, text),
+        }
+    return {target: value for target, value in found.items() if value in _permitted(standard, target)}
+
+
+def _first(patterns: Lookup[str, str], text: str) -> str:
+    return next((value for pattern, value in patterns.items() if re.search(rf"\b({pattern})\b", text)), "")
+
+
+def _gene(header: str, text: str, standard: Standard) -> str:
+    """The one gene that the header names. Two, as in a fusion or `ER/PR`, leave it to a person."""
+    symbols = _permitted(standard, "molecular_test.gene_symbol")
+    named = {gene for pattern, gene in _GENE_NAMES.items() if re.search(rf"\b({pattern})\b", text)}
+    for word in text.split():
+        written_as_gene = word not in _WORDS or (word.upper() in header and not header.isupper())
+        if word.upper() in symbols and written_as_gene:
+            named.add(word.upper())
+    return named.pop() if len(named) == 1 else ""
+
+
+def _permitted(standard: Standard, target: str) -> set[str]:
+    variable = standard.find(target)
+    return {value.value for value in variable.values if not value.retired} if variable else set()

@@ -1,0 +1,82 @@
+"""Finds the columns with a role of their own: the case key and the index date."""
+
+import re
+from collections.abc import Collection, Iterable
+
+from ssm_local.core.status import Status
+from ssm_local.core.text import words
+from ssm_local.outputs.cells import Cells
+from ssm_local.outputs.mapping import INDEX_EVENT, Mapping
+from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.tables.profile import Kind
+from ssm_local.tables.table import ColumnKey
+from ssm_local.values.units import DATE, is_calendar_year
+
+# Stands for the index date where a variable is called for.
+DAYS_TO_INDEX = Variable("", "days_to_index", type=ValueType.INTEGER)
+
+_CASE = "patient|pat|pt|case|subject|subj|participant|donor|person|individual|paciente"
+_ID = "id|identifier|no|nr|num|number|code|key|#|barcode|submitter id"
+# Likeliest first.
+_KEY_HEADERS = (
+    rf"(\w+ )?({_CASE}) ?({_ID})|(id|n) ({_CASE})|u?subjid|ptid|pid|submitter id",
+    rf"{_CASE}|id|(study|record) ?id|pseudonym",
+    rf"(\w+ )?({_CASE}) uuid",
+)
+_INDEX_EVENTS = {
+    r"recur\w*|relapse|progression|metasta\w+|second\w*|death|birth|last": "",
+    r"dx|diag\w*": "Diagnosis",
+    r"enrol\w*|randomi[sz]\w+|registration|study entry": "Study Enrollment",
+    r"first visit": "First Patient Visit",
+}
+
+
+def key_like(columns: Iterable[ColumnKey]) -> list[ColumnKey]:
+    """The columns whose header says that they identify the case."""
+    return [key for key in columns if _key_rank(key) < len(_KEY_HEADERS)]
+
+
+def likeliest_case_key(
+    cells: Cells, claimants: Collection[ColumnKey], ruled_out: Collection[ColumnKey]
+) -> ColumnKey | None:
+    """The best of the columns matched to the case's identifier, or else one whose header says that it is."""
+    profile = cells.sampled_profile
+    named = (key for key in key_like(cells.columns) if key not in ruled_out)
+    options = claimants or [key for key in named if profile(key).kind == Kind.IDENTIFIER]
+    return min(options, key=lambda key: (bool(profile(key).sensitive), _key_rank(key)), default=None)
+
+
+def _key_rank(key: ColumnKey) -> int:
+    header = " ".join(words(key.header))
+    return next((n for n, sign in enumerate(_KEY_HEADERS) if re.fullmatch(sign, header)), len(_KEY_HEADERS))
+
+
+def needs_index_date(mapping: Mapping, standard: Standard) -> bool:
+    dated = [standard.find(link.target) for link in mapping.links if link.values.unit == DATE]
+    return any(variable and not is_calendar_year(variable) for variable in dated)
+
+
+def likeliest_index_date(mapping: Mapping, cells: Cells) -> ColumnKey | None:
+    """The date of diagnosis, or else of another event from which days are often counted."""
+    named = [
+        key for key in cells.columns if _event(mapping, key) or {"index", "baseline"} & {*words(key.header)}
+    ]
+    cells.load(named)
+    dates = [key for key in named if cells.sampled_profile(key).kind == Kind.DATE]
+    return min(dates, key=lambda key: _event(mapping, key) != "Diagnosis", default=None)
+
+
+def index_event(mapping: Mapping) -> str:
+    """What day 0 is, as a value of `case.index_date`; empty if the mapping does not tell."""
+    for constant in mapping.constants:
+        if constant.target == INDEX_EVENT and constant.status == Status.MATCHED:
+            return constant.value
+    return _event(mapping, mapping.index_date.column) if mapping.index_date else ""
+
+
+def _event(mapping: Mapping, column: ColumnKey) -> str:
+    targets = {link.target for link in mapping.links_of(column) if link.status == Status.MATCHED}
+    if targets & {"diagnosis.days_to_diagnosis", "diagnosis.year_of_diagnosis"}:
+        return "Diagnosis"
+    header = " ".join(words(column.header))
+    return next((event for sign, event in _INDEX_EVENTS.items() if re.search(rf"\b({sign})\b", header)), "")
