@@ -51,16 +51,17 @@ _TO_PLAIN = {
 
 def is_missing(cell: str) -> bool:
     """Whether the cell is empty or a missing-value marker, such as `NA` or `[Not Available]`."""
-    return _is_marker(cell.strip()) is not None
+    return not cell[-1:].isdigit() and _is_marker(cell.strip()) is not None
 
 
 def parse_number(cell: str, decimal_mark: str = ".") -> float | None:
     """The finite number that the cell spells, if any. Thousands may be grouped, as in `1,250.5`."""
-    cell = cell.strip()
-    if not _NUMBERS[decimal_mark](cell):
+    if decimal_mark == "." and cell.isascii() and cell.removeprefix("-").replace(".", "", 1).isdecimal():
+        number = float(cell)
+    elif _NUMBERS[decimal_mark](cell := cell.strip()):
+        number = float(cell.translate(_TO_PLAIN[decimal_mark]))
+    else:
         return None
-    plain = decimal_mark == "." and cell.isascii() and "," not in cell and "'" not in cell
-    number = float(cell if plain else cell.translate(_TO_PLAIN[decimal_mark]))
     return number if math.isfinite(number) else None
 
 

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
-BLOCK_CHARACTERS = 4_000_000
+BLOCK_CHARACTERS = 1_000_000
+CHARACTERS_PER_FIELD = 500  # The blocks of a wide table are longer, so that each holds many rows.
 _HEAD_ROWS = 10  # The fewest that the layout of a longer file is found from.
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _OTHER_FORMAT = re.compile(r'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*")', re.IGNORECASE)
@@ -30,6 +31,8 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     encoding = options.encoding or find_encoding(path)
     blocks = read_blocks(path, encoding, HELD_CHARACTERS)
     first = next(blocks, "")
+    if not first.strip(" ,;|\t\n"):
+        raise SsmError(f"{path.name} is empty.")
     if _OTHER_FORMAT.match(first[:200]):
         raise SsmError(f"{path.name} is a PDF, web page, XML or JSON file, not a table. Save it as CSV.")
     if not options.delimiter and len(_CONTROL.findall(first, 0, 4000)) > len(first[:4000]) / 50:
@@ -80,7 +83,9 @@ class _Stream:
         from ssm_local.tables.arrays import batch_of, batch_of_rows
         from ssm_local.tables.blocks import parse_regular
 
-        blocks = read_blocks(self.path, self.encoding, max(BLOCK_CHARACTERS, 1000 * self.width))
+        blocks = read_blocks(
+            self.path, self.encoding, max(BLOCK_CHARACTERS, CHARACTERS_PER_FIELD * self.width)
+        )
         records = Records(self.path.name, blocks, self.delimiter)
         for block in blocks:
             if (skipped := self.first_line - 1 - records.lines_read) > 0:

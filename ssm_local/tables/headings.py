@@ -54,12 +54,15 @@ def is_cde_row(cells: Sequence[str]) -> bool:
     return sum(cell.lstrip().startswith("CDE_ID:") for cell in cells) > len(cells) / 2
 
 
-def is_heading(cells: Sequence[str], below: Sequence[Sequence[str]], strictly: bool = False) -> bool:
-    """Whether the row stands out from those below as a header does. `strictly`, in all its cells."""
+def is_heading(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether the row stands out from those below as a header does."""
     found = _compare(cells, below)
-    if strictly:
-        return not found.alike and bool(found.words_over_numbers)
     return len(found.words_over_numbers) + found.new_categories / 3 >= 1 + 4 * found.alike
+
+
+def resembles(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether any of the row's cells is like those below it."""
+    return _compare(cells, below).alike > 0
 
 
 def is_record(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
@@ -90,6 +93,7 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Sequen
     standing_out = len(found.words_over_numbers)
     return (
         0 < units == len(pairs)
+        or echoes >= max(4, 0.75 * len(header[:_COLUMNS_COMPARED]))
         or (standing_out >= 1 and units + echoes >= 2)
         or (standing_out >= 3 and standing_out + found.new_categories >= 5)
     )

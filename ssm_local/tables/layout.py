@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables.headings import is_cde_row, is_heading, is_record, is_second_heading
+from ssm_local.tables.headings import is_cde_row, is_heading, is_record, is_second_heading, resembles
 from ssm_local.tables.limits import check_width
 from ssm_local.tables.table import Column, ColumnKey
 
@@ -113,7 +113,7 @@ def _index_of(name: str, rows: Sequence[Row], header_row: int) -> int:
 
 
 def _below(grid: Sequence[list[str]], at: int) -> Sequence[list[str]]:
-    return grid[at + 1 : at + 1 + _COMPARED]
+    return [cells for cells in grid[at + 1 : at + 1 + _COMPARED] if cells != grid[at]]
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -141,14 +141,18 @@ def _find_header(rows: Sequence[Row], grid: Sequence[list[str]]) -> int:
             break
         elif _names(top[index]) > _names(top[at]):
             cells, below = top[index], _below(grid, index)
-            apart = rows[index].number > rows[at].number + index - at
-            lone = filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1)
-            titled = lone or (apart and filled(top[at]) <= usual / 2)
-            if is_heading(cells, below) or (titled and not is_record(cells, below)):
+            apart = rows[index].number > rows[at].number + index - at and filled(top[at]) <= usual / 2
+            if is_heading(cells, below) or (apart and not is_record(cells, below)):
                 at = index
-            elif is_record(cells, below):
+            elif resembles(cells, below):
                 break
+            elif filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1 or _is_sentence(top[at])):
+                at = index
     return at
+
+
+def _is_sentence(cells: list[str]) -> bool:
+    return len("".join(cells).split()) > 2
 
 
 def _names(cells: list[str]) -> int:
@@ -158,7 +162,8 @@ def _names(cells: list[str]) -> int:
 def _is_subheading(cells: list[str], groups: list[str], below: Sequence[list[str]]) -> bool:
     """Whether the row names the columns that merged cells above it leave unnamed."""
     gaps = [cell for cell, group in zip(cells[1:], groups[1:], strict=False) if not group.strip()]
-    return filled(groups) > 1 and filled(gaps) > len(gaps) / 2 and is_heading(cells, below, strictly=True)
+    fills_gaps = filled(groups) > 1 and filled(gaps) > len(gaps) / 2
+    return fills_gaps and is_heading(cells, below) and not resembles(cells, below)
 
 
 def _count_further_headings(header: list[str], grid: Sequence[list[str]], at: int) -> int:

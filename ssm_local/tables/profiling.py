@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, cast
@@ -15,10 +15,13 @@ from ssm_local.tables.summary import profile_cells
 from ssm_local.tables.table import Table
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from ssm_local.tables.sketch import Sketch
 
 MOST_EXACT = 16_384  # Distinct cells in a column that are counted exactly.
 WAITING_BYTES = 48_000_000  # Cells wait until they are worth counting, in this much memory in all.
+_BATCHES_AHEAD = 8
 
 # Gives a column's counts when they are needed, so that a wide table's are never all in Python at once.
 _Counts = Callable[[], "dict[str, int] | Sketch"]
@@ -66,12 +69,23 @@ def _count(
     waiting = min(WAITING_BYTES // 24, max(WAITING_BYTES // len(positions), WAITING_BYTES // 1000))
     tallies = [Tally(waiting, most_distinct, (sketches or {}).get(position)) for position in positions]
     rows = 0
-    for batch in table.batches(positions):
+    for batch in _read_ahead(table.batches(positions)):
         for tally, cells in zip(tallies, batch.columns, strict=True):
             tally.add(cells)
         rows += batch.num_rows
         progress("Reading rows", rows, 0)
     return [tally.finish for tally in tallies]
+
+
+def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Read the next batch on another core while this one is counted."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as reader:
+        coming = deque(reader.submit(next, batches, None) for _ in range(_BATCHES_AHEAD))
+        while (batch := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, batches, None))
+            yield batch
 
 
 def _count_held(rows: Sequence[Sequence[str]], position: int) -> dict[str, int]:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from ssm_local.core.errors import SsmError
@@ -79,33 +80,32 @@ def find_delimiter(text: str) -> str:
     lines = [line for line in lines if not line.startswith("#")] or lines
     longest = max(map(len, lines), default=0)
     sample = "\n".join(lines[: max(5, _SAMPLE_CHARACTERS // (longest + 1))]) + "\n"
-    widths = {delimiter: _widths(sample, delimiter) for delimiter in _DELIMITERS if delimiter in sample}
-    scores = {delimiter: _agreement(found) for delimiter, found in widths.items()}
+    scores = {
+        delimiter: _agreement(_sampled(sample, delimiter)) for delimiter in _DELIMITERS if delimiter in sample
+    }
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
-    spaced = _widths(sample, " ")  # R's `write.table`.
+    spaced = list(map(len, _sampled(sample, " ")))  # R's `write.table`.
     even = len(set(spaced[1:])) == 1 and spaced[1] - spaced[0] in (0, 1) and spaced[0] > 1
     return " " if even and ('" "' in lines[0] or spaced[0] > 3) else "\t"
 
 
-def _widths(sample: str, delimiter: str) -> list[int]:
-    widths = []
-    try:
+def _sampled(sample: str, delimiter: str) -> list[list[str]]:
+    rows = []
+    with suppress(SsmError):  # The sample may end inside a quote. A real fault is reported on reading.
         for row in islice(Records("", iter(()), delimiter).rows(sample), _SAMPLE_ROWS):
-            widths.append(len(row.cells))
-    except SsmError:
-        pass  # The sample may end inside a quote. A real fault is reported when the file is read.
-    return widths
+            rows.append(row.cells)
+    return rows
 
 
-def _agreement(widths: list[int]) -> float:
-    split = Counter(width for width in widths if width > 1)
+def _agreement(rows: list[list[str]]) -> float:
+    """From 0, if the delimiter does not split the rows, to 1, if it splits them all alike and cleanly."""
+    widths = list(map(len, rows))
+    split = Counter(width for width in reversed(widths) if width > 1)
     if not split or (widths[0] == 1 and split.total() < len(widths) / 2):
         return 0
     width, count = split.most_common(1)[0]
-    # A header may be a field longer or shorter than the rows.
-    return (
-        count
-        + (0.9 if widths[0] > 1 and abs(widths[0] - width) == 1 else 0)
-        + min(width, 50) / 1000 * (width > 3)
-    )
+    above = widths[: widths.index(width)]  # Titles count for half, and a header of another width for more.
+    fitting = count + len(above) / 2 + (0.25 if above and above[-1] > 1 else 0)
+    with_quotes = sum('"' in "".join(cells) for cells in rows)
+    return fitting / (len(rows) + with_quotes)

@@ -80,21 +80,18 @@ def identifying_data(column: Column, cells: Sequence[str]) -> str:
     for what, found_in in _HEADER_SIGNS.items():
         if any(map(found_in, names)):
             return what
+    dated = _DATE_HEADER.search(names[0]) and not _SPAN_HEADER.search(names[0])
+    if dated and (not cells or any(looks_like_date(cell) or _PACKED_DATE.fullmatch(cell) for cell in cells)):
+        return "date"
     text = "\n".join(cells)
-    if not _PLAIN_NUMBERS.fullmatch(text):
-        for what, found_in in _CELL_SIGNS.items():
-            if found_in(text):
-                return what
-    if _holds_dates(names[0], cells):
+    if _PLAIN_NUMBERS.fullmatch(text):
+        return ""
+    for what, found_in in _CELL_SIGNS.items():
+        if found_in(text):
+            return what
+    if sum(map(looks_like_date, cells)) > 0.1 * len(cells):
         return "date"
     return "name" if _holds_names(names[0], cells) else ""
-
-
-def _holds_dates(header: str, cells: Sequence[str]) -> bool:
-    dates = sum(map(looks_like_date, cells))
-    if _DATE_HEADER.search(header) and not _SPAN_HEADER.search(header):
-        return bool(dates) or not cells or any(map(_PACKED_DATE.fullmatch, cells))
-    return dates > 0.1 * len(cells)
 
 
 def _holds_names(header: str, cells: Sequence[str]) -> bool:

@@ -32,7 +32,7 @@ def profile_cells(column: Column, counts: Mapping[str, int], usual_mark: str = "
     kind = kind_of(column, cells, numbers)
     frequent = commonest(cells)
     complete = len(cells) <= MOST_FREQUENT and sum(map(len, cells)) <= _MOST_CHARACTERS
-    shortened = cut_short(frequent)
+    shortened = tuple([(cell[:LONGEST_KEPT], count) for cell, count in frequent])
     numeric = kind in (Kind.INTEGER, Kind.NUMBER)
     return Profile(
         column=column,
@@ -56,12 +56,9 @@ def numbers_among(cells: Iterable[str], decimal_mark: str) -> dict[str, float]:
 
 def commonest(counts: Mapping[str, int]) -> tuple[tuple[str, int], ...]:
     """Commonest first. Ties fall in the order of a hash, so that they are a fair sample in any row order."""
-    ranked = sorted([(-count, _scatter(cell), cell) for cell, count in counts.items()])
+    fewest = sorted(counts.values())[-MOST_FREQUENT] if len(counts) > MOST_FREQUENT else 0
+    ranked = sorted([(-count, _scatter(cell), cell) for cell, count in counts.items() if count >= fewest])
     return tuple((cell, -count) for count, _, cell in ranked[:MOST_FREQUENT])
-
-
-def cut_short(frequent: Iterable[tuple[str, int]]) -> tuple[tuple[str, int], ...]:
-    return tuple((cell[:LONGEST_KEPT], count) for cell, count in frequent)
 
 
 def _scatter(cell: str) -> int:

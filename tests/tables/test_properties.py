@@ -1,0 +1,114 @@
+import csv
+import io
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.arrays import text_array
+from ssm_local.tables.cells import is_missing
+from ssm_local.tables.moments import Moments
+from ssm_local.tables.profiling import count_cells, profile_table
+from ssm_local.tables.sketch import Sketch
+from ssm_local.tables.summary import numbers_among
+from ssm_local.tables.table import Column, ColumnKey
+
+seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+cells = st.text('ab1.,;|" \t\n#é', max_size=6) | st.sampled_from(
+    ["NA", "1.5", "2,5", "1,250", "-0", "0", "3/4/20"]
+)
+bodies = st.lists(st.lists(cells, min_size=3, max_size=3), min_size=1, max_size=30)
+PIECES = [
+    ",",
+    ";",
+    "\t",
+    '"',
+    "\n",
+    "\r",
+    "#",
+    " ",
+    "a",
+    "id",
+    "1",
+    "2.5",
+    "NA",
+    "é",
+    "sep=",
+    "CDE_ID:",
+    "Total",
+]
+
+
+def saved(rows, delimiter=","):
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(rows)
+    return text.getvalue()
+
+
+def numbered(body):
+    return [["id", "x", "y", "z"], *([f"P{number}", *row] for number, row in enumerate(body))]
+
+
+@seeded
+@given(bodies, st.sampled_from(",;\t|"), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+def test_what_is_written_is_read(read_content, grid, streaming, body, delimiter, encoding):
+    rows = numbered(body)
+    content = saved(rows, delimiter).encode(encoding)
+    assert grid(read_content(content)) == rows
+    with streaming:
+        table = read_content(content)
+        assert grid(table) == rows
+        assert count_cells(table, [2]) == [Counter(row[2].strip() for row in rows[1:])]
+
+
+@seeded
+@given(bodies, st.randoms(use_true_random=False))
+def test_profiles_ignore_the_order_of_rows_and_columns(read_content, body, draw):
+    def profiles(rows):
+        found = profile_table(read_content(saved(rows)))
+        return {profile.column.key: repr(replace(profile, column=None)) for profile in found}
+
+    header, *rows = numbered(body)
+    order = draw.sample(range(4), 4)
+    shuffled = [[row[position] for position in order] for row in (header, *draw.sample(rows, len(rows)))]
+    assert profiles(shuffled) == profiles([header, *rows])
+
+
+@settings(seeded, max_examples=500)
+@given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.binary(max_size=60))
+def test_any_content_is_read_or_refused_in_one_line(read_content, grid, content):
+    try:
+        table = read_content(content)
+        assert {profile.rows for profile in profile_table(table)} == {len(grid(table)) - 1}
+    except SsmError as error:
+        assert "\n" not in str(error)
+
+
+@settings(seeded, max_examples=400)
+@given(st.lists(st.sampled_from([",", '"', "\n", "\n", "a", " ", "a,b\n", '"c",d\n', "\ufeff"]), max_size=14))
+def test_both_parsers_agree_on_any_ending(read_content, grid, streaming, pieces):
+    def outcome():
+        try:
+            return grid(read_content("id,x\n" + "P1,some words\n" * 40 + "".join(pieces)))
+        except SsmError:
+            return "refused"
+
+    held = outcome()
+    with streaming:
+        assert outcome() == held
+
+
+@seeded
+@given(st.lists(st.text("019.,eE+-− 'xinfaNA/?", max_size=6).map(str.strip), min_size=1, unique=True))
+def test_long_columns_read_markers_and_numbers_as_single_cells_do(cells):
+    counts = np.ones(len(cells), np.int64)
+    for mark in ".,":
+        moments, numbers = Moments(mark), numbers_among(cells, mark).values()
+        moments.add(text_array(cells), counts)
+        assert (moments.count, moments.maximum) == (len(numbers), max(numbers, default=-np.inf))
+    sketch = Sketch()
+    sketch.add(text_array(cells), counts)
+    assert sketch.profile(Column(ColumnKey("x"), 0), ".").missing == sum(map(is_missing, cells))
