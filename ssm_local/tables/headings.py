@@ -88,11 +88,11 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Sequen
         return False
     if sum(letters(cell) == letters(name) for cell, name in pairs) >= max(2, len(pairs) / 2):
         return True
-    units = sum(_UNIT.fullmatch(cell) is not None for cell in found.words_over_numbers)
+    units = sum(_UNIT.fullmatch(cell) is not None for cell, _ in pairs)
     echoes = sum(not set(words(cell)).isdisjoint(words(name)) for cell, name in pairs)
     standing_out = len(found.words_over_numbers)
     return (
-        0 < units == len(pairs)
+        (standing_out >= 1 and units == len(pairs))
         or echoes >= max(4, 0.75 * len(header[:_COLUMNS_COMPARED]))
         or (standing_out >= 1 and units + echoes >= 2)
         or (standing_out >= 3 and standing_out + found.new_categories >= 5)

@@ -1,5 +1,7 @@
 """SAS, SPSS and Stata files, with their labels."""
 
+import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
@@ -27,11 +29,12 @@ BATCH_CELLS = 4_000_000
 
 
 def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
+    _try_apart(path, suffix)
     _, about = _read(path, suffix, options, metadataonly=True)
     names = about.column_names
     check_width(path.name, len(names))
-    if not names:
-        raise SsmError(f"{path.name} is empty.")
+    if not names or not all(names):
+        raise _unreadable(path, suffix)
     value_labels = (
         _catalog_labels(path, about, options) if suffix == ".sas7bdat" else about.variable_value_labels
     )
@@ -64,10 +67,24 @@ def _read(path: Path, suffix: str, options: ReadOptions, **arguments: object) ->
             str(path), output_format="dict", encoding=options.encoding, **arguments
         )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
-        raise SsmError(
-            f"{path.name} cannot be read as a {suffix} file. It is damaged, or needs its --encoding named."
-        ) from None
+        raise _unreadable(path, suffix) from None
     return values, about
+
+
+def _try_apart(path: Path, suffix: str) -> None:
+    """A damaged header can crash ReadStat, so another process reads it first."""
+    trial = (
+        "import contextlib, sys, pyreadstat\n"
+        "with contextlib.suppress(Exception):\n"
+        "    getattr(pyreadstat, sys.argv[1])(sys.argv[2], metadataonly=True, output_format='dict')"
+    )
+    command = [sys.executable, "-P", "-c", trial, READERS[suffix].__name__, str(path)]
+    if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode:
+        raise _unreadable(path, suffix)
+
+
+def _unreadable(path: Path, suffix: str) -> SsmError:
+    return SsmError(f"{path.name} is a damaged {suffix} file, or needs its --encoding named.")
 
 
 def _catalog_labels(path: Path, about: Any, options: ReadOptions) -> dict[str, Any]:
