@@ -1,1 +1,54 @@
 """The command line. It parses, calls `ssm_local.api`, and prints."""
+
+import gc
+import importlib
+import os
+import sys
+import traceback
+from typing import Any
+
+import click
+
+from ssm_local import __version__
+from ssm_local.core.errors import SsmError
+
+# Each is the command of the same name in the module of the same name, imported only when it is needed.
+_COMMANDS = ("setup", "match", "values", "harmonize", "mapping", "models")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SsmError as error:
+            from ssm_local.core.text import printable
+
+            raise click.ClickException(printable(str(error))) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="ssm-local")
+def cli() -> None:
+    """Match clinical tables to the GDC and harmonize them. No data leaves this machine."""
+
+
+def main() -> None:
+    # sqlite-utils and pyarrow import pandas if they find it, which would double the time of a match.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the models' cores.
+    gc.set_threshold(100_000)
+    try:
+        cli(prog_name="ssm-local")
+    except Exception as error:
+        # An exception's message may quote a cell, so only its type and place are shown.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        sys.exit(f"Error: ssm-local has a bug: {type(error).__name__} at {place.filename}:{place.lineno}.")

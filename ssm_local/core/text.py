@@ -32,7 +32,7 @@ def printable(text: str) -> str:
 
 
 def spreadsheet_safe(text: str) -> str:
-    """The text as a CSV field that no spreadsheet runs as a formula. Numbers and lone signs stay as they are."""
+    """The text as a CSV field that no spreadsheet runs as a formula. Numbers and lone signs stay."""
     bare = text.strip()
     runs = bare.startswith(("=", "+", "-", "@")) and bare.strip("+-") and not _NUMBER.fullmatch(bare)
     return f"'{text}" if runs else text

@@ -1,14 +1,74 @@
 """Text to unit vectors, with a RoBERTa in ONNX."""
 
+import os
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ssm_local.core.errors import NotSetUpError
+from ssm_local.core.progress import Progress
+
 Vectors = NDArray[np.float32]
+
+GRAPH = "encoder.onnx"
+TOKENIZER = "tokenizer.json"
+MAX_TOKENS = 48
+_TEXTS_A_REPORT = 128
 
 
 class Encoder(Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text. A text's vector does not depend on the others."""
+
+
+def embed_all(encoder: Encoder, texts: Sequence[str], step: str, progress: Progress) -> Vectors:
+    """`encoder.embed`, reporting progress on the way."""
+    parts = []
+    for start in range(0, len(texts) or 1, _TEXTS_A_REPORT):
+        progress(step, start, len(texts))
+        parts.append(encoder.embed(texts[start : start + _TEXTS_A_REPORT]))
+    return np.concatenate(parts)
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class OnnxEncoder:
+    def __init__(self, folder: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4
+        try:
+            self._session = onnxruntime.InferenceSession(
+                folder / GRAPH, options, providers=["CPUExecutionProvider"], enable_fallback=0
+            )
+            self._tokenizer = Tokenizer.from_file(str(folder / TOKENIZER))
+        except Exception:  # Neither library has a base class for its errors.
+            raise NotSetUpError(f"The encoder in {folder} is damaged. Run `ssm-local setup`.") from None
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._width: int = self._session.get_outputs()[0].shape[-1]
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        # One text a run: int8 scales are chosen per run, so batch-mates would change each other's vectors.
+        distinct = list(dict.fromkeys(texts))
+        with ThreadPoolExecutor(cores()) as pool:
+            vectors = dict(zip(distinct, pool.map(self._embed_one, distinct), strict=True))
+        return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self._width)
+
+    def _embed_one(self, text: str) -> Vectors:
+        tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
+        (states,) = self._session.run(None, {"input_ids": tokens, "attention_mask": np.ones_like(tokens)})
+        pooled = states[0].mean(axis=0)
+        vector: Vectors = pooled / np.linalg.norm(pooled)
+        return vector

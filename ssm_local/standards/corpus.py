@@ -37,3 +37,9 @@ def read_corpus(folder: Path) -> list[Example]:
                 values = tuple(value.strip() or None for _, _, value in pairs)
                 examples.append(Example(variable, header.strip(), cells, values))
     return examples
+
+
+def read_twins(folder: Path) -> dict[str, str]:
+    """Each variable that has an equally good twin, with the first name of its group in `twins.list`."""
+    groups = [line.split() for line in (folder / "twins.list").read_text(encoding="utf-8").splitlines()]
+    return {name: group[0] for group in groups for name in group}

@@ -70,5 +70,7 @@ def _permissible_values(definition: Schema) -> tuple[PermissibleValue, ...]:
         meaning = meanings.get(value) or {}
         term = meaning.get("termDef") or {}
         code = term.get("term_id") if term.get("source") == "NCIt" else ""
-        values.append(PermissibleValue(str(value), meaning.get("description") or "", code or "", value in retired))
+        values.append(
+            PermissibleValue(str(value), meaning.get("description") or "", code or "", value in retired)
+        )
     return tuple(values)

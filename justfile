@@ -1,0 +1,50 @@
+export PATH := justfile_directory() / ".venv/bin:" + env("PATH")
+
+# List the recipes
+default:
+    @just --list --unsorted
+
+# Set everything up and match a synthetic table
+demo: setup
+    ssm-local match examples/cohort.csv
+
+# Install ssm-local, then download and build the models
+setup: (install "")
+    ssm-local setup
+
+# Set everything up and run the tests
+[positional-arguments]
+test *arguments: (install "[dev]") setup
+    pytest "$@"
+
+# Run ruff, strict mypy and the import contracts
+lint: (install "[dev]")
+    ruff check .
+    ruff format --check .
+    mypy
+    lint-imports
+
+# Export, retrain and calibrate everything in models/, from a fixed seed
+train: export (install "[train]")
+    python -m ssm_local.training encoder calibration selector say
+
+# Retrain and calibrate the encoder alone
+train-encoder: export (install "[train]")
+    python -m ssm_local.training encoder calibration say
+
+# Retrain the language model's adapter alone
+train-selector: (install "[train]")
+    python -m ssm_local.training selector say
+
+# Export a base model's weight-free ONNX graph to models/graphs/
+export base="all-distilroberta-v1": (install "")
+    [ -d export/.venv ] || python3 -m venv export/.venv
+    export/.venv/bin/pip install --quiet --requirement export/requirements.txt
+    export/.venv/bin/python export/export_graph.py \
+        "$(python -c 'import sys; from ssm_local.install.fetch import fetch; print(fetch(sys.argv[1], lambda *_: None))' {{base}})" \
+        models/graphs/{{base}}.onnx
+
+# The first install compiles llama.cpp, which takes a few minutes.
+[private]
+install extras:
+    @[ ".venv/installed{{extras}}" -nt pyproject.toml ] || { pip install --editable ".{{extras}}" && touch ".venv/installed{{extras}}"; }

@@ -1,0 +1,3 @@
+from ssm_local.cli import main
+
+main()

@@ -1,0 +1,126 @@
+"""The language model that selects among candidates: ours, or one that the user adds."""
+
+from __future__ import annotations
+
+import json
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local.api import resources
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress, silent
+from ssm_local.install import parts, sources
+from ssm_local.install.own_models import DEFAULT, MeasuredModel, OwnModels, download_folder
+
+if TYPE_CHECKING:
+    from ssm_local.matching.select import Selector
+    from ssm_local.runtime.language_model import LanguageModel
+
+
+def list_models() -> tuple[str, dict[str, MeasuredModel]]:
+    """The name of the model in use, and every model by name."""
+    own = OwnModels.load()
+    shipped = MeasuredModel.from_json(json.loads(parts.SELECTOR_SAY.read_bytes()))
+    return own.active, {DEFAULT: shipped, **own.models}
+
+
+def add_model(location: str, name: str | None = None, progress: Progress = silent) -> str:
+    """Measure a GGUF chat model, given as a file or as `hf:OWNER/REPOSITORY/FILE.gguf`, and return its name.
+
+    It is put to use only if it gets more right than the model in use.
+    """
+    from ssm_local.matching.select import Selector
+    from ssm_local.standards.corpus import read_twins
+    from ssm_local.training.calibrate import prepare_exam
+    from ssm_local.training.measure import measure
+
+    name = name or Path(location).stem
+    if name == DEFAULT:
+        raise SsmError(f"The name {DEFAULT!r} is taken. Choose another with `--name`.")
+    standard, examples, encoder = (
+        resources.load_standard(),
+        resources.load_examples(),
+        resources.load_encoder(),
+    )
+    path = _locate(location, progress)
+    progress("Loading the language model", 0, 0)
+    model = _load(path, None)
+    model.score_replies("Hello", ["Hello"])  # Refuses a model with no chat template before the long work.
+    exam = prepare_exam(standard, examples, read_twins(parts.CORPUS), encoder, progress)
+    selector = Selector(name, model, tuned=False)
+    measurement, say = measure(selector, exam, resources.load_calibration(), progress)
+
+    active, models = list_models()
+    own = OwnModels.load()
+    own.models[name] = MeasuredModel(str(path), measurement, say)
+    rival = DEFAULT if active == name else active
+    own.active = name if say and measurement.together > models[rival].measurement.together else rival
+    own.save()
+    return name
+
+
+def use_model(name: str) -> None:
+    own = OwnModels.load()
+    if name != DEFAULT:
+        _own_model(own, name)
+    own.active = name
+    own.save()
+
+
+def remove_model(name: str) -> None:
+    """Forget an added model. Its file is deleted only if ssm-local downloaded it."""
+    own = OwnModels.load()
+    path = Path(_own_model(own, name).path)
+    del own.models[name]
+    own.active = DEFAULT if own.active == name else own.active
+    own.save()
+    if path.is_relative_to(download_folder().resolve()) and all(
+        m.path != str(path) for m in own.models.values()
+    ):
+        path.unlink(missing_ok=True)
+
+
+def load_language_model() -> LanguageModel:
+    """The default model without our adapter."""
+    return _load(parts.LANGUAGE_MODEL.require() / parts.GGUF, None)
+
+
+def load_selector() -> Selector:
+    from ssm_local.matching.select import Selector
+
+    active, models = list_models()
+    if active != DEFAULT:
+        return Selector(active, _load(Path(models[active].path), None), False, models[active].say)
+    model = _load(parts.LANGUAGE_MODEL.require() / parts.GGUF, parts.SELECTOR.require() / parts.GGUF)
+    return Selector(f"{sources.SELECTOR_BASE}+{parts.SELECTOR.version}", model, True, models[active].say)
+
+
+@lru_cache(maxsize=1)
+def _load(path: Path, adapter: Path | None) -> LanguageModel:
+    from ssm_local.runtime.gguf_model import GgufModel
+
+    return GgufModel(path, adapter)
+
+
+def _locate(location: str, progress: Progress) -> Path:
+    from ssm_local.install.fetch import fetch_from_hub
+
+    if not location.startswith("hf:"):
+        if not Path(location).is_file():
+            raise SsmError(
+                f"There is no file {location}. A model on the hub is `hf:OWNER/REPOSITORY/FILE.gguf`."
+            )
+        return Path(location).resolve()
+    pieces = location.removeprefix("hf:").split("/", 2)
+    if len(pieces) < 3 or ".." in location or not location.endswith(".gguf"):
+        raise SsmError("A model on the hub is named `hf:OWNER/REPOSITORY/FILE.gguf`.")
+    owner, repository, file = pieces
+    folder = download_folder().resolve() / f"{owner}--{repository}"
+    return fetch_from_hub(folder, f"{owner}/{repository}", "main", file, progress)
+
+
+def _own_model(own: OwnModels, name: str) -> MeasuredModel:
+    if name not in own.models:
+        raise SsmError(f"No added model is called {name!r}. `ssm-local models` lists them.")
+    return own.models[name]

@@ -1,0 +1,128 @@
+"""Matching a table's columns to the standard."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from ssm_local import __version__
+from ssm_local.api import language_models, resources
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress, silent
+from ssm_local.install import parts, sources
+from ssm_local.matching.decide import decide
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.matching.retrieve import Retrieval, retrieve
+from ssm_local.matching.select import LlmMode, should_ask
+from ssm_local.matching.sketch import sketch_profile
+from ssm_local.runtime.language_model import MOST_ANSWERS
+from ssm_local.store.database import transaction
+from ssm_local.store.runs import save_run
+from ssm_local.tables.profile import Profile
+from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.read import read_table
+from ssm_local.tables.table import ReadOptions, Table
+
+StrPath = str | os.PathLike[str]
+
+_FEWEST_OPTIONS = MOST_ANSWERS  # So that neither `top_k` nor `llm_k` cuts what the confidence is drawn from.
+
+
+@dataclass(frozen=True)
+class Run:
+    """One table matched against one standard."""
+
+    table: Table
+    profiles: tuple[Profile, ...] = field(repr=False)
+    columns: tuple[ColumnMatch, ...]
+    standard: str
+    versions: Mapping[str, str]  # Of the dictionary, the models and ssm-local.
+    retrievals: tuple[Retrieval, ...] = field(repr=False)
+    id: int | None = None  # In the database.
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ssm-local match --json` prints. It holds no cell."""
+        from ssm_local.outputs.matches import describe_column
+
+        return {
+            "run": self.id,
+            "table": self.table.name,
+            "rows": self.profiles[0].rows,
+            "notes": self.table.notes,
+            "standard": self.standard,
+            "versions": dict(self.versions),
+            "columns": list(map(describe_column, self.columns, self.profiles)),
+        }
+
+    def to_csv(self, path: StrPath) -> None:
+        """Write what `ssm-local match -o` does: one row for each column."""
+        from ssm_local.outputs.matches import write_matches
+
+        write_matches(
+            self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), self.table.path
+        )
+
+
+def match(
+    source: StrPath | Any,
+    *,
+    options: ReadOptions | None = None,
+    top_k: int = 10,
+    llm: LlmMode | str = LlmMode.AUTO,
+    llm_k: int = 10,
+    db: StrPath | None = None,
+    progress: Progress = silent,
+) -> Run:
+    """Match the columns of a file or a DataFrame, and save the run in `db` or the user's database."""
+    if llm not in tuple(LlmMode):
+        raise SsmError(f"`llm` must be one of {', '.join(LlmMode)}.")
+    if top_k < 1 or not 1 <= llm_k < MOST_ANSWERS:
+        raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
+    run = retrieve_candidates(read_table(source, options), top_k, progress)
+    for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress):
+        run = revised
+    return save(run, Path(db) if db else None)
+
+
+def retrieve_candidates(table: Table, top_k: int = 10, progress: Progress = silent) -> Run:
+    """The first stage alone, unsaved."""
+    index, calibration = resources.load_index(), resources.load_calibration()
+    profiles = profile_table(table, progress)
+    sketches = [sketch_profile(profile) for profile in profiles]
+    count = max(top_k, _FEWEST_OPTIONS)
+    retrievals = retrieve(sketches, index, resources.load_encoder(), calibration, count, progress)
+    columns = tuple(
+        decide(column.key, retrieval, calibration.confidence, top_k)
+        for column, retrieval in zip(table.columns, retrievals, strict=True)
+    )
+    versions = {
+        "dictionary": sources.source(sources.DICTIONARY).version,
+        "encoder": f"{sources.ENCODER_BASE}+{parts.ENCODER.version}",
+        "index": parts.INDEX.version,
+        "ssm-local": __version__,
+    }
+    return Run(table, profiles, columns, "GDC", versions, tuple(retrievals))
+
+
+def select_among_candidates(
+    run: Run, llm: LlmMode = LlmMode.AUTO, llm_k: int = 10, progress: Progress = silent
+) -> Iterator[Run]:
+    """The second stage. Yields the run again each time the language model has voted on a column."""
+    asked = [position for position, retrieval in enumerate(run.retrievals) if should_ask(retrieval, llm)]
+    for done, position in enumerate(asked):
+        progress("Asking the language model", done, len(asked))
+        selector = language_models.load_selector()
+        columns = list(run.columns)
+        columns[position] = selector.select(columns[position], run.retrievals[position], llm_k)
+        run = replace(run, columns=tuple(columns), versions={**run.versions, "llm": selector.name})
+        yield run
+
+
+def save(run: Run, db: Path | None = None) -> Run:
+    with transaction(db) as database:
+        return replace(
+            run, id=save_run(database, run.table, run.profiles, run.columns, run.standard, run.versions)
+        )

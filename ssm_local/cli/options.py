@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+Command = Callable[..., Any]
+
+PATH = click.Path(path_type=Path, readable=False)
+
+db_option = click.option(
+    "--db", type=PATH, help="The database of runs, in place of the one in the data folder."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
+llm_option = click.option(
+    "--llm",
+    type=click.Choice(["auto", "all", "off"]),
+    default="auto",
+    show_default=True,
+    help="Ask the local language model about close calls, about every column, or never.",
+)
+
+
+def read_options(command: Command) -> Command:
+    """Add the options that say how to read a table. The command gets them as one `options: ReadOptions`."""
+
+    @click.option("--sheet", metavar="NAME", help="The sheet of a workbook.")
+    @click.option(
+        "--header-row", type=click.IntRange(1), metavar="N", help="The header's row, counted from 1."
+    )
+    @click.option("--delimiter", metavar="CHAR", help="The separator of cells, such as ';' or 'tab'.")
+    @click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252.")
+    @functools.wraps(command)
+    def with_options(
+        sheet: str | None, header_row: int | None, delimiter: str | None, encoding: str | None, **others: Any
+    ) -> Any:
+        from ssm_local.tables.table import ReadOptions
+
+        delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
+        return command(options=ReadOptions(sheet, header_row, delimiter, encoding), **others)
+
+    return with_options
+
+
+def offers_setup(command: Command) -> Command:
+    """If the command finds no models, offer set-up on a terminal and then run it again."""
+
+    @functools.wraps(command)
+    def with_offer(**arguments: Any) -> Any:
+        from ssm_local.cli.console import is_interactive
+        from ssm_local.cli.setup import DOWNLOAD_SIZE, run_setup
+        from ssm_local.core.errors import NotSetUpError
+
+        try:
+            return command(**arguments)
+        except NotSetUpError:
+            question = f"The models are not set up. Download (up to {DOWNLOAD_SIZE}) and build them now?"
+            if not (is_interactive() and click.confirm(question, err=True)):
+                raise
+        run_setup()
+        return command(**arguments)
+
+    return with_offer

@@ -1,0 +1,42 @@
+"""Fills the weight-free ONNX graph with tuned weights, and quantizes it to int8."""
+
+import logging
+import shutil
+from pathlib import Path
+
+import onnx
+import onnxruntime
+from onnxruntime.quantization import QuantType, quantize_dynamic
+
+from ssm_local.core.folders import SHIPPED_MODELS
+from ssm_local.install.weights import Weights
+from ssm_local.runtime.encoder import GRAPH, TOKENIZER
+
+
+def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
+    model = onnx.load(SHIPPED_MODELS / "graphs" / f"{base.name}.onnx")
+    weights = Weights(base, adapter)
+    for initializer in model.graph.initializer:
+        key, _, transposed = initializer.doc_string.partition(" ")
+        initializer.raw_data = (weights[key].T if transposed else weights[key]).tobytes()
+
+    # The embedding table stays in float: it is mapped from disk, and only the rows in use are read.
+    # `reduce_range` keeps x86 processors without VNNI from saturating.
+    quantized = folder / "quantized.onnx"
+    logging.disable(logging.WARNING)  # The quantizer advises on the root logger.
+    try:
+        quantize_dynamic(
+            model, quantized, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+        )
+    finally:
+        logging.disable(logging.NOTSET)
+
+    # Optimizing once here saves doing it at every start. This level does not depend on the processor.
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath = str(folder / GRAPH)
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights.bin")
+    onnxruntime.disable_telemetry_events()
+    onnxruntime.InferenceSession(quantized, options, providers=["CPUExecutionProvider"])
+    quantized.unlink()
+    shutil.copyfile(base / "tokenizer.json", folder / TOKENIZER)

@@ -1,0 +1,51 @@
+"""Starts the download process, follows its progress and checks what it brings."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress
+from ssm_local.install.sources import source
+
+
+def fetch(name: str, progress: Progress) -> Path:
+    """The folder of a pinned source, downloading whatever it lacks."""
+    wanted = source(name)
+    for file in wanted.unverified():
+        (wanted.folder / file).unlink(missing_ok=True)
+        if wanted.repository:
+            fetch_from_hub(wanted.folder, wanted.repository, wanted.revision, file, progress)
+        else:
+            _download(f"the {name}", ["package", str(wanted.folder), wanted.requirement], progress)
+    if altered := wanted.unverified():
+        raise SsmError(
+            f"The download of {name} ({altered[0]}) differs from its pinned hash, and was not used."
+        )
+    return wanted.folder
+
+
+def fetch_from_hub(folder: Path, repository: str, revision: str, file: str, progress: Progress) -> Path:
+    _download(repository, ["hub", str(folder), repository, revision, file], progress)
+    return folder / file
+
+
+def _download(what: str, arguments: list[str], progress: Progress) -> None:
+    step, cause = f"Downloading {what}", "the download stopped"
+    progress(step, 0, 0)
+    command = [sys.executable, "-P", "-m", "ssm_local.install.download", *arguments]
+    with subprocess.Popen(
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
+        try:
+            for line in process.stdout or ():
+                first, _, rest = line.strip().partition(" ")
+                if first.isdigit():
+                    progress(step, int(first), int(rest))
+                else:
+                    cause = rest
+        except BaseException:
+            process.kill()
+            raise
+    if process.returncode:
+        raise SsmError(f"Cannot download {what}: {cause[:300].rstrip('.')}.")

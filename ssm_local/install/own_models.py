@@ -1,0 +1,65 @@
+"""The list of GGUF models that the user has added, and which one is in use."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import atomic_write
+from ssm_local.core.folders import data_folder
+from ssm_local.matching.calibration import Say
+
+DEFAULT = "default"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """How many of the held-back close calls each way of deciding got right."""
+
+    columns: int
+    retrieval: int
+    alone: int
+    together: int
+
+
+@dataclass(frozen=True)
+class MeasuredModel:
+    path: str
+    measurement: Measurement
+    say: Say | None
+
+    @classmethod
+    def from_json(cls, stored: dict) -> "MeasuredModel":  # type: ignore[type-arg]
+        return cls(
+            stored["path"], Measurement(**stored["measurement"]), stored["say"] and Say(**stored["say"])
+        )
+
+
+@dataclass
+class OwnModels:
+    active: str = DEFAULT
+    models: dict[str, MeasuredModel] = field(default_factory=dict)
+
+    @classmethod
+    def load(cls) -> "OwnModels":
+        if not _list_file().exists():
+            return cls()
+        try:
+            stored = json.loads(_list_file().read_bytes())
+            return cls(
+                stored["active"], {name: MeasuredModel.from_json(m) for name, m in stored["models"].items()}
+            )
+        except (OSError, ValueError, KeyError, TypeError):
+            raise SsmError(f"{_list_file()} is damaged. Delete it, and add your models again.") from None
+
+    def save(self) -> None:
+        with atomic_write(_list_file()) as scratch:
+            scratch.write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+
+
+def download_folder() -> Path:
+    return data_folder() / "own-models"
+
+
+def _list_file() -> Path:
+    return data_folder() / "models.json"

@@ -1,0 +1,76 @@
+"""Builds whichever runtime files are missing or damaged. It is safe to interrupt and to repeat."""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+
+from filelock import FileLock
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import atomic_folder
+from ssm_local.core.folders import data_folder
+from ssm_local.core.progress import Progress
+from ssm_local.install import parts, sources
+from ssm_local.install.build_dictionary import build_dictionary, read_dictionary
+from ssm_local.install.build_encoder import build_encoder
+from ssm_local.install.build_gguf import build_gguf, build_gguf_adapter
+from ssm_local.install.fetch import fetch
+from ssm_local.matching.index import build_index
+from ssm_local.runtime.encoder import OnnxEncoder
+from ssm_local.standards.corpus import read_corpus, read_twins
+
+
+def _dictionary(folder: Path, progress: Progress) -> None:
+    build_dictionary(fetch(sources.DICTIONARY, progress), folder)
+
+
+def _encoder(folder: Path, progress: Progress) -> None:
+    base = fetch(sources.ENCODER_BASE, progress)
+    progress("Building the encoder", 0, 0)
+    build_encoder(base, parts.ENCODER_ADAPTER, folder)
+
+
+def _index(folder: Path, progress: Progress) -> None:
+    standard, encoder = read_dictionary(parts.DICTIONARY.folder), OnnxEncoder(parts.ENCODER.folder)
+    build_index(standard, read_corpus(parts.CORPUS), read_twins(parts.CORPUS), encoder, progress).save(folder)
+
+
+def _language_model(folder: Path, progress: Progress) -> None:
+    build_gguf(fetch(sources.SELECTOR_BASE, progress), folder / parts.GGUF, progress)
+
+
+def _selector(folder: Path, progress: Progress) -> None:
+    build_gguf_adapter(fetch(sources.SELECTOR_BASE, progress), parts.SELECTOR_ADAPTER, folder / parts.GGUF)
+
+
+BUILDERS: dict[parts.Part, Callable[[Path, Progress], None]] = {
+    parts.DICTIONARY: _dictionary,
+    parts.ENCODER: _encoder,
+    parts.INDEX: _index,
+    parts.LANGUAGE_MODEL: _language_model,
+    parts.SELECTOR: _selector,
+}
+
+
+def set_up(wanted: list[parts.Part], progress: Progress) -> None:
+    try:
+        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        parts.runtime_folder().mkdir(exist_ok=True)
+        progress("Checking the installed files", 0, 0)
+        with FileLock(data_folder() / "setup.lock"):
+            for part in wanted:
+                if not part.is_intact():
+                    _build(part, progress)
+    except OSError as error:
+        raise SsmError(f"Cannot write to {data_folder()}: {error.strerror}.") from None
+
+
+def _build(part: parts.Part, progress: Progress) -> None:
+    for damaged in (part.folder, *parts.runtime_folder().glob(f".{part.name}-*.part")):
+        shutil.rmtree(damaged, ignore_errors=True)
+    with atomic_folder(part.folder) as scratch:
+        BUILDERS[part](scratch, progress)
+        parts.seal(scratch)
+    for older in parts.runtime_folder().glob(f"{part.name}-*"):
+        if older != part.folder:
+            shutil.rmtree(older, ignore_errors=True)

@@ -1,0 +1,100 @@
+"""Measures how well a column fits every slot of the index, by each kind of evidence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+from usearch.index import MetricKind, search
+
+from ssm_local.core.progress import Progress, silent
+from ssm_local.matching import tokens
+from ssm_local.matching.index import Index
+from ssm_local.matching.sketch import Sketch, serialize
+from ssm_local.runtime.encoder import Encoder, Vectors
+
+Scores = NDArray[np.float64]
+
+_NEIGHBOURS = 200
+_COLUMNS_A_REPORT = 64
+_LABELS = 2  # A display name and a description.
+_TEMPERATURE = 0.05
+
+
+@dataclass(frozen=True)
+class Evidence:
+    kinds: dict[str, Scores]  # One score a slot, for each kind.
+    nearest: NDArray[np.int32]  # The nearest entries, nearest first.
+
+
+def gather_evidence(
+    sketches: Sequence[Sketch], index: Index, encoder: Encoder, progress: Progress = silent
+) -> Iterator[Evidence]:
+    entries = np.diff(index.starts, append=len(index.vectors))
+    constant = {
+        "examples": np.log(entries),
+        "retired": np.array([slot.retired for slot in index.slots], float),
+    }
+    own = index.vectors[index.starts].astype(np.float32)
+    for start in range(0, len(sketches), _COLUMNS_A_REPORT):
+        progress("Matching columns", start, len(sketches))
+        chunk = sketches[start : start + _COLUMNS_A_REPORT]
+        vectors = _embed(chunk, encoder)
+        count = min(_NEIGHBOURS, len(index.vectors))
+        found = search(index.vectors, vectors.astype(np.float16), count, MetricKind.IP, exact=True)
+        keys, distances = np.atleast_2d(found.keys).astype(np.int32), np.atleast_2d(found.distances)
+        for sketch, vector, near, distance in zip(chunk, vectors, keys, distances, strict=True):
+            order = np.lexsort((near, distance))  # USearch leaves ties in no fixed order.
+            meaning = {
+                **_neighbours(near[order], 1 - distance[order], index),
+                "centroid": np.vecdot(index.centroids, vector).astype(float),
+                "own_text": np.vecdot(own, vector).astype(float),
+            }
+            yield Evidence(meaning | _header(sketch, index) | _cells(sketch, index) | constant, near[order])
+
+
+def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:
+    """A column with other names is the mean of itself under each name."""
+    views = [[replace(sketch, header=header) for header in _names(sketch)] for sketch in sketches]
+    vectors = encoder.embed([serialize(view) for group in views for view in group])
+    summed = np.add.reduceat(vectors, np.cumsum([0, *map(len, views[:-1])]))
+    unit: Vectors = summed / np.linalg.norm(summed, axis=1, keepdims=True)
+    return unit
+
+
+def _names(sketch: Sketch) -> tuple[str, ...]:
+    return (sketch.header, *sketch.labels[:_LABELS])
+
+
+def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) -> dict[str, Scores]:
+    slots = index.slots_of(entries)
+    floor = similarity[-1]
+    nearest = np.full(len(index.slots), floor, float)
+    np.maximum.at(nearest, slots, similarity)
+    votes = np.bincount(slots, np.exp((similarity - floor) / _TEMPERATURE) - 1, len(index.slots))
+    return {"nearest": nearest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
+
+
+def _header(sketch: Sketch, index: Index) -> dict[str, Scores]:
+    size, names = len(index.slots), _names(sketch)
+    spellings = [tokens.trigrams(name) for name in names]
+    by_entry = np.max([index.entry_trigrams.cosine(bag, len(index.vectors)) for bag in spellings], axis=0)
+    spelling = np.maximum.reduceat(by_entry, index.starts)
+    return {
+        "spelling": spelling,
+        "same_spelling": spelling**6,
+        "name_spelling": by_entry[index.starts],
+        "header_trigrams": np.max([index.header_trigrams.cosine(bag, size) for bag in spellings], axis=0),
+        "header_words": index.header_stems.cosine(tokens.stems(names), size),
+    }
+
+
+def _cells(sketch: Sketch, index: Index) -> dict[str, Scores]:
+    size, keys = len(index.slots), tokens.cell_keys(sketch.cells)
+    return {
+        "permissible": index.permissible.dot(keys, size),
+        "example_cells": index.example_cells.dot(keys, size),
+        "cell_words": index.cell_stems.cosine(tokens.stems(sketch.cells), size),
+        "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(sketch.cells), size)),
+        "type": np.log(0.01 + index.broad_types.dot(tokens.broad_types(sketch.cells), size)),
+    }

@@ -1,0 +1,150 @@
+"""Everything that retrieval knows of a standard: its variables and their example columns, embedded once.
+
+A slot is a variable's place in the index. The last slot stands for "no variable". An entry is one example
+column or a variable's own text; entries are grouped by slot, own text first.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.text import fold
+from ssm_local.matching import tokens
+from ssm_local.matching.postings import Bag, Postings
+from ssm_local.matching.sketch import Sketch, serialize, sketch_example, sketch_variable
+from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
+from ssm_local.standards.corpus import NONE, Example
+from ssm_local.standards.standard import Standard, ValueType, Variable
+
+_TYPICAL_CELLS = {
+    ValueType.INTEGER: ("1", "7", "60", "500"),
+    ValueType.NUMBER: ("0.5", "7", "60", "500"),
+    ValueType.BOOLEAN: ("yes", "1"),
+    ValueType.TEXT: ("text", "some text", "a1", "60"),
+}
+
+
+class Slot(NamedTuple):
+    name: str
+    target: str = ""
+    twin: str = ""  # Shared by variables that are equally good answers.
+    type: str = ValueType.TEXT
+    cde_id: str = ""
+    retired: bool = False
+    description: str = ""
+
+
+@dataclass(frozen=True)
+class Index:
+    slots: Sequence[Slot]
+    headers: Sequence[str]  # Of each entry.
+    starts: NDArray[np.int64]  # Each slot's first entry.
+    vectors: NDArray[np.float16]  # Of each entry.
+    centroids: Vectors  # Of each slot.
+    entry_trigrams: Postings
+    header_trigrams: Postings  # This and the rest are by slot.
+    header_stems: Postings
+    cell_stems: Postings
+    permissible: Postings
+    example_cells: Postings
+    shapes: Postings
+    broad_types: Postings
+
+    def slots_of(self, entries: NDArray[np.int32]) -> NDArray[np.intp]:
+        return self.starts.searchsorted(entries, "right") - 1
+
+    def save(self, folder: Path) -> None:
+        (folder / "index.json").write_text(json.dumps([self.slots, self.headers]), encoding="utf-8")
+        for name, value in vars(self).items():
+            if isinstance(value, Postings):
+                for part, array in value._asdict().items():
+                    np.save(folder / f"{name}.{part}.npy", array)
+            elif isinstance(value, np.ndarray):
+                np.save(folder / f"{name}.npy", value)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Index":
+        def array(name: str) -> Any:
+            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+
+        def stored(name: str, kind: object) -> Any:
+            if kind is Postings:
+                return Postings(*(array(f"{name}.{part}") for part in Postings._fields))
+            return array(name)
+
+        slots, headers = json.loads((folder / "index.json").read_bytes())
+        return cls(
+            [Slot(*slot) for slot in slots], headers, *(stored(f.name, f.type) for f in fields(cls)[2:])
+        )
+
+
+def build_index(
+    standard: Standard,
+    examples: Iterable[Example],
+    twins: Mapping[str, str],
+    encoder: Encoder,
+    progress: Progress = silent,
+) -> Index:
+    variables = list(standard.by_name.values())
+    columns = {variable.name: [sketch_variable(variable)] for variable in variables}
+    columns[NONE] = [Sketch("row counter", ())]
+    headers = {name: [name] for name in columns} | {NONE: ["row counter"]}
+    for example in examples:
+        if example.variable in columns:
+            columns[example.variable].append(sketch_example(example))
+            headers[example.variable].append(example.header)
+
+    groups = list(columns.values())
+    entries = [column for group in groups for column in group]
+    starts = np.cumsum([0, *map(len, groups[:-1])])
+    vectors = embed_all(encoder, [serialize(entry) for entry in entries], "Indexing the standard", progress)
+    centroids = np.add.reduceat(vectors, starts)
+
+    values = [[fold(value.value) for value in variable.values] for variable in variables] + [[]]
+    seen = [[cell for column in group[1:] for cell in column.cells] for group in groups]
+    typical = [_typical_cells(variable) for variable in variables] + [()]
+    cells = [[*ours, *theirs] for ours, theirs in zip(typical, seen, strict=True)]
+    return Index(
+        slots=[*(_slot(variable, twins) for variable in variables), Slot(NONE, twin=NONE)],
+        headers=[header for group in headers.values() for header in group],
+        starts=starts,
+        vectors=vectors.astype(np.float16),
+        centroids=centroids / np.linalg.norm(centroids, axis=1, keepdims=True),
+        entry_trigrams=Postings.of_rare([tokens.trigrams(entry.header) for entry in entries]),
+        header_trigrams=_pooled(groups, lambda column: tokens.trigrams(column.header)),
+        header_stems=_pooled(groups, lambda column: tokens.stems([column.header])),
+        cell_stems=_pooled(groups, lambda column: tokens.stems(column.cells)),
+        permissible=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in values]),
+        example_cells=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in seen]),
+        shapes=Postings.of([tokens.shapes(group) for group in cells]),
+        broad_types=Postings.of([tokens.broad_types(group) for group in cells]),
+    )
+
+
+def _slot(variable: Variable, twins: Mapping[str, str]) -> Slot:
+    twin = twins.get(variable.name, variable.name)
+    return Slot(
+        variable.name,
+        variable.id,
+        twin,
+        variable.type,
+        variable.cde_id,
+        variable.retired,
+        variable.description,
+    )
+
+
+def _typical_cells(variable: Variable) -> tuple[str, ...]:
+    return sketch_variable(variable).cells[:4] if variable.values else _TYPICAL_CELLS[variable.type]
+
+
+def _pooled(groups: list[list[Sketch]], bag_of: Callable[[Sketch], Bag]) -> Postings:
+    counts = [Counter(token for column in group for token in bag_of(column)) for group in groups]
+    return Postings.of_rare([{token: count**0.5 for token, count in bag.items()} for bag in counts])

@@ -1,0 +1,54 @@
+"""A run's column matches as JSON and as CSV."""
+
+import csv
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from ssm_local.core.files import atomic_write
+from ssm_local.core.status import Status
+from ssm_local.core.text import spreadsheet_safe
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.tables.profile import Profile
+
+
+def describe_column(match: ColumnMatch, profile: Profile) -> dict[str, Any]:
+    return {
+        "source": match.key.header,
+        "occurrence": match.key.occurrence,
+        "status": match.status,
+        "confidence": match.confidence,
+        "target": match.target,
+        "reason": match.reason,
+        "decided_by": match.decided_by,
+        "retrieved": match.retrieved,
+        "llm_asked": match.llm_asked,
+        "llm_selected": match.llm_selected,
+        "candidates": [asdict(candidate) for candidate in match.candidates],
+        "profile": {"kind": profile.kind, "missing": profile.missing, "distinct": profile.distinct},
+    }
+
+
+def write_matches(matches: Iterable[ColumnMatch], standard: str, path: Path, table: Path | None) -> None:
+    """Read back, a filled `target` counts as confirmed, so a doubtful one is only a `suggestion`."""
+    with atomic_write(path, [table]) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(
+            ("source", "target", "status", "confidence", "suggestion", "reason", "occurrence", "standard")
+        )
+        for match in matches:
+            target, suggestion = (match.target, "") if match.status == Status.MATCHED else ("", match.target)
+            source, reason = spreadsheet_safe(match.key.header), spreadsheet_safe(match.reason)
+            writer.writerow(
+                (
+                    source,
+                    target,
+                    match.status,
+                    match.confidence,
+                    suggestion,
+                    reason,
+                    match.key.occurrence,
+                    standard,
+                )
+            )

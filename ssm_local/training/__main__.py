@@ -1,0 +1,99 @@
+"""Rebuilds what `models/` ships: `python -m ssm_local.training STEP...`. `./just train` runs every step."""
+
+import json
+import sys
+import time
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ssm_local.core.files import atomic_write
+from ssm_local.install import parts, sources
+from ssm_local.install.build_dictionary import read_dictionary
+from ssm_local.install.fetch import fetch
+from ssm_local.install.own_models import MeasuredModel
+from ssm_local.install.setup import set_up
+from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.select import Selector
+from ssm_local.runtime.encoder import OnnxEncoder
+from ssm_local.standards.corpus import Example, read_corpus, read_twins
+from ssm_local.standards.standard import Standard
+from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
+from ssm_local.training.measure import measure
+
+_STARTED = time.monotonic()
+
+
+@click.group(chain=True)
+def steps() -> None:
+    """Rebuild the shipped adapters and calibration."""
+
+
+@steps.command()
+@click.option("--base", default=sources.ENCODER_BASE, help="A name in models/sources.json.")
+@click.option("--output", type=Path, default=parts.ENCODER_ADAPTER)
+def encoder(base: str, output: Path) -> None:
+    """Fine-tune the encoder."""
+    from ssm_local.training.encoder import train_encoder
+
+    train_encoder(fetch(base, _log), _standard(), _training_lines(), read_twins(parts.CORPUS), output, _log)
+
+
+@steps.command()
+def calibration() -> None:
+    """Fit the evidence weights and the confidence."""
+    exam = _exam()
+    fitted = calibrate(exam, _log)
+    _write_json(asdict(fitted), parts.CALIBRATION)
+    right = sum(map(is_right, exam.retrieve(fitted), exam.answers))
+    print(f"{right} of {len(exam.answers)} held-back columns are right.")
+
+
+@steps.command()
+@click.option("--output", type=Path, default=parts.SELECTOR_ADAPTER)
+def selector(output: Path) -> None:
+    """Fine-tune the language model."""
+    from ssm_local.training.selector import train_selector
+
+    train_selector(fetch(sources.SELECTOR_BASE, _log), _standard(), _training_lines(), output, _log)
+
+
+@steps.command()
+def say() -> None:
+    """Set how far the tuned language model's vote counts."""
+    from ssm_local.runtime.gguf_model import GgufModel
+
+    set_up([parts.LANGUAGE_MODEL, parts.SELECTOR], _log)
+    model = GgufModel(parts.LANGUAGE_MODEL.folder / parts.GGUF, parts.SELECTOR.folder / parts.GGUF)
+    measured = measure(Selector("", model, tuned=True), _exam(), Calibration.load(parts.CALIBRATION), _log)
+    _write_json(asdict(MeasuredModel("", *measured)), parts.SELECTOR_SAY)
+    print(measured[0])
+
+
+def _standard() -> Standard:
+    set_up([parts.DICTIONARY], _log)
+    return read_dictionary(parts.DICTIONARY.folder)
+
+
+def _training_lines() -> list[Example]:
+    return [example for example in read_corpus(parts.CORPUS) if not example.held_back]
+
+
+def _exam() -> Exam:
+    set_up([parts.ENCODER], _log)
+    model = OnnxEncoder(parts.ENCODER.folder)
+    return prepare_exam(_standard(), read_corpus(parts.CORPUS), read_twins(parts.CORPUS), model, _log)
+
+
+def _write_json(content: object, path: Path) -> None:
+    with atomic_write(path) as scratch:
+        scratch.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def _log(step: str, done: int, total: int) -> None:
+    if total and done % max(1, total // 20) == 0:
+        print(f"{time.monotonic() - _STARTED:5.0f} s  {step}: {done} of {total}", file=sys.stderr)
+
+
+steps()

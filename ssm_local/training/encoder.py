@@ -1,0 +1,140 @@
+"""Contrastive (SimCLR-style) fine-tuning of the encoder.
+
+Two columns of one variable are a positive pair. The negatives are the rest of the batch, which is drawn from
+neighbouring variables, and a running centroid of every variable.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from random import Random
+
+import torch
+from tokenizers import Tokenizer
+from torch.nn.functional import normalize
+from transformers import AutoModel
+
+from ssm_local.core.progress import Progress
+from ssm_local.core.text import fold
+from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
+from ssm_local.runtime.encoder import MAX_TOKENS
+from ssm_local.standards.corpus import NONE, Example
+from ssm_local.standards.standard import Standard
+from ssm_local.training.lora import add_lora, compute_type, optimize, save_adapter
+from ssm_local.training.noise import add_noise
+
+_RANK = 32
+_LEARNING_RATE = 7e-4
+_TEMPERATURE = 0.06
+_BATCH = 112  # Texts.
+_RUN = 8  # Pairs of neighbouring variables that go into a batch together.
+_NONE_SIMILARITY = 0.45  # A column with no variable should be less like every variable than this.
+_CENTROID_MOMENTUM = 0.8
+_NO_CLASS = -1
+
+Batch = list[tuple[str, int]]  # Texts with their class.
+
+
+class TorchEncoder:
+    def __init__(self, base: Path, dtype: torch.dtype = torch.float32) -> None:
+        self.model = AutoModel.from_pretrained(base, add_pooling_layer=False, dtype=dtype).eval()
+        self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+
+    def __call__(self, texts: Sequence[str]) -> torch.Tensor:
+        """Mean-pooled unit vectors. Texts of like length run together, which saves padding."""
+        tokens = [torch.tensor(self._tokenizer.encode(text).ids) for text in texts]
+        order = torch.tensor([len(row) for row in tokens]).argsort(stable=True)
+        padding, pooled = self.model.config.pad_token_id, []
+        for chunk in order.split(32):
+            ids = torch.nn.utils.rnn.pad_sequence([tokens[row] for row in chunk], True, padding)
+            mask = ids != padding
+            states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
+            pooled.append((states.float() * mask[..., None]).sum(1))
+        return normalize(torch.cat(pooled)[order.argsort()])
+
+
+def train_encoder(
+    base: Path,
+    standard: Standard,
+    examples: Sequence[Example],
+    twins: Mapping[str, str],
+    adapter: Path,
+    progress: Progress,
+    epochs: int = 7,
+    seed: int = 0,
+) -> None:
+    torch.manual_seed(seed)
+    random = Random(seed)
+    columns: dict[str, list[Sketch]] = defaultdict(list)
+    for name, variable in standard.by_name.items():
+        described = Sketch(plain_header(name), (fold(variable.description),))
+        columns[twins.get(name, name)] += dict.fromkeys((sketch_variable(variable), described))
+    for example in examples:
+        columns[twins.get(example.variable, example.variable)].append(sketch_example(example))
+    unmatched = columns.pop(NONE, [])
+    classes = list(columns.values())
+
+    encoder = TorchEncoder(base, compute_type())
+    with torch.no_grad():
+        seeds = encoder([serialize(column) for members in classes for column in (members[0], members[-1])])
+    centroids = normalize(seeds.view(len(classes), 2, -1).sum(1))
+    neighbours = (centroids @ centroids.T).topk(min(2 * _RUN, len(classes))).indices.tolist()
+    add_lora(encoder.model, _RANK)
+
+    def loss_of(batch: Batch) -> torch.Tensor:
+        vectors = encoder([text for text, _ in batch])
+        labels = torch.tensor([label for _, label in batch])
+        with torch.autocast("cpu", enabled=False):
+            loss = _contrastive_loss(vectors, labels, centroids.clone())
+        known = labels != _NO_CLASS
+        centroids.index_add_(0, labels[known], vectors.detach()[known], alpha=(1 - _CENTROID_MOMENTUM) / 2)
+        centroids.copy_(normalize(centroids))
+        return loss
+
+    batches = [batch for _ in range(epochs) for batch in _epoch(classes, unmatched, neighbours, random)]
+    optimize(encoder.model, batches, loss_of, _LEARNING_RATE, "Training the encoder", progress)
+    save_adapter(encoder.model, adapter)
+
+
+def _contrastive_loss(vectors: torch.Tensor, labels: torch.Tensor, centroids: torch.Tensor) -> torch.Tensor:
+    unmatched = labels == _NO_CLASS
+    itself = torch.eye(len(labels), dtype=torch.bool)
+    in_batch = (vectors @ vectors.T / _TEMPERATURE).masked_fill(itself, -1e4).log_softmax(1)
+    positives = (labels[:, None] == labels) & ~itself & ~unmatched
+    pair_loss = -(in_batch * positives).sum(1) / positives.sum(1).clamp(min=1)
+
+    none = torch.full((len(labels), 1), _NONE_SIMILARITY)
+    logits = torch.cat([vectors @ centroids.T, none], 1) / _TEMPERATURE
+    centroid_loss = torch.nn.functional.cross_entropy(logits, labels.masked_fill(unmatched, len(centroids)))
+    return pair_loss.mean() + centroid_loss
+
+
+def _epoch(
+    classes: list[list[Sketch]], unmatched: list[Sketch], neighbours: list[list[int]], random: Random
+) -> list[Batch]:
+    """Every column once, with fresh noise."""
+
+    def view(column: Sketch) -> str:
+        return serialize(add_noise(column, random))
+
+    pairs: list[list[Batch]] = []
+    for label, members in enumerate(classes):
+        shuffled = random.sample(members, len(members))
+        partners = zip(shuffled[::2], [*shuffled[1::2], shuffled[0]], strict=False)
+        pairs.append([[(view(first), label), (view(second), label)] for first, second in partners])
+
+    runs: list[Batch] = [[(view(column), _NO_CLASS)] for column in unmatched]
+    while left := [label for label, remaining in enumerate(pairs) if remaining]:
+        (centre,) = random.choices(left, [len(pairs[label]) for label in left])
+        near = [label for label in dict.fromkeys([centre, *neighbours[centre]]) if pairs[label]][:_RUN]
+        runs.append([text for label in near for text in pairs[label].pop()])
+    random.shuffle(runs)
+
+    batches: list[Batch] = [[]]
+    for run in runs:
+        if len(batches[-1]) >= _BATCH:
+            batches.append([])
+        batches[-1] += run
+    return batches

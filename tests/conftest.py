@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from ssm_local.api import resources
+from ssm_local.core.folders import data_folder
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def installed(tmp_path_factory):
+    """A data folder of the tests' own, which borrows the user's runtime files but not their database."""
+    resources.setup()
+    home = tmp_path_factory.mktemp("home")
+    for shared in ("runtime", "downloads"):
+        (home / shared).symlink_to(data_folder() / shared)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SSM_LOCAL_HOME", os.fspath(home))
+        yield home
+
+
+@pytest.fixture(scope="session")
+def gdc(installed):
+    return resources.load_standard()
+
+
+@pytest.fixture(scope="session")
+def bench():
+    folder = ROOT.parent / "shared" / "bench"
+    if not folder.is_dir():
+        pytest.skip("the benchmark is not beside the checkout, in ../shared/bench")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def example():
+    return ROOT / "examples" / "cohort.csv"
