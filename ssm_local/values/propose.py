@@ -1,43 +1,55 @@
 """Proposes a value map for a column."""
 
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
 
-from ssm_local.core.status import Status
-from ssm_local.core.text import letters
-from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
-from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Profile
+from ssm_local.values.categories import CategoryColumn
+from ssm_local.values.derive import suggest_site
+from ssm_local.values.icdo import site_code
+from ssm_local.values.knowledge import Knowledge
+from ssm_local.values.lexicon import Cohort
 from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import is_numeric
-from ssm_local.values.value_map import CellMapping, ValueMap
+from ssm_local.values.value_map import ValueMap
+
+if TYPE_CHECKING:
+    from ssm_local.runtime.encoder import Encoder
 
 
 class ValueMapper:
     def __init__(
-        self, standard: Standard, examples: Sequence[Example], encoder: Callable[[], Encoder] | None = None
+        self, standard: Standard, examples: Sequence[Example], encoder: Callable[[], "Encoder"] | None = None
     ) -> None:
-        self._examples = examples
+        """`encoder` is called only if a cell needs it."""
+        self._standard, self._encoder = standard, encoder
+        self._examples: defaultdict[str, list[Example]] = defaultdict(list)
+        for example in examples:
+            self._examples[example.variable].append(example)
+        self._knowledge: dict[str, Knowledge] = {}
 
     def propose(
-        self, profile: Profile, counts: Mapping[str, int], variable: Variable, site: str | None = None
+        self,
+        profile: Profile,
+        counts: Mapping[str, int],
+        variable: Variable,
+        site: str | None = None,
+        likely_site: str | None = None,
     ) -> ValueMap:
+        """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses in review."""
         if is_numeric(variable):
             return propose_measure(profile, counts, variable)
         if variable.type == ValueType.TEXT:
             return ValueMap()
-        known = {
-            letters(cell): value
-            for example in self._examples
-            if example.variable == variable.name
-            for cell, value in zip(example.cells, example.values, strict=True)
-            if value and not cell.isdigit()
-        }
-        known |= {letters(value.value): value.value for value in variable.values if not value.retired}
-        cells = []
-        for cell in filter(None, counts):
-            value = known.get(letters(profile.column.value_labels.get(cell, cell)))
-            status = Status.MATCHED if value else Status.NO_MATCH if is_missing(cell) else Status.REVIEW
-            cells.append(CellMapping(cell, value, status, float(status != Status.REVIEW)))
-        return ValueMap(tuple(cells))
+        if variable.id not in self._knowledge:
+            examples = self._examples[variable.name]
+            self._knowledge[variable.id] = Knowledge(self._standard, variable, examples, self._encoder)
+        knowledge, cohort = self._knowledge[variable.id], Cohort()
+        if knowledge.uses_site:
+            cohort = Cohort(
+                site_code(site or likely_site or suggest_site([(variable.id, counts)])), bool(site)
+            )
+        return ValueMap(tuple(CategoryColumn(profile.column, counts, knowledge, cohort).mappings()))

@@ -1,0 +1,123 @@
+"""What ICD-O-3 says of sites and histologies: their codes, their other names and their groups."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
+
+from ssm_local.standards.standard import Standard
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Entry, Lexicon
+from ssm_local.values.terms import terms
+from ssm_local.values.vocabulary import Line, Name, coded_lines
+
+# The value that a code and its term have in the variable at hand.
+ValueOf = Callable[[str, str], str | None]
+
+_TOPOGRAPHY_CODE = re.compile(r"\bC(\d\d)(?:\.?(\d)\d{0,2}|\.?[-x])?\b", re.IGNORECASE)
+_MORPHOLOGY_CODE = re.compile(r"(?<![\d.])([89]\d{3})\s?[/.-]?\s?([012369])(?!\d)")
+_MELANOMA_IN_ICD_10 = "43"
+
+_SIDES = "left right bilateral l r lt rt side"
+_ORGANS = (
+    "lung breast prostate bladder kidney liver stomach esophagus pancreas colon rectum colorectal anus ovary "
+    "uterus corpus endometrium cervix cervical vulva vagina penis testis skin thyroid head neck oral cavity "
+    "tongue larynx oropharynx hypopharynx nasopharynx tonsil pleura peritoneum gallbladder appendix ampullary "
+    "duodenum salivary gland brain cns bone biliary esophagogastric gastroesophageal junction upper tract"
+)
+# Words that a histology may carry without changing its code, if no term has them.
+BESIDE_HISTOLOGY = frozenset(
+    terms(f"{_ORGANS} {_SIDES} invasive primary conventional usual classic classical pure histology")
+    + terms("well moderate poor differentiated untreated de novo")
+)
+BESIDE_SITE = frozenset(
+    terms(
+        f"{_SIDES} primary site tumor cancer neoplasm malignant malignancy carcinoma adenocarcinoma sarcoma"
+    )
+    + terms("melanoma mesothelioma squamous cell nonsmall invasive lobular serous endometrioid urothelial")
+    + terms("papillary clear chromophobe mucinous neuroendocrine unspecified region area")
+)
+
+
+def topography() -> list[Line]:
+    return [line for line in coded_lines("topography.txt") if "." in line.code]
+
+
+def morphology() -> list[Line]:
+    return [line for line in coded_lines("morphology.txt") if "/" in line.code]
+
+
+@cache
+def primary_sites() -> dict[str, str]:
+    """`C25` is `Pancreas`."""
+    return {line.code: line.term for line in coded_lines("topography.txt") if "." not in line.code}
+
+
+def site_code(primary_site: str | None) -> str:
+    wanted = (primary_site or "").casefold()
+    return next((code for code, name in primary_sites().items() if name.casefold() == wanted), "")
+
+
+@cache
+def disease_type(code: str) -> str | None:
+    groups = (line for line in coded_lines("morphology.txt") if "-" in line.code)
+    return next((line.term for line in groups if line.code[:4] <= code[:4] <= line.code[5:]), None)
+
+
+def topography_codes(cell: str) -> set[str]:
+    """`C50.911` and `c509` give `C50.9`, and so does `C50`: its site, with no part of it named."""
+    found = _TOPOGRAPHY_CODE.findall(cell)
+    return {f"C{'44' if site == _MELANOMA_IN_ICD_10 else site}.{part or 9}" for site, part in found}
+
+
+def morphology_codes(cell: str) -> set[str]:
+    return {f"{histology}/{behavior}" for histology, behavior in _MORPHOLOGY_CODE.findall(cell)}
+
+
+def entries(lines: Iterable[Line], value_of: ValueOf) -> Iterator[Entry]:
+    for line in lines:
+        if value := value_of(line.code, line.term):
+            for name in (Name(line.term), *line.names):
+                unsure = name.is_guess or (name.is_fragment and not name.sites)
+                reason = "may mean" if unsure else "means"
+                yield Entry(
+                    name.text,
+                    value,
+                    LIKELY if unsure else SYNONYM,
+                    f"{reason} ICD-O-3 {line.code}",
+                    name.sites,
+                )
+
+
+def linked_codes(standard: Standard) -> dict[str, list[str]]:
+    """Each `primary_diagnosis` with the `morphology` codes that share its NCIt concept. Some links are wrong."""
+    diagnosis, coded = standard.find("primary_diagnosis"), standard.find("morphology")
+    by_concept = defaultdict(list)
+    for value in coded.values if coded else ():
+        if value.code and morphology_codes(value.value):
+            by_concept[value.code].append(value.value)
+    return {value.value: by_concept.get(value.code, []) for value in (diagnosis.values if diagnosis else ())}
+
+
+def linked_entries(linked: Mapping[str, list[str]], value_of: ValueOf, *, safe: bool) -> Iterator[Entry]:
+    """A term with no link gets no value, so that it is not taken for a shorter term."""
+    for term, codes in linked.items():
+        values = list(dict.fromkeys(value_of(code, term) for code in codes)) or [None]
+        confidence = POSSIBLE if len(values) > 1 else SAFE if safe else LIKELY
+        yield Entry(term, values[0], confidence, "shares an NCIt concept with a morphology code")
+
+
+@cache
+def _site_lexicon() -> Lexicon:
+    lexicon = Lexicon()
+    for entry in entries(topography(), lambda code, _: code[:3]):
+        lexicon.add(entry)
+    for code, name in primary_sites().items():
+        lexicon.add(Entry(name, code, SYNONYM, ""))
+    return lexicon
+
+
+def sites_of(cell: str) -> set[str]:
+    """The codes of the sites that a cell names, or is a fragment of."""
+    found = _site_lexicon().find(terms(cell[:200]), BESIDE_SITE | {"duct"})
+    named = (found.value, *found.others) if found else (code[:3] for code in topography_codes(cell))
+    return {code for code in named if code and code in primary_sites()}

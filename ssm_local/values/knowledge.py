@@ -1,0 +1,197 @@
+"""All that is known of one variable's permissible values, gathered once."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ssm_local.core.text import letters
+from ssm_local.standards.corpus import Example
+from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.values import icdo
+from ssm_local.values.lexicon import EXACT, LIKELY, POSSIBLE, REWORDED, SAFE, SYNONYM, Entry, Finding, Lexicon
+from ssm_local.values.scales import scale_of
+from ssm_local.values.similarity import Similarity
+from ssm_local.values.terms import key, terms
+from ssm_local.values.vocabulary import Line, synonyms
+
+if TYPE_CHECKING:
+    from ssm_local.runtime.encoder import Encoder
+
+_HISTOLOGY = ("primary_diagnosis", "morphology", "disease_type")
+_AT_THE_COHORTS_SITE = ("primary_site", "tissue_or_organ_of_origin", "site_of_resection_or_biopsy")
+_ANATOMY = re.compile(r"anatomic_sites?$|^sites_of_involvement$|_(diagnosis|bulk)_site$")
+# `CR-Complete Response`, `High Grade (G2)` and `0 - No Fibrosis` go by either half.
+_TWO_NAMES = re.compile(r"(s?[A-Z]{2,4})-([A-Z][a-z].*)|([^()]{4,}) \(([A-Z][\w ]*)\)|[\d,]+ - (.*)")
+_SALTS = frozenset(
+    terms(
+        "hydrochloride acetate citrate sulfate mesylate malate tartrate disodium calcium tosylate phosphate"
+    )
+)
+
+
+class Knowledge:
+    def __init__(
+        self,
+        standard: Standard,
+        variable: Variable,
+        examples: Sequence[Example],
+        encoder: Callable[[], "Encoder"] | None,
+    ) -> None:
+        self.variable = variable
+        live = {value.value: value.definition for value in variable.values if not value.retired}
+        self._definitions = {"true": "", "false": ""} if variable.type == ValueType.BOOLEAN else live
+        self._encoder = encoder
+        self.values = list(self._definitions)
+        self._by_case = {value.casefold(): value for value in reversed(self.values)}
+        self.scale = scale_of(variable.name, self.values)
+        self.uses_site = variable.name in (*_HISTOLOGY, *_AT_THE_COHORTS_SITE)
+        self.optional_terms: frozenset[str] = frozenset()  # A cell may carry them and mean the same.
+        self._codes_in: Callable[[str], set[str]] = lambda cell: set()
+        self._by_code: Callable[[str], Finding | None] = lambda code: None
+        self.lexicon = Lexicon()
+        self._add_own_names()
+        self._add_synonyms()
+        if variable.name in _HISTOLOGY:
+            self._add_histology(standard)
+        elif variable.name in _AT_THE_COHORTS_SITE or _ANATOMY.search(variable.name):
+            self._add_anatomy()
+        self._by_header: dict[tuple[str, str], str] = {}
+        self._add_examples(examples)
+
+    @cached_property
+    def similarity(self) -> Similarity:
+        return Similarity(self.lexicon, self._definitions, self._encoder)
+
+    def live(self, text: str | None) -> str | None:
+        """The value that is the text, in its own letter case if not in that one."""
+        return text if text in self._definitions else self._by_case.get((text or "").casefold())
+
+    def exact(self, cell: str) -> Finding | None:
+        if value := self.live(cell):
+            return Finding(value, EXACT, "a permissible value")
+        return None
+
+    def retired(self, cell: str) -> Finding | None:
+        """The live value with the concept of a retired one."""
+        concept = next(
+            (v.code for v in self.variable.values if v.retired and v.code and v.value == cell), None
+        )
+        twin = next((v.value for v in self.variable.values if v.code == concept and not v.retired), None)
+        return Finding(twin, LIKELY, "the dictionary once used this code for it") if twin else None
+
+    def coded(self, cell: str) -> Finding | None:
+        """For a cell with an ICD-O-3 code. A code that is not known is never taken for its neighbour."""
+        codes = sorted(self._codes_in(cell))
+        if not codes:
+            return None
+        findings = [
+            self._by_code(code) or Finding(None, 0, "a code that the dictionary lacks") for code in codes
+        ]
+        return findings[0] if len(set(findings)) == 1 else findings[0].doubted("holds more than one code")
+
+    def seen_under(self, header: str, cell: str) -> str | None:
+        """The value that the corpus gives this cell under this header."""
+        return self._by_header.get((letters(header), cell.casefold()))
+
+    def _add_own_names(self) -> None:
+        for value in self.values:
+            self.lexicon.add(Entry(value, value, REWORDED, "the same words"))
+            halves = _TWO_NAMES.fullmatch(value) if len(self.values) < 300 else None
+            for half in filter(None, halves.groups() if halves else ()):
+                self.lexicon.add(Entry(half, value, SYNONYM, "part of the value's name"))
+            drug, _, salt = value.rpartition(" ")
+            if salt.lower() in _SALTS and self.variable.name == "therapeutic_agents":
+                self.lexicon.add(Entry(drug, value, SAFE, "the drug's usual salt"))
+
+    def _add_synonyms(self) -> None:
+        for line in synonyms(self.variable.name):
+            named = (
+                self.lexicon.find(terms(line.term)) if self.variable.name == "therapeutic_agents" else None
+            )
+            if value := self.live(line.term) or (named and named.value):
+                for name in line.names:
+                    confidence, reason = (
+                        (LIKELY, "may be a synonym") if name.is_guess else (SYNONYM, "a synonym")
+                    )
+                    self.lexicon.add(Entry(name.text, value, confidence, reason))
+
+    def _add_histology(self, standard: Standard) -> None:
+        name = self.variable.name
+
+        def value_of(code: str, term: str) -> str | None:
+            return self.live(
+                icdo.disease_type(code) if name == "disease_type" else code if name == "morphology" else term
+            )
+
+        linked = icdo.linked_codes(standard)
+        self._add_coded(icdo.morphology(), value_of, icdo.morphology_codes, icdo.BESIDE_HISTOLOGY)
+        if name != "primary_diagnosis":
+            for entry in icdo.linked_entries(linked, value_of, safe=name == "disease_type"):
+                if entry.text not in self.lexicon:
+                    self.lexicon.add(entry)
+            return
+        listed = self._by_code
+
+        def by_code(code: str) -> Finding | None:
+            sharing = sorted(
+                (term for term, codes in linked.items() if code in codes), key=lambda t: "NOS" not in t
+            )
+            guess = (
+                Finding(sharing[0], LIKELY, "shares an NCIt concept with the code", tuple(sharing[1:]))
+                if sharing
+                else None
+            )
+            return listed(code) or guess
+
+        self._by_code = by_code
+
+    def _add_anatomy(self) -> None:
+        def value_of(code: str, term: str) -> str | None:
+            if self.variable.name == "primary_site":
+                return self.live(icdo.primary_sites().get(code[:3]))
+            found = self.lexicon.find(terms(term))
+            return self.live(term) or (found.value if found and found.confidence >= REWORDED else None)
+
+        lines = icdo.topography()
+        if not self.uses_site:  # Elsewhere than at the primary tumor, `pelvis` is the pelvis.
+            lines = [line._replace(names=tuple(n for n in line.names if not n.is_fragment)) for line in lines]
+        self._add_coded(lines, value_of, icdo.topography_codes, icdo.BESIDE_SITE)
+
+    def _add_coded(
+        self,
+        lines: Sequence[Line],
+        value_of: icdo.ValueOf,
+        codes_in: Callable[[str], set[str]],
+        optional: frozenset[str],
+    ) -> None:
+        term_of = {line.code: line.term for line in reversed(lines)}
+
+        def by_code(code: str) -> Finding | None:
+            value = value_of(code, term_of.get(code, ""))
+            return Finding(value, SYNONYM, "its ICD-O-3 code") if value else None
+
+        self._codes_in, self._by_code, self.optional_terms = codes_in, by_code, optional
+        for entry in list(icdo.entries(lines, value_of)):
+            self.lexicon.add(entry)
+
+    def _add_examples(self, examples: Sequence[Example]) -> None:
+        """Some of the corpus's cell mappings are guesses, so a name is safe only if several lines agree on it."""
+        seen: defaultdict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
+        for example in examples:
+            for cell, given in dict(zip(example.cells, example.values, strict=True)).items():
+                if value := self.live(given):
+                    self._by_header[letters(example.header), cell.casefold()] = value
+                    if any(map(str.isalpha, cell)) and cell not in self.lexicon:
+                        seen[key(terms(cell))].append((cell, value))
+        for pairs in seen.values():
+            cell, values = pairs[0][0], [value for _, value in pairs]
+            agreed = len(set(values)) == 1
+            safe = agreed and len(pairs) > 1 and len(cell) > 3
+            value = max(values, key=values.count)
+            self.lexicon.add(
+                Entry(
+                    cell, value, SAFE if safe else LIKELY if agreed else POSSIBLE, "so mapped in the corpus"
+                )
+            )

@@ -1,0 +1,102 @@
+"""Every name that a variable's permissible values go by."""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+from ssm_local.values.terms import Terms, key, terms
+
+# Confidences rank the kinds of evidence. They are set by hand, not fitted.
+EXACT = 1.0
+REWORDED = 0.98
+SYNONYM = 0.96
+SAFE = 0.9  # The least that is matched.
+LIKELY = 0.7
+POSSIBLE = 0.5
+
+_MOST_OPTIONAL_TERMS = 7
+
+
+class Finding(NamedTuple):
+    value: str | None  # None, if safe, says that the cell has no value.
+    confidence: float
+    reason: str
+    others: tuple[str, ...] = ()  # Values that fit as well.
+
+    @property
+    def is_safe(self) -> bool:
+        return self.confidence >= SAFE
+
+    def doubted(self, reason: str) -> "Finding":
+        return self._replace(confidence=min(self.confidence, LIKELY), reason=reason)
+
+
+class Entry(NamedTuple):
+    text: str
+    value: str | None  # None for a name that is known to mean something else.
+    confidence: float
+    reason: str
+    sites: tuple[str, ...] = ()  # The name is a fragment that holds only in cohorts of these sites.
+
+
+class Cohort(NamedTuple):
+    """The cohort's site, as a code such as C25."""
+
+    site: str = ""
+    confirmed: bool = False
+
+
+class Lexicon:
+    def __init__(self) -> None:
+        self._entries: dict[Terms, list[Entry]] = {}
+
+    def __iter__(self) -> Iterator[tuple[Terms, Entry]]:
+        return ((name, entry) for name, entries in self._entries.items() for entry in entries)
+
+    def __contains__(self, text: str) -> bool:
+        return key(terms(text)) in self._entries
+
+    def add(self, entry: Entry) -> None:
+        if name := key(terms(entry.text)):
+            self._entries.setdefault(name, []).append(entry)
+
+    def find(self, found: Terms, optional: Collection[str] = (), cohort: Cohort = Cohort()) -> Finding | None:  # noqa: B008
+        """The value that the terms name, with as few of the optional ones set aside as need be."""
+        droppable = [term for term in dict.fromkeys(found) if term in optional][:_MOST_OPTIONAL_TERMS]
+        for count in range(len(droppable) + 1):
+            entries = [
+                entry
+                for dropped in combinations(droppable, count)
+                for entry in self._entries.get(key(term for term in found if term not in dropped), ())
+            ]
+            if entries:
+                return _choose(entries, found, cohort)
+        return None
+
+
+def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding | None:
+    fragments = [entry for entry in entries if entry.sites]
+    whole = sorted((entry for entry in entries if not entry.sites), key=lambda entry: -entry.confidence)
+    local = [entry for entry in fragments if cohort.site in entry.sites]
+    if local and cohort.confirmed:
+        return Finding(local[0].value, local[0].confidence, "follows from the cohort's site")
+    values = tuple(dict.fromkeys(entry.value for entry in (*local, *whole, *fragments) if entry.value))
+    if not values:
+        return None
+    if not whole or (len(values) > 1 and fragments and not cohort.confirmed):
+        reason = (
+            "is not a usual name in a cohort of this site"
+            if cohort.confirmed
+            else "depends on the cohort's site"
+        )
+        return Finding(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
+    tied = [entry for entry in whole if entry.confidence == whole[0].confidence]
+    if len({entry.value for entry in tied}) > 1:  # The order of the words, or else a synonym, may decide.
+        named = {entry.value for entry in whole[len(tied) :]}
+        tied = [e for e in tied if terms(e.text) == found] or [e for e in tied if e.value in named] or tied
+        if len({entry.value for entry in tied}) > 1:
+            preferred = next((entry for entry in tied if entry.value in named), None)
+            if preferred is None:
+                return Finding(tied[0].value or values[0], POSSIBLE, "fits more than one value", values)
+            tied = [preferred]
+    return Finding(tied[0].value, tied[0].confidence, tied[0].reason) if tied[0].value else None

@@ -1,0 +1,143 @@
+"""Stages, grades and other ordered codes, which are read by their grammar and never by their looks."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ssm_local.core.text import fold
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SYNONYM, Finding
+from ssm_local.values.terms import HEDGES, terms
+
+_ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_LEVEL = r"(iv|v|i{1,3}|\d{1,3}|x)"
+_PREFIXES = "stage|grade|grado|group|pattern|class|level|estadio|stadium|stade|stadio|figo|ajcc|ecog|kps|who|ps|gg|[gvcp]"
+_ORDERED_VALUE = re.compile(
+    rf"(?:(stage|grade|group|pattern|class) |(g))?{_LEVEL}(?:st|nd|rd|th|([a-e](?:\d|i+)?|i?s))?"
+)
+_ORDERED_CELL = re.compile(
+    rf"(?<![a-z\d.])(?:(?:yp|{_PREFIXES})[\s._-]*)?{_LEVEL}(?:\.0+)?"
+    r"(?:st|nd|rd|th|[\s-]?([a-e](?:\d|i+)?)|(i?s))?(?![a-z\d]|\.\d)"
+)
+_TNM_VALUE = re.compile(r"c?([tnmr])(\d|x|is|a)(.*)")
+_TNM_DETAIL = (
+    r"(\d|x|is|a)(?:\.0+)?(\s?mic?(?:ro)?|[a-e](?:\d|iv|i+)?|\s[a-e]\b)?(\s?\(?(?:i|mol)\s?[+-]\)?)?"
+)
+_AFTER_TNM = r"(?![a-z\d](?<![nm])|[nm](?![\dx]))"  # `T2N0` goes on; `T2z` and `T10` are no codes.
+_CAN_ACCOMPANY = frozenset(
+    terms(_PREFIXES.replace("|", " "))
+    + terms(
+        "uicc tnm clinical pathologic pathological histologic histological nuclear tumor edition ed version"
+    )
+    + terms("nottingham sbr fuhrman isup gleason score performance status karnofsky clark % ann arbor iss sn")
+)
+_WEAKENS = HEDGES | {"<", ">", "<=", ">=", "+", "not", "to"}
+_INTERVAL = re.compile(r"(\d+)\s?(?:[-,]|to)\s?(\d+)(?: - .*)?|(\d+)(?: - .*|( or more))?")
+
+
+class Code(NamedTuple):
+    level: str  # 3 in `Stage IIIA1`.
+    detail: str = ""  # a1.
+
+
+class Scale:
+    """The codes of one variable. `axis` is t, n, m or r for TNM, and empty for numbered stages and grades."""
+
+    def __init__(self, axis: str, values: dict[Code, str], name: str) -> None:
+        self.axis = axis
+        self.values = values
+        self._other_basis = (
+            "p" if "clinical" in name else "c" if "pathologic" in name and axis != "m" else "-"
+        )
+        self._in_text = re.compile(rf"(?<![a-z])(?:[yra]?([cp])|[yr])?\s?{axis}\s?{_TNM_DETAIL}{_AFTER_TNM}")
+        self._in_run = re.compile(rf"(?:[tn](?:\d|x|is)[a-e]?)+([cp])?{axis}{_TNM_DETAIL}{_AFTER_TNM}")
+        self._bare = re.compile(rf"y?([cp])?{_TNM_DETAIL}")
+
+    def read(self, cell: str, context: Collection[str] = ()) -> Finding | None:
+        """The value of the one code in the cell. `context` holds further words that may stand beside it."""
+        text = fold(cell).replace("_", " ")
+        return self._read_tnm(text) if self.axis else self._read_ordered(text, context)
+
+    def _read_tnm(self, text: str) -> Finding | None:
+        bare = self._bare.fullmatch(text)
+        found = [bare] if bare else [*self._in_text.finditer(text), *self._in_run.finditer(text)]
+        if not found:
+            return None
+        finding = self._value(
+            [Code(match[2], _plain(f"{match[3] or ''}{match[4] or ''}")) for match in found]
+        )
+        before, after = text[: found[0].start()], text[found[0].end() :]
+        if finding and found[0][1] == self._other_basis:
+            return finding.doubted("clinical and pathologic staging differ")
+        spans = re.match(r"\s*(?:[-/]|or|to)\s*(?:\d|[a-e])\b|\s*[+?]", after)
+        if finding and (spans or _WEAKENS & set(terms(before)) or HEDGES & set(terms(after)[:2])):
+            return finding.doubted("does not commit to one code")
+        return finding
+
+    def _read_ordered(self, text: str, context: Collection[str]) -> Finding | None:
+        for number, word in enumerate(_ORDINALS, 1):
+            text = text.replace(word, str(number))
+        text = re.sub(r"(?<![a-z])y?[cp]?[tnm]\d\w*", " ", text)  # TNM, as in `pT1a (FIGO IA)`.
+        found = list(_ORDERED_CELL.finditer(text))
+        if not found:
+            return None
+        codes = [Code(_ROMAN.get(match[1], match[1]), match[2] or match[3] or "") for match in found]
+        rest = set(terms(_ORDERED_CELL.sub(" ", text)))
+        unexplained = {term for term in rest - _CAN_ACCOMPANY if term not in context and not _is_year(term)}
+        finding = self._value(codes)
+        if finding and rest & _WEAKENS:
+            return finding.doubted("does not commit to one code")
+        return finding.doubted("says more than the code") if finding and unexplained else finding
+
+    def _value(self, codes: Sequence[Code]) -> Finding | None:
+        findings = list(dict.fromkeys(map(self._nearest, codes)))
+        known = [finding for finding in findings if finding]
+        if len(findings) > 1 and known:
+            values = tuple(finding.value for finding in known if finding.value)
+            return Finding(values[0], POSSIBLE, "holds more than one code", values[1:])
+        return findings[0]
+
+    def _nearest(self, code: Code) -> Finding | None:
+        """The code's value, or that of the nearest code that includes it: `T1b3` is a `T1b`."""
+        details = (code.detail, re.sub(r"(i|mol)[+-]$|\d$|(?<=[a-e])(iv|i+)$", "", code.detail), "")
+        for detail in dict.fromkeys(details):
+            if value := self.values.get(Code(code.level, detail)):
+                if detail == code.detail:
+                    return Finding(value, SYNONYM, "the same code")
+                return Finding(
+                    value, SYNONYM if "s" not in code.detail else LIKELY, "the code that includes it"
+                )
+        return None
+
+
+def scale_of(name: str, values: Sequence[str]) -> Scale | None:
+    """The scale that most of a variable's values are on, if any."""
+    tnm = {value: found for value in values if (found := _TNM_VALUE.fullmatch(value.lower()))}
+    axes = {found[1] for found in tnm.values() if found[2].isdigit()}
+    if len(axes) == 1 and len(tnm) * 2 >= len(values):
+        [axis] = axes
+        codes = {Code(found[2], _plain(found[3])): value for value, found in tnm.items() if found[1] == axis}
+        return Scale(axis, codes, name)
+    ordered = {value: found for value in values if (found := _ORDERED_VALUE.fullmatch(value.lower()))}
+    if len(ordered) < 2 or len(ordered) * 3 < len(values):
+        return None
+    return Scale("", {Code(_ROMAN.get(f[3], f[3]), f[4] or ""): value for value, f in ordered.items()}, name)
+
+
+def interval_holding(number: float, values: Sequence[str]) -> Finding | None:
+    """The one value, such as `1-3` or `4 or More`, that holds the number."""
+    holding = []
+    for value in values:
+        if found := _INTERVAL.fullmatch(value.lower()):
+            low = float(found[1] or found[3])
+            if low <= number <= (float("inf") if found[4] else float(found[2] or low)):
+                holding.append(value)
+    return Finding(holding[0], SYNONYM, "the value that holds the number") if len(holding) == 1 else None
+
+
+def _plain(detail: str) -> str:
+    return re.sub(r"mic(ro)?", "mi", re.sub(r"[\s()]", "", detail))
+
+
+def _is_year(term: str) -> bool:
+    return len(term) == 4 and term.isdigit()

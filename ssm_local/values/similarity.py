@@ -1,0 +1,129 @@
+"""Ranks values by likeness, for the cells that no rule settles. Its results always go to review."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from ssm_local.values.lexicon import Lexicon
+from ssm_local.values.terms import Terms, is_negated, terms
+
+if TYPE_CHECKING:
+    from ssm_local.runtime.encoder import Encoder, Vectors
+
+_SHORTLIST = 12
+_SHORTEST_TYPO = 7
+_ENCODER_WEIGHT = 0.5
+_DEFINITION_WEIGHT = 0.15
+_CONFLICT = 0.3
+_CLEAR_LEAD = 0.7  # A lexical score from which the encoder is not asked.
+_CONTRARIES = (
+    {"left", "right"}, {"upper", "middle", "lower"}, {"high", "low"}, {"positive", "negative"},
+    {"benign", "malignant"}, {"small", "large"}, {"acute", "chronic"}, {"anterior", "posterior"},
+    {"i", "ii", "iii", "iv"}, {"<", "<=", ">", ">="},
+)  # fmt: skip
+
+
+class Similarity:
+    def __init__(
+        self, lexicon: Lexicon, definitions: Mapping[str, str], encoder: Callable[[], "Encoder"] | None
+    ) -> None:
+        self._definitions = definitions
+        self._encoder = encoder
+        self._vectors: dict[str, Vectors] = {}
+        self._names = [
+            (name, entry.value, 0.8 if entry.sites else 1.0) for name, entry in lexicon if entry.value
+        ]
+        self._postings: defaultdict[str, list[int]] = defaultdict(list)
+        for position, (name, _, _) in enumerate(self._names):
+            for term in set(name):
+                self._postings[term].append(position)
+        self._weights = {
+            term: math.log(1 + len(definitions) / len({self._names[position][1] for position in positions}))
+            for term, positions in self._postings.items()
+        }
+        self._words = [term for term in self._weights if term.isalpha() and len(term) > 3]
+
+    def respelled(self, found: Terms) -> Terms:
+        """The terms with slips undone: a letter dropped, added or swapped, but not replaced, as in `dysphasia`."""
+        from rapidfuzz import process
+        from rapidfuzz.distance import OSA
+
+        def respell(term: str) -> str:
+            if term in self._weights or len(term) < _SHORTEST_TYPO or not term.isalpha():
+                return term
+            near = [
+                word for word, _, _ in process.extract(term, self._words, scorer=OSA.distance, score_cutoff=1)
+            ]
+            slips = [
+                w for w in near if w[:2] == term[:2] and (len(w) != len(term) or sorted(w) == sorted(term))
+            ]
+            return slips[0] if len(near) == len(slips) == 1 else term
+
+        return tuple(map(respell, found))
+
+    def rank(self, cell: str, *, use_encoder: bool) -> list[tuple[str, float]]:
+        """Values with scores from 0 to 1, best first."""
+        found = terms(cell)
+        scores = self._lexical(found)
+        shortlist = sorted(scores, key=lambda value: (-scores[value], value))[:_SHORTLIST]
+        if len(self._definitions) <= 3 * _SHORTLIST:
+            shortlist = list(self._definitions)
+        ranked = {
+            value: scores.get(value, 0) + _DEFINITION_WEIGHT * self._in_definition(found, value)
+            for value in shortlist
+        }
+        if use_encoder and self._encoder and ranked and max(ranked.values()) < _CLEAR_LEAD:
+            texts = [text for text in (cell, *ranked) if text not in self._vectors]
+            self._vectors.update(zip(texts, self._encoder().embed(texts) if texts else (), strict=True))
+            for value in ranked:
+                likeness = max(0.0, float(self._vectors[cell] @ self._vectors[value]))
+                ranked[value] += (
+                    _ENCODER_WEIGHT * likeness * (_CONFLICT if _conflict(found, terms(value)) else 1)
+                )
+        best = sorted(ranked.items(), key=lambda pair: (-pair[1], len(pair[0]), pair[0]))
+        return [(value, min(1.0, score)) for value, score in best if score > 0]
+
+    def _lexical(self, found: Terms) -> dict[str, float]:
+        """How much of a name the cell holds counts for more than how much of the cell the name does."""
+        likeness = {word: share for term in found for word, share in self._alike(term)}
+        likeness |= {term: 1.0 for term in found if term in self._weights}
+        total = sum(self._weights.get(term, 1.0) for term in set(found))
+        scores: dict[str, float] = {}
+        for position in {position for term in likeness for position in self._postings[term]}:
+            name, value, trust = self._names[position]
+            if len(name) == 1 and len(name[0]) < 2 and len(found) > 1:
+                continue
+            shared = sum(self._weights[term] * likeness.get(term, 0) for term in name)
+            score = (shared / sum(self._weights[term] for term in name)) ** 1.5 * min(
+                1, shared / total
+            ) ** 0.5
+            score *= trust * (_CONFLICT if _conflict(found, name) else 1)
+            scores[value] = max(scores.get(value, 0), score)
+        return scores
+
+    def _alike(self, term: str) -> list[tuple[str, float]]:
+        """Words that start as the term does and differ little, such as its cognates."""
+        from rapidfuzz.distance import Indel
+
+        if term in self._weights or len(term) < 4 or not term.isalpha():
+            return []
+        alike = (
+            (word, Indel.normalized_similarity(term, word)) for word in self._words if word[:3] == term[:3]
+        )
+        return [(word, max(share, 0.7)) for word, share in alike if share >= 0.7 or word.startswith(term)]
+
+    def _in_definition(self, found: Terms, value: str) -> float:
+        telling = {term for term in found if len(term) > 3}
+        return len(telling & set(terms(self._definitions[value]))) / len(telling) if telling else 0
+
+
+def _conflict(cell: Terms, name: Terms) -> bool:
+    """Whether the two differ in a negation, a number or a word with a contrary."""
+    if is_negated(cell) != is_negated(name):
+        return True
+    numbers = {term for term in (*cell, *name) if any(map(str.isdigit, term))}
+    return any(
+        (ours := group.intersection(cell)) and (theirs := group.intersection(name)) and not ours & theirs
+        for group in (*_CONTRARIES, numbers)
+    )
