@@ -1,4 +1,7 @@
+import csv
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,3 +44,33 @@ def bench():
 @pytest.fixture(scope="session")
 def example():
     return ROOT / "examples" / "cohort.csv"
+
+
+@pytest.fixture
+def command(installed):
+    """Runs `ssm-local` as a user would, in a process of its own."""
+
+    def run(*arguments, **environment):
+        return subprocess.run(
+            [sys.executable, "-m", "ssm_local", *map(str, arguments)],
+            env=os.environ | {name: str(value) for name, value in environment.items()},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+        )
+
+    return run
+
+
+@pytest.fixture
+def table_file(tmp_path):
+    """Writes a CSV from `(header, cells)` pairs. Short columns repeat their cells to fill the rows."""
+
+    def write(*columns, rows=12, name="table.csv"):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(header for header, _ in columns)
+            writer.writerows([cells[row % len(cells)] for _, cells in columns] for row in range(rows))
+        return tmp_path / name
+
+    return write

@@ -1,1 +1,27 @@
-"""The verbs that the command line, the terminal UI and Python programs share."""
+"""The verbs that the command line, the terminal UI and Python programs share. Each loads on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ssm_local.api.matching import Run as Run
+    from ssm_local.api.matching import match as match
+    from ssm_local.api.resources import setup as setup
+    from ssm_local.core.errors import SsmError as SsmError
+    from ssm_local.core.status import Status as Status
+    from ssm_local.tables.table import ReadOptions as ReadOptions
+
+_HOMES = {
+    "ReadOptions": "tables.table",
+    "Run": "api.matching",
+    "SsmError": "core.errors",
+    "Status": "core.status",
+    "match": "api.matching",
+    "setup": "api.resources",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    return getattr(import_module(f"ssm_local.{_HOMES[name]}"), name)

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
-from usearch.index import MetricKind, search
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.matching import tokens
 from ssm_local.matching.index import Index
 from ssm_local.matching.sketch import Sketch, serialize
 from ssm_local.runtime.encoder import Encoder, Vectors
+from ssm_local.runtime.search import nearest
 
 Scores = NDArray[np.float64]
 
@@ -40,17 +40,14 @@ def gather_evidence(
         progress("Matching columns", start, len(sketches))
         chunk = sketches[start : start + _COLUMNS_A_REPORT]
         vectors = _embed(chunk, encoder)
-        count = min(_NEIGHBOURS, len(index.vectors))
-        found = search(index.vectors, vectors.astype(np.float16), count, MetricKind.IP, exact=True)
-        keys, distances = np.atleast_2d(found.keys).astype(np.int32), np.atleast_2d(found.distances)
-        for sketch, vector, near, distance in zip(chunk, vectors, keys, distances, strict=True):
-            order = np.lexsort((near, distance))  # USearch leaves ties in no fixed order.
+        found = nearest(index.vectors, vectors, _NEIGHBOURS)
+        for sketch, vector, near, similarity in zip(chunk, vectors, *found, strict=True):
             meaning = {
-                **_neighbours(near[order], 1 - distance[order], index),
+                **_neighbours(near, similarity.astype(float), index),
                 "centroid": np.vecdot(index.centroids, vector).astype(float),
                 "own_text": np.vecdot(own, vector).astype(float),
             }
-            yield Evidence(meaning | _header(sketch, index) | _cells(sketch, index) | constant, near[order])
+            yield Evidence(meaning | _header(sketch, index) | _cells(sketch, index) | constant, near)
 
 
 def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:
@@ -69,10 +66,10 @@ def _names(sketch: Sketch) -> tuple[str, ...]:
 def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) -> dict[str, Scores]:
     slots = index.slots_of(entries)
     floor = similarity[-1]
-    nearest = np.full(len(index.slots), floor, float)
-    np.maximum.at(nearest, slots, similarity)
+    closest = np.full(len(index.slots), floor, float)
+    np.maximum.at(closest, slots, similarity)
     votes = np.bincount(slots, np.exp((similarity - floor) / _TEMPERATURE) - 1, len(index.slots))
-    return {"nearest": nearest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
+    return {"nearest": closest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
 
 
 def _header(sketch: Sketch, index: Index) -> dict[str, Scores]:

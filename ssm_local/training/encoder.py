@@ -20,7 +20,7 @@ from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_ex
 from ssm_local.runtime.encoder import MAX_TOKENS
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
-from ssm_local.training.lora import add_lora, compute_type, optimize, save_adapter
+from ssm_local.training.lora import ATTENTION, add_lora, compute_type, optimize, save_adapter
 from ssm_local.training.noise import add_noise
 
 _RANK = 32
@@ -37,7 +37,9 @@ Batch = list[tuple[str, int]]  # Texts with their class.
 
 class TorchEncoder:
     def __init__(self, base: Path, dtype: torch.dtype = torch.float32) -> None:
-        self.model = AutoModel.from_pretrained(base, add_pooling_layer=False, dtype=dtype).eval()
+        self.model = AutoModel.from_pretrained(
+            base, add_pooling_layer=False, dtype=dtype, attn_implementation=ATTENTION
+        ).eval()
         self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)

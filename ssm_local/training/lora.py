@@ -14,6 +14,7 @@ from ssm_local.core.progress import Progress
 
 Batch = TypeVar("Batch")
 
+ATTENTION = "eager"  # On a CPU, its backward pass is the faster one for short texts.
 _SCALE = 2
 
 

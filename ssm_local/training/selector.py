@@ -14,7 +14,7 @@ from ssm_local.matching.prompts import tuned_answer, tuned_prompt
 from ssm_local.matching.sketch import sketch_example, sketch_variable
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard
-from ssm_local.training.lora import add_lora, compute_type, optimize, save_adapter
+from ssm_local.training.lora import ATTENTION, add_lora, compute_type, optimize, save_adapter
 from ssm_local.training.noise import add_noise
 
 _RANK = 16
@@ -53,7 +53,9 @@ def train_selector(
         ]
         batches += _batches_of_like_length(lines, random)
 
-    model = AutoModelForCausalLM.from_pretrained(base, dtype=compute_type()).eval()
+    model = AutoModelForCausalLM.from_pretrained(
+        base, dtype=compute_type(), attn_implementation=ATTENTION
+    ).eval()
     add_lora(model, _RANK, _FROZEN_LAYERS)
 
     def loss_of(batch: list[Line]) -> torch.Tensor:

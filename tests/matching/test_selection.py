@@ -1,0 +1,99 @@
+"""The second stage, with a fake language model."""
+
+import math
+from dataclasses import dataclass, field
+
+import pytest
+
+from ssm_local.core.status import Status
+from ssm_local.matching.calibration import Say
+from ssm_local.matching.decide import decide
+from ssm_local.matching.index import Slot
+from ssm_local.matching.retrieve import Option, Retrieval
+from ssm_local.matching.select import LlmMode, Selector, should_ask
+from ssm_local.matching.sketch import Sketch
+from ssm_local.tables.table import ColumnKey
+
+CONFIDENCE = [0, 1, 0]  # The confidence is the share.
+SAY = Say(1, 1, 0, CONFIDENCE)
+
+
+@dataclass
+class Prefers:
+    word: str
+    prompts: list = field(default_factory=list)
+
+    def score_continuations(self, prompt, continuations):
+        self.prompts.append((prompt, continuations))
+        return [0.0 if text.strip() == self.word else -8.0 for text in continuations]
+
+    score_replies = score_continuations
+
+
+def option(name, share, twin=None):
+    slot = Slot(name, "" if name == "NONE" else f"node.{name}", twin or name, description=f"About {name}.")
+    return Option(slot, math.log(share), 0.8, "known", 0, False)
+
+
+def retrieval(*options, none=0.01, named=None):
+    slot = next((o.slot for o in options if o.slot.name == named), None)
+    return Retrieval(Sketch("header", ("cell",)), options, option("NONE", none), slot, False)
+
+
+def select(found, model, k=10, tuned=True, say=SAY):
+    return Selector("fake", model, tuned, say).select(decide(ColumnKey("h"), found, CONFIDENCE, 10), found, k)
+
+
+CLOSE = retrieval(option("height", 0.5), option("weight", 0.4), option("bmi", 0.09))
+
+
+def test_the_vote_settles_a_close_call_and_both_stages_show():
+    match = select(CLOSE, Prefers("weight"))
+    assert (match.target, match.retrieved, match.llm_selected) == (
+        "node.weight",
+        "node.height",
+        "node.weight",
+    )
+    assert match.status == Status.MATCHED
+    assert match.stages == "retrieval: height, LLM: weight"
+
+
+def test_the_model_can_select_none():
+    match = select(CLOSE, Prefers("nothing"))
+    assert (match.status, match.llm_asked, match.llm_selected) == (Status.NO_MATCH, True, None)
+
+
+def test_only_the_top_k_can_win():
+    assert select(CLOSE, Prefers("bmi"), k=2).target == "node.height"
+
+
+def test_a_model_with_no_say_changes_nothing():
+    match = select(CLOSE, Prefers("weight"), say=None)
+    assert (match.target, match.confidence, match.llm_selected) == ("node.height", 0.5, "node.weight")
+
+
+def test_a_header_that_names_a_variable_keeps_it_first():
+    found = retrieval(option("height", 0.6), option("weight", 0.3), named="weight")
+    assert select(found, Prefers("height")).target == "node.weight"
+
+
+def test_an_untuned_model_reads_the_candidates_then_the_column():
+    model = Prefers("weight")
+    select(CLOSE, model, tuned=False)
+    ((prompt, replies),) = model.prompts
+    assert prompt.index("height: About height.") < prompt.index('"name": "header"')
+    assert replies == ["height", "weight", "bmi", "none"]
+
+
+def test_twins_do_not_drain_each_other():
+    twins = retrieval(option("ajcc_t", 0.5, "t"), option("uicc_t", 0.48, "t"), option("grade", 0.01))
+    assert decide(ColumnKey("h"), twins, CONFIDENCE, 10).confidence == 0.98
+    assert not should_ask(twins, LlmMode.AUTO)
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"), [("off", [False, False]), ("auto", [True, False]), ("all", [True, True])]
+)
+def test_which_columns_are_asked_about(mode, expected):
+    clear = retrieval(option("height", 0.99), option("weight", 0.001), none=0.001)
+    assert [should_ask(found, LlmMode(mode)) for found in (CLOSE, clear)] == expected

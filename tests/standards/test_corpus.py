@@ -1,0 +1,26 @@
+from ssm_local.api.resources import load_examples
+from ssm_local.core.folders import SHIPPED_MODELS
+from ssm_local.install.parts import CORPUS
+from ssm_local.standards.corpus import NONE, Example, read_corpus, read_twins
+
+
+def test_the_format(tmp_path):
+    (tmp_path / "a.txt").write_text("## vital_status\ndead | 1 => Dead | ?\n\n## NONE\nbatch\n")
+    assert read_corpus(tmp_path) == [
+        Example("vital_status", "dead", ("1", "?"), ("Dead", None)),
+        Example(NONE, "batch", (), ()),
+    ]
+
+
+def test_the_shipped_corpus_names_only_real_variables_and_values(gdc):
+    permitted = {}
+    for variable in gdc.variables:
+        permitted.setdefault(variable.name, set()).update(value.value for value in variable.values)
+    assert read_twins(CORPUS).keys() <= permitted.keys()
+    for example in load_examples():
+        if example.variable != NONE and permitted[example.variable]:
+            assert set(example.values) - {None} <= permitted[example.variable], example
+
+
+def test_the_shipped_models_stay_under_50_megabytes():
+    assert sum(file.stat().st_size for file in SHIPPED_MODELS.rglob("*")) < 50_000_000
