@@ -1,5 +1,6 @@
 """From a table and whatever mapping there is to a complete one."""
 
+import os
 from collections.abc import Mapping as Lookup
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -10,10 +11,12 @@ from typing import TYPE_CHECKING
 from ssm_local.api.resources import load_standard
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, column_named
+from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, columns_in
+from ssm_local.outputs.exchange import read_pairs
 from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair
-from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping, read_pairs
+from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping
 from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, links_from
 from ssm_local.outputs.roles import key_like
 from ssm_local.standards.standard import Standard, Variable
@@ -23,9 +26,10 @@ from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 from ssm_local.values.value_map import Several, ValueMap
 
 if TYPE_CHECKING:
+    from ssm_local.api.matching import Run
     from ssm_local.values.propose import ValueMapper
 
-MappingSource = str | Path | Mapping | Sequence[Pair] | None
+MappingSource = str | os.PathLike[str] | Mapping | Sequence[Pair] | None
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,12 @@ class Plan:
 
     planner: Planner
     mapping: Mapping
+    mapping_file: Path | None = None
+
+    @property
+    def inputs(self) -> tuple[Path, ...]:
+        """The files that no output may replace."""
+        return tuple(path for path in (self.table.path, self.mapping_file) if path)
 
     @property
     def table(self) -> Table:
@@ -67,16 +77,16 @@ def plan(
     mapping: MappingSource = None,
     *,
     options: ReadOptions | None = None,
-    standard: Standard | str | Path = "gdc",
     site: str | None = None,
     several: Several | None = None,
     choices: Choices | None = None,
-    derive: bool | None = None,
+    derive: bool = False,
     refresh: bool = False,
-    db: Path | None = None,
+    llm: str = "auto",
+    db: str | os.PathLike[str] | None = None,
     progress: Progress = silent,
 ) -> Plan:
-    """Complete a mapping for a file, a DataFrame or a `Table`.
+    """Complete a mapping for a file or a DataFrame.
 
     With no mapping, the columns are matched first. Pairs, or a `source,target` file, are given value maps;
     `derive` adds the variables that follow from them. A full mapping is taken as it is and loads no model,
@@ -85,26 +95,43 @@ def plan(
     choices = choices or Choices()
     choices = replace(choices, site=site or choices.site, several=several or choices.several)
     given = read_given(mapping)
-    table = source if isinstance(source, Table) else read_table(source, options)
-    loaded = standard if isinstance(standard, Standard) else load_standard(standard)
-    planner = Planner(loaded, Cells(table), _lazy_proposer(loaded))
+
+    def matched() -> "Run":
+        from ssm_local.api.matching import match
+
+        return match(source, options=options, llm=llm, db=db, progress=progress)
+
+    if given is None:
+        return plan_run(matched(), choices, progress)
+    planner = planner_for(read_table(source, options))
     if isinstance(given, Mapping):
         full = _from_full(planner, given, choices, progress)
         if refresh or choices.site or choices.keep_sensitive:
             full = planner.refresh(full)
         if refresh and full.unknown_among(planner.cells.columns):
-            full = _with_matches(planner, full, standard, db, progress)
+            full = _with_matches(planner, full, matched(), progress)
     else:
-        full = before_proposals(planner.empty(), choices, planner)
-        if given is None:
-            full = _with_matches(planner, full, standard, db, progress)
-        else:
-            full = _with_pairs(planner, full, given, bool(derive), progress)
-    return Plan(planner, after_proposals(full, choices, planner))
+        full = _with_pairs(
+            planner, before_proposals(planner.empty(), choices, planner), given, derive, progress
+        )
+    file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
+    return Plan(planner, after_proposals(full, choices, planner), file)
+
+
+def plan_run(run: "Run", choices: Choices | None = None, progress: Progress = silent) -> Plan:
+    """Complete a mapping from a run's column matches."""
+    planner, choices = planner_for(run.table), choices or Choices()
+    mapping = _with_matches(planner, before_proposals(planner.empty(), choices, planner), run, progress)
+    return Plan(planner, after_proposals(mapping, choices, planner))
+
+
+def planner_for(table: Table) -> Planner:
+    standard = load_standard()
+    return Planner(standard, Cells(table), _lazy_proposer(standard))
 
 
 def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
-    if not isinstance(mapping, str | Path):
+    if not isinstance(mapping, str | os.PathLike):
         return mapping
     path = Path(mapping)
     return read_mapping(path) if is_full_mapping(path) else read_pairs(path)
@@ -126,7 +153,7 @@ def _lazy_proposer(standard: Standard) -> ProposeValues:
 def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: Progress) -> Mapping:
     standard = planner.standard
     if mapping.standard.casefold() != standard.name.casefold():
-        raise SsmError(f"The mapping is to {mapping.standard}, not {standard.name}. Give its --standard.")
+        raise SsmError(f"The mapping is to {mapping.standard}, not {standard.name}.")
 
     def in_full(target: str) -> str:
         variable = standard.find(target)
@@ -138,15 +165,11 @@ def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: P
     return before_proposals(replace(mapping, links=links, constants=constants), choices, planner)
 
 
-def _with_matches(
-    planner: Planner, mapping: Mapping, standard: Standard | str | Path, db: Path | None, progress: Progress
-) -> Mapping:
-    from ssm_local.api.matching import match
-
-    run = match(planner.cells.table, standard=standard, db=db, progress=progress)
+def _with_matches(planner: Planner, mapping: Mapping, run: "Run", progress: Progress) -> Mapping:
     planner.cells.remember(run.profiles)
     known = {link.column for link in mapping.links} | {entry.column for entry in mapping.no_match}
     matches = [found for found in run.columns if found.key not in known]
+    mapping = replace(mapping, made_with=tuple(run.versions.items()))
     return planner.extend(mapping, links_from(matches), progress=progress)
 
 
@@ -154,21 +177,24 @@ def _with_pairs(
     planner: Planner, mapping: Mapping, pairs: Sequence[Pair], derive: bool, progress: Progress
 ) -> Mapping:
     cells = planner.cells
-    links, unmatched = [], []
-    for source, target in pairs:
-        same_header = [key for key in cells.columns if key.header == source]
-        for key in same_header or [column_named(source, cells.columns, cells.table.name)]:
-            if target:
-                links.append(Link(key, target))
-            else:
-                unmatched.append(NoMatch(key))
-    variables = [planner.standard.variable(link.target) for link in links]
-    cells.load([*(link.column for link in links), *key_like(cells.columns)], progress)
-    # A person who pairs a column has confirmed it.
-    held = [
-        link.column for link, v in zip(links, variables, strict=True) if held_back_as(link, mapping, v, cells)
+    paired = [(key, pair) for pair in pairs for key in columns_in(cells, pair)]
+    unmatched = [NoMatch(key) for key, pair in paired if not pair.target]
+    links = [
+        Link(key, pair.target)
+        if pair.confirmed
+        else Link(key, pair.target, Status.REVIEW, None, DecidedBy.MODEL)
+        for key, pair in paired
+        if pair.target
     ]
-    mapping = replace(mapping, keep_sensitive=tuple(dict.fromkeys((*mapping.keep_sensitive, *held))))
+    confirmed = {
+        link: planner.standard.variable(link.target) for link in links if link.status == Status.MATCHED
+    }
+    cells.load([*(link.column for link in links), *key_like(cells.columns)], progress)
+    held = [
+        link.column for link, variable in confirmed.items() if held_back_as(link, mapping, variable, cells)
+    ]
+    if not any(pair.occurrence for pair in pairs):  # A person wrote them, where `match` numbers its own.
+        mapping = replace(mapping, keep_sensitive=tuple(dict.fromkeys((*mapping.keep_sensitive, *held))))
     mapping = planner.extend(mapping, [*links, *unmatched], derive=derive, progress=progress)
     unlisted = map(NoMatch, mapping.unknown_among(cells.columns))
     return replace(mapping, no_match=(*mapping.no_match, *unlisted))

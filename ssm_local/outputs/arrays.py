@@ -7,6 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ssm_local.tables.arrays import text_array
+
 Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -29,6 +31,11 @@ def matching(array: pa.Array, pattern: str) -> Mask:
     """Which of the texts hold the pattern."""
     found = pc.match_substring_regex(array, pattern).cast(pa.uint8())
     return np.frombuffer(found.buffers()[1] or b"", np.bool_, len(array))
+
+
+def suffixed(array: pa.Array, suffix: str) -> pa.Array:
+    ending, nothing = text_array([suffix, ""])
+    return pc.binary_join_element_wise(array, ending, nothing)
 
 
 def compact(codes: Codes, distinct: int) -> Codes:

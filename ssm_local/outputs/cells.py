@@ -87,7 +87,7 @@ class Cells:
         self._profiles |= {profile.column.key: profile for profile in profiles}
 
     def seems_sensitive(self, key: ColumnKey) -> str:
-        """What identifying data a column seems to hold. One that was never read is judged by its first cells."""
+        """What identifying data a column seems to hold. An unread one is judged by its first cells."""
         if key in self._profiles or key in self._coded:
             return self.sampled_profile(key).sensitive
         first = self._first_batch.column(self.columns[key].position) if self._first_batch else None

@@ -1,12 +1,14 @@
 """A person's answers to a mapping's open questions, given without editing a file."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.graph import ancestors, not_reported
-from ssm_local.outputs.mapping import CaseKey, Constant, Link, Mapping, Site
+from ssm_local.core.text import spreadsheet_safe
+from ssm_local.outputs.cells import Cells
+from ssm_local.outputs.graph import ancestors, is_nullable, not_reported
+from ssm_local.outputs.mapping import CaseKey, Constant, Link, Mapping, Pair, Site
 from ssm_local.outputs.planner import Planner
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
@@ -32,14 +34,18 @@ class Choices:
     not_reported: bool = False  # Say so in each required variable that has no value.
 
 
-def column_named(header: str, keys: Iterable[ColumnKey], table_name: str) -> ColumnKey:
-    """The column that a person means: by its header, or as `header (2)` for a repeated one."""
-    keys = list(keys)
-    exact = [key for key in keys if str(key) == header]
-    loose = [key for key in keys if str(key).strip().casefold() == header.strip().casefold()]
-    if exact or len(loose) == 1:
-        return (exact or loose)[0]
-    raise SsmError(f"{table_name} has no column {header!r}.")
+def columns_paired(pair: Pair, keys: Collection[ColumnKey]) -> list[ColumnKey]:
+    """The columns that a pair names: by header, as `header (2)` for a repeated one, or else case aside."""
+    spelt = [key for key in keys if pair.source in (key.header, str(key), spreadsheet_safe(key.header))]
+    loosely = [key for key in keys if str(key).strip().casefold() == pair.source.strip().casefold()]
+    found = spelt or (loosely if len(loosely) == 1 else [])
+    return [key for key in found if pair.occurrence in (None, key.occurrence)]
+
+
+def columns_in(cells: Cells, pair: Pair) -> list[ColumnKey]:
+    if found := columns_paired(pair, cells.columns):
+        return found
+    raise SsmError(f"{cells.table.name} has no column {pair.source!r}.")
 
 
 def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Mapping:
@@ -76,21 +82,22 @@ def after_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Map
 
 
 def with_not_reported(mapping: Mapping, standard: Standard) -> Mapping:
-    """Add the constant `Not Reported` for each required variable that permits it and has no constant."""
+    """Give each required variable that has no constant `Not Reported`, or null, where it permits that."""
     settled = [link for link in mapping.links if link.status == Status.MATCHED]
-    nodes = {"case", *(item.target.partition(".")[0] for item in (*settled, *mapping.constants))}
+    targets = [link.target for link in settled] + [constant.target for constant in mapping.constants]
+    nodes = {"case", *(target.partition(".")[0] for target in targets)}
     nodes |= {parent for node in nodes for parent in ancestors(standard, node)}
     waiting = {link.target for link in mapping.links} - {link.target for link in settled}
     taken = waiting | {constant.target for constant in mapping.constants if not constant.group}
     for variable in standard.variables:
         wanted = variable.required and variable.node in nodes and variable.id not in taken
-        if wanted and (value := not_reported(variable)):
-            mapping = mapping.with_constant(Constant(variable.id, value))
+        if wanted and (not_reported(variable) or is_nullable(standard, variable)):
+            mapping = mapping.with_constant(Constant(variable.id, not_reported(variable) or ""))
     return mapping
 
 
 def _column(header: str, planner: Planner) -> ColumnKey:
-    return column_named(header, planner.cells.columns, planner.cells.table.name)
+    return columns_in(planner.cells, Pair(header, ""))[0]
 
 
 def _answered(link: Link, choices: Choices) -> Link:

@@ -38,19 +38,17 @@ _KEEP = "if it may be shared, confirm it with --keep-sensitive"
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
+    name: str
     standard: Standard
     cells: Cells
     mapping: Mapping
     key: CodedColumn | None  # None when there is no case key that may be written.
     keyless: Mask  # The rows that name no case.
     cases: Codes  # Each row's case. A row that names none is a case of its own.
+    applied: dict[Link, Feed]  # Before ages are protected, so for counting alone.
     feeds: list[Feed]
     constants: list[Feed]
     findings: list[Finding]
-
-    @property
-    def name(self) -> str:
-        return self.cells.table.name
 
     @cached_property
     def kinds(self) -> dict[Kind, dict[str, list[Feed]]]:
@@ -75,9 +73,11 @@ class Cohort:
         return rows
 
 
-def apply_mapping(standard: Standard, cells: Cells, mapping: Mapping, progress: Progress = silent) -> Cohort:
+def apply_mapping(
+    standard: Standard, cells: Cells, mapping: Mapping, name: str, progress: Progress = silent
+) -> Cohort:
     cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
-    return _Application(standard, cells, mapping).run(progress)
+    return _Application(standard, cells, mapping).run(name, progress)
 
 
 class _Application:
@@ -85,20 +85,32 @@ class _Application:
         self._standard, self._cells, self._mapping = standard, cells, mapping
         self._findings: list[Finding] = []
 
-    def run(self, progress: Progress) -> Cohort:
+    def run(self, name: str, progress: Progress) -> Cohort:
         mapping = self._mapping
         key, keyless, cases = self._cases()
-        converted = []
+        applied = {}
         for done, link in enumerate(mapping.links):
             progress("Converting cells", done, len(mapping.links))
             if variable := self._usable(link):
-                converted.append((link.when, self._feed(link, variable)))
+                applied[link] = self._feed(link, variable)
         constants = list(self._constants())
-        feeds, changes = protect_ages([*constants, *_merged(converted)], cases, self._standard)
+        feeds, changes = protect_ages([*constants, *_merged(applied)], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [*self._findings, *changes, *self._conflicts(feeds, cases), *self._about_table()]
-        findings = [replace(finding, table=self._cells.table.name) for finding in findings]
-        return Cohort(self._standard, self._cells, mapping, key, keyless, cases, feeds, constants, findings)
+        findings = [replace(finding, table=name) for finding in findings]
+        return Cohort(
+            name,
+            self._standard,
+            self._cells,
+            mapping,
+            key,
+            keyless,
+            cases,
+            applied,
+            feeds,
+            constants,
+            findings,
+        )
 
     def _cases(self) -> tuple[CodedColumn | None, Mask, Codes]:
         role, rows = self._mapping.case_key, self._cells.rows
@@ -259,14 +271,15 @@ class _Application:
                     (entry.column,),
                 )
         if mapping.version not in ("", standard.version):
-            message = f"the mapping was made for {standard.name} {mapping.version}, and is applied to {standard.version}"
+            message = f"the mapping was made for version {mapping.version}, not {standard.version}"
             yield Finding(Severity.NOTE, Topic.COLUMN, message)
 
 
-def _merged(converted: list[tuple[Condition | None, Feed]]) -> list[Feed]:
+def _merged(applied: dict[Link, Feed]) -> list[Feed]:
     """Links to one variable whose conditions exclude each other make one feed."""
     merged: list[tuple[Condition | None, Feed]] = []
-    for when, feed in converted:
+    for link, feed in applied.items():
+        when = link.when
         for place, (other_when, other) in enumerate(merged if when else ()):
             same = (other.variable.id, other.group) == (feed.variable.id, feed.group)
             if (

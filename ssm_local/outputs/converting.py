@@ -134,14 +134,17 @@ def count_from_index(feed: Feed, link: Link, index: Floats) -> tuple[Feed, list[
     feed = feed.overlaid(
         counted, codes, [(number,) for number in numbers.tolist()], [Rank.EXACT] * len(numbers)
     )
+    no_index = "not written: the row has no index date that can be read"
+    too_far = f"not written: the days are outside the range of {variable.name}"
     told = (
-        (counted, Severity.NOTE, Topic.CHANGE, "dates to days from the index date", ""),
-        (unanchored, Severity.REVIEW, Topic.INDEX_DATE, "not written: the row has no index date that can be read",
-         "fill it in, or give its order with --date-order"),
-        (outside, Severity.REVIEW, Topic.CELLS, f"not written: the days are outside the range of {variable.name}",
-         "correct the date or the index date"),
-    )  # fmt: skip
-    return feed, [replace(about(link, *what), rows=rows_where(rows)) for rows, *what in told if rows.any()]
+        (counted, about(link, Severity.NOTE, Topic.CHANGE, "dates to days from the index date")),
+        (
+            unanchored,
+            about(link, Severity.REVIEW, Topic.INDEX_DATE, no_index, "fill it in, or give --date-order"),
+        ),
+        (outside, about(link, Severity.REVIEW, Topic.CELLS, too_far, "correct the date or the index date")),
+    )
+    return feed, [replace(finding, rows=rows_where(rows)) for rows, finding in told if rows.any()]
 
 
 def holds_dates(feed: Feed) -> bool:

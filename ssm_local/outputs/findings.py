@@ -70,6 +70,10 @@ class Finding:
     cells: tuple[str, ...] = ()  # Given only where they are categories, which identify nobody.
     table: str = ""
 
+    def to_json(self) -> dict[str, object]:
+        rows = {"count": self.rows.total, "rows": self.rows.first}
+        return vars(self) | rows | {"columns": [column.header for column in self.columns]}
+
     @property
     def subject(self) -> str:
         target = f"{self.target} ({self.group})" if self.group else self.target

@@ -46,3 +46,8 @@ def not_reported(variable: Variable) -> str | None:
     return next(
         (v.value for v in variable.values if v.value.lower() == "not reported" and not v.retired), None
     )
+
+
+def is_nullable(standard: Standard, variable: Variable) -> bool:
+    definition = standard.schemas.get(variable.node, {}).get("properties", {}).get(variable.name, {})
+    return any("null" in option.get("type", ()) for option in (definition, *definition.get("oneOf", ())))

@@ -20,6 +20,8 @@ class Pair(NamedTuple):
 
     source: str
     target: str  # Empty for a column with no match.
+    occurrence: int | None = None  # None is every column with this header.
+    confirmed: bool = True
 
 
 @dataclass(frozen=True)
@@ -103,6 +105,7 @@ class Mapping:
     record_per_row: tuple[str, ...] = ()  # Nodes of which each row, not each case, is a record.
     create_parents: bool = False
     accepted: tuple[str, ...] = ()  # Checks across variables whose failures a person has found to be true.
+    made_with: tuple[tuple[str, str], ...] = ()  # The models that matched the columns, with their versions.
 
     @property
     def used_columns(self) -> tuple[ColumnKey, ...]:

@@ -1,10 +1,7 @@
 """Reads and writes the full mapping as YAML, and reads `source,target` pairs."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.mapping import (
     CaseKey,
@@ -14,11 +11,9 @@ from ssm_local.outputs.mapping import (
     Link,
     Mapping,
     NoMatch,
-    Pair,
     Site,
 )
 from ssm_local.outputs.yaml_fields import Fields, dump, load
-from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
@@ -51,6 +46,7 @@ def read_mapping(path: Path) -> Mapping:
             record_per_row=top.texts("record_per_row"),
             create_parents=top.flag("create_parents", False),
             accepted=top.texts("accept"),
+            made_with=top.named_parts("made_with", lambda name, f: (name, f.text("version")), "version"),
         )
 
 
@@ -124,17 +120,13 @@ def _cell(raw: str, fields: Fields) -> CellMapping:
     return CellMapping(raw.strip(), value, status, confidence, reason, candidates, decided_by)
 
 
-def write_mapping(mapping: Mapping, path: Path, inputs: Iterable[Path | None] = ()) -> None:
-    with atomic_write(path, inputs) as scratch:
-        scratch.write_text(mapping_text(mapping), encoding="utf-8")
-
-
 def mapping_text(mapping: Mapping) -> str:
     key, index, site = mapping.case_key, mapping.index_date, mapping.site
     document = _given(
         format=int(FORMAT),
         standard=mapping.standard,
         version=mapping.version,
+        made_with=dict(mapping.made_with),
         case_key=key and _about(key.column, confirmed=key.confirmed),
         index_date=index and _about(index.column, confirmed=index.confirmed, date_order=index.date_order),
         site=site and _given(name=site.name, confirmed=site.confirmed),
@@ -204,22 +196,3 @@ def _cell_entry(cell: CellMapping) -> object:
         candidates = {value: round(float(score), 3) for value, score in cell.candidates}
         standing |= _given(reason=cell.reason, candidates=candidates)
     return {"value": cell.value or ""} | standing
-
-
-def read_pairs(path: Path) -> tuple[Pair, ...]:
-    """The pairs of a `source,target` file, or the column pairs of bdi-kit's CSV."""
-    table = read_table(path)
-    positions = {
-        column.key.header.strip().lower().removesuffix("_attribute"): column.position
-        for column in table.columns
-    }
-    if not {"source", "target"} <= positions.keys():
-        raise SsmError(
-            f"{path.name} needs the columns `source` and `target`. A full mapping's name ends in .yaml."
-        )
-    pairs = [
-        Pair(source, target.strip())
-        for batch in table.batches([positions["source"], positions["target"]])
-        for source, target in zip(batch[0].to_pylist(), batch[1].to_pylist(), strict=True)
-    ]
-    return tuple(dict.fromkeys(pair for pair in pairs if any(pair)))

@@ -39,13 +39,15 @@ def load(path: Path) -> object:
         raise SsmError(f"{path.name} is not YAML in UTF-8.") from None
 
 
-def dump(document: object) -> str:
+def dump(document: object, *, compact: bool = True) -> str:
+    """Compact, a block that holds no other block takes one line."""
+    flow = None if compact else False
     return yaml.dump(
         document,
         Dumper=yaml.CSafeDumper,
         sort_keys=False,
         allow_unicode=True,
-        default_flow_style=None,
+        default_flow_style=flow,
         width=200,
     )
 

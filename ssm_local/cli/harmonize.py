@@ -1,0 +1,148 @@
+"""`ssm-local harmonize`"""
+
+from __future__ import annotations
+
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ssm_local.cli.mapping import choice_options
+from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
+
+if TYPE_CHECKING:
+    from ssm_local.api.harmonize import Harmonized
+    from ssm_local.outputs.choices import Choices
+    from ssm_local.outputs.findings import Finding
+    from ssm_local.tables.table import ReadOptions
+
+STOPPED, INCOMPLETE = 1, 3
+_HEADINGS = {"note": "Notes", "review": "Left to review", "error": "Errors"}
+_CELLS_SHOWN = 5
+
+
+@click.command()
+@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--mapping",
+    "mappings",
+    type=PATH,
+    multiple=True,
+    help="A full mapping or a source,target CSV: one for each FILE, or one for all.",
+)
+@click.option("-o", "--output", type=PATH, help="Write the table to this .csv, .tsv, .xlsx or .parquet file.")
+@click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC submission to this folder.")
+@click.option(
+    "--project", metavar="CODE", help="The GDC project's code. Alone, it validates without writing."
+)
+@click.option("--report", type=PATH, help="Write a report for an auditor to this HTML file.")
+@choice_options
+@json_option
+@llm_option
+@db_option
+@read_options
+@offers_setup
+def harmonize(
+    files: tuple[Path, ...],
+    mappings: tuple[Path, ...],
+    output: Path | None,
+    gdc: Path | None,
+    project: str | None,
+    report: Path | None,
+    choices: Choices,
+    as_json: bool,
+    llm: str,
+    db: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Write harmonized data, or a GDC submission.
+
+    The exit status is 0 when nothing is left to review, 3 when the output is written but incomplete, and 1
+    when an error stops it.
+    """
+    from ssm_local.api import harmonize as api
+    from ssm_local.cli.console import print_json, progress_display
+
+    if gdc and not project:
+        raise click.UsageError("--gdc needs --project.")
+    with progress_display() as progress:
+        result = api.harmonize(
+            *files,
+            mappings=mappings,
+            output=output,
+            gdc=gdc,
+            project=project,
+            report=report,
+            choices=choices,
+            options=options,
+            llm=llm,
+            db=db,
+            progress=progress,
+        )
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print_findings(result)
+        _print_outcome(result, asked_to_write=bool(output or gdc))
+        if not result.is_complete and not any(path.suffix in (".yaml", ".yml") for path in mappings):
+            _print_next_step(files[0], mappings[0] if mappings else None)
+    if not result.is_complete:
+        raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
+
+
+def _print_findings(result: Harmonized) -> None:
+    from ssm_local.cli.console import note
+
+    for severity, heading in _HEADINGS.items():
+        findings = sorted((f for f in result.findings if f.severity == severity), key=lambda f: f.fix)
+        if not findings:
+            continue
+        note(f"{heading}:")
+        for fix, alike in groupby(findings, key=lambda finding: finding.fix):
+            for finding in alike:
+                note(f"  {_line(finding, pooled=len(result.cohorts) > 1)}")
+            if fix:
+                note(f"    {fix[0].upper()}{fix[1:]}.")
+        note("")
+
+
+def _line(finding: Finding, pooled: bool) -> str:
+    cells = ", ".join(map(repr, finding.cells[:_CELLS_SHOWN])) + (
+        ", ..." if finding.cells[_CELLS_SHOWN:] else ""
+    )
+    where = "; ".join(filter(None, (cells, str(finding.rows))))
+    parts = (finding.table if pooled else "", finding.subject, finding.message)
+    return ": ".join(filter(None, parts)) + (f" ({where})" if where else "")
+
+
+def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
+    from ssm_local.cli.console import note
+
+    for cohort in result.cohorts:
+        for text in cohort.cells.table.notes:
+            note(text)
+    if result.written:
+        note(f"Wrote {', '.join(map(str, result.written))}.")
+    if not asked_to_write:
+        note("No data was written: give -o or --gdc.")
+    if result.submission and not result.has_errors:
+        counts = ", ".join(f"{len(records):,} {node}" for node, records in result.submission.records.items())
+        note(f"The submission is valid: {counts} records. {result.notice}".strip())
+    note(result.verdict)
+
+
+def _print_next_step(file: Path, pairs: Path | None) -> None:
+    from shlex import join
+
+    from ssm_local.cli.console import note
+
+    command = [
+        "ssm-local",
+        "mapping",
+        str(file),
+        *(["--mapping", str(pairs)] if pairs else []),
+        "-o",
+        "mapping.yaml",
+    ]
+    note(f"For a mapping file to edit and then pass as --mapping, run: {join(command)}")

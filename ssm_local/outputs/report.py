@@ -1,0 +1,79 @@
+"""A self-contained HTML report for an auditor. It holds no patient's row."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.resources import files
+
+from ssm_local import __version__
+from ssm_local.core.files import sha256
+from ssm_local.core.text import printable
+from ssm_local.outputs.cohort import Cohort
+from ssm_local.outputs.converting import cells_can_be_shown
+from ssm_local.outputs.feed import Rank
+from ssm_local.outputs.findings import Finding, Severity
+from ssm_local.outputs.mapping import Link
+from ssm_local.outputs.submission import Submission, snapshot_notice
+from ssm_local.values.value_map import CellMapping
+
+
+@dataclass(frozen=True)
+class _LinkView:
+    link: Link
+    written: int | None  # Rows with a value; None when the link was not applied.
+    cells: list[tuple[CellMapping, int]]  # With the number of rows of each.
+    hidden: Counter[str]  # Who decided the cells that may not be shown.
+
+
+def report_html(
+    verdict: str, cohorts: Sequence[Cohort], findings: Sequence[Finding], submission: Submission | None
+) -> str:
+    from jinja2 import Environment, StrictUndefined
+
+    environment = Environment(
+        autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.filters["text"] = lambda value: printable(str(value))
+    environment.filters["count"] = "{:,}".format
+    template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
+    standard = cohorts[0].standard
+    return template.render(
+        verdict=verdict,
+        standard=standard,
+        notice=snapshot_notice(standard),
+        version=__version__,
+        now=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
+        findings={severity.value: [f for f in findings if f.severity == severity] for severity in Severity},
+        submission=submission,
+        cohorts=[_cohort_view(cohort) for cohort in cohorts],
+    )
+
+
+def _cohort_view(cohort: Cohort) -> dict[str, object]:
+    path, mapping = cohort.cells.table.path, cohort.mapping
+    links = [_link_view(link, cohort) for link in mapping.links]
+    used = {view.link.column for view in links if view.written is not None}
+    used |= {mapping.case_key.column} if mapping.case_key and cohort.key else set()
+    return {
+        "name": cohort.name,
+        "sha256": sha256(path) if path else "",
+        "rows": len(cohort.cases),
+        "cases": len(set(cohort.cases[~cohort.keyless].tolist())),
+        "columns": len(cohort.cells.columns),
+        "used": len(used),
+        "mapping": mapping,
+        "links": links,
+    }
+
+
+def _link_view(link: Link, cohort: Cohort) -> _LinkView:
+    feed = cohort.applied.get(link)
+    written = int((feed.row_ranks < Rank.UNSETTLED).sum()) if feed else None
+    if not link.values.cells or link.column not in cohort.cells.columns:
+        return _LinkView(link, written, [], Counter())
+    counts = cohort.cells.counts(link.column)
+    met = [(cell, counts[cell.raw]) for cell in link.values.cells if cell.raw in counts]
+    if cells_can_be_shown(cohort.cells, link.column):
+        return _LinkView(link, written, sorted(met, key=lambda pair: (-pair[1], pair[0].raw)), Counter())
+    return _LinkView(link, written, [], Counter(cell.decided_by.value for cell, _ in met))

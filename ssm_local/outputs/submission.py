@@ -1,0 +1,211 @@
+"""A GDC submission: built and validated in memory, and written only when it is valid."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ssm_local import __version__
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import atomic_write
+from ssm_local.core.status import Status
+from ssm_local.outputs.cohort import Cohort
+from ssm_local.outputs.consistency import inconsistencies
+from ssm_local.outputs.converting import IN_MAPPING, convert_constant
+from ssm_local.outputs.feed import Feed, Rank, uniform
+from ssm_local.outputs.findings import Finding, Severity, Topic, has, rows_at
+from ssm_local.outputs.graph import CASE, ancestors, parent_of
+from ssm_local.outputs.harmonized import as_text
+from ssm_local.outputs.mapping import CASE_ID, INDEX_EVENT
+from ssm_local.outputs.records import ID, Record, build_records
+from ssm_local.outputs.roles import index_event
+from ssm_local.outputs.validation import schema_failures
+from ssm_local.outputs.writers import delimited_field
+from ssm_local.standards.standard import Standard
+
+MANIFEST = "submission.json"
+
+
+@dataclass(frozen=True)
+class Submission:
+    standard: Standard
+    project: str
+    records: dict[str, list[Record]]  # By node, parents first.
+    findings: list[Finding]
+
+    @property
+    def is_valid(self) -> bool:
+        return bool(self.records) and not has(self.findings, Severity.ERROR)
+
+
+def snapshot_notice(standard: Standard) -> str:
+    notice = f"{standard.name} {standard.version} is a snapshot of the dictionary, not its current release."
+    return notice if standard.is_snapshot else ""
+
+
+def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
+    standard = cohorts[0].standard
+    if CASE not in standard.schemas:
+        raise SsmError(f"A submission needs the GDC's dictionary, not {standard.name}.")
+    by_node: dict[str, list[Record]] = defaultdict(list)
+    findings: list[Finding] = []
+    taken = Counter[tuple[str, str]]()
+    for cohort in cohorts:
+        records, found = _of_cohort(cohort, project)
+        found += _repeated_ids(records, taken)
+        findings += [replace(finding, table=cohort.name) for finding in found]
+        for record in records:
+            by_node[record.node].append(record)
+    if not by_node and not findings:
+        findings.append(Finding(Severity.ERROR, Topic.CASE_KEY, "no row names a case", "check --case-key"))
+    nodes = sorted(by_node, key=lambda node: (len(ancestors(standard, node)), node))
+    return Submission(standard, project, {node: by_node[node] for node in nodes}, findings)
+
+
+def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding]]:
+    role = cohort.mapping.case_key
+    if not role or not role.confirmed or not cohort.key:
+        message, fix = (
+            "a submission needs a confirmed case key that may be shared",
+            "name its column with --case-key",
+        )
+        return [], [
+            Finding(Severity.ERROR, Topic.CASE_KEY, message, fix, (role.column,) if role else (), CASE_ID)
+        ]
+    left_out = {
+        feed: finding
+        for feed in (*cohort.feeds, *cohort.constants)
+        if (finding := _left_out(feed, cohort.standard))
+    }
+    feeds = [feed for feed in cohort.feeds if feed not in left_out]
+    constants = [*_implied_constants(cohort), *(feed for feed in cohort.constants if feed not in left_out)]
+    cohort = replace(cohort, feeds=feeds, constants=constants)
+    records, findings = build_records(cohort)
+    findings += [*schema_failures(records, cohort, project), *inconsistencies(records, cohort)]
+    return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
+
+
+def _left_out(feed: Feed, standard: Standard) -> Finding | None:
+    variable = feed.variable
+    severity, fix = Severity.NOTE, ""
+    if not variable.submittable or CASE not in (variable.node, *ancestors(standard, variable.node)):
+        cause = f"the GDC takes no {variable.node} records with a case"
+    elif variable.id == CASE_ID:
+        cause = "the case key identifies the case"
+    elif variable.retired:
+        live = standard.by_name[variable.name]
+        severity, cause = Severity.REVIEW, "the variable is retired"
+        fix = f"choose {'another target' if live.retired else live.id} {IN_MAPPING}"
+    else:
+        return None
+    return Finding(
+        severity, Topic.COLUMN, f"not submitted: {cause}", fix, feed.columns, variable.id, feed.group
+    )
+
+
+def _implied_constants(cohort: Cohort) -> Iterator[Feed]:
+    """What a confirmed site and index date say of every case."""
+    mapping = cohort.mapping
+    implied = {
+        "case.primary_site": mapping.site.name if mapping.site and mapping.site.confirmed else "",
+        INDEX_EVENT: index_event(mapping) if mapping.index_date and mapping.index_date.confirmed else "",
+    }
+    for target, value in implied.items():
+        variable = cohort.standard.find(target)
+        if variable and value and (values := convert_constant(value, variable).values):
+            yield uniform(variable, "", values, Rank.EXACT, len(cohort.cases))
+
+
+def _idle_constants(cohort: Cohort, records: Sequence[Record]) -> Iterator[Finding]:
+    kinds = {(record.node, record.group) for record in records}
+    kinds |= {
+        (link.target.partition(".")[0], link.group)
+        for link in cohort.mapping.links
+        if link.status != Status.NO_MATCH
+    }
+    kinds |= {(parent, "") for node, _ in kinds for parent in (node, *ancestors(cohort.standard, node))}
+    for feed in cohort.constants:
+        if (feed.variable.node, feed.group) not in kinds:
+            message, fix = (
+                "not submitted: no column makes a record for this constant",
+                f"link one, or correct the group, {IN_MAPPING}",
+            )
+            yield Finding(Severity.REVIEW, Topic.COLUMN, message, fix, (), feed.variable.id, feed.group)
+
+
+def _repeated_ids(records: Sequence[Record], taken: Counter[tuple[str, str]]) -> Iterator[Finding]:
+    """`taken` counts the identifiers of earlier cohorts, and gains these."""
+    taken.update((record.node, record.id) for record in records)
+    repeated: dict[str, list[int]] = defaultdict(list)
+    for record in records:
+        if taken[record.node, record.id] > 1 and not (
+            record.parent and taken[record.parent.node, record.parent.id] > 1
+        ):
+            repeated[record.node] += record.rows
+    for node, rows in repeated.items():
+        message, fix = (
+            "another record has the same identifier",
+            "make them differ, or submit the cohorts apart",
+        )
+        yield Finding(Severity.ERROR, Topic.VALIDATION, message, fix, (), f"{node}.{ID}", "", rows_at(rows))
+
+
+def write_submission(
+    submission: Submission, folder: Path, inputs: Iterable[Path | None] = (), *, complete: bool = True
+) -> list[Path]:
+    """Write a TSV for each node, and remove those that only an earlier submission in the folder had."""
+    if not submission.is_valid:
+        raise SsmError("The submission is not valid, so it is not written.")
+    inputs = list(inputs)
+    files = {f"{node}.tsv": _tsv(submission, node) for node in submission.records}
+    standard = submission.standard
+    manifest = {
+        "project": submission.project,
+        "dictionary": f"{standard.name} {standard.version}",
+        "notice": snapshot_notice(standard),
+        "written_by": f"ssm-local {__version__}",
+        "complete": complete,
+        "records": {f"{node}.tsv": len(records) for node, records in submission.records.items()},
+    }
+    earlier = _earlier_files(folder, standard) - files.keys()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with ExitStack() as all_or_none:
+            for name, text in ({MANIFEST: json.dumps(manifest, indent=2) + "\n"} | files).items():
+                all_or_none.enter_context(atomic_write(folder / name, inputs)).write_text(
+                    text, "utf-8", newline=""
+                )
+        for stale in (folder / name for name in earlier):
+            if stale.exists() and not any(source and stale.samefile(source) for source in inputs):
+                stale.unlink()
+    except OSError as error:
+        raise SsmError(f"Cannot write {folder}: {error.strerror}.") from None
+    return [folder / name for name in files]
+
+
+def _earlier_files(folder: Path, standard: Standard) -> set[str]:
+    try:
+        listed = json.loads((folder / MANIFEST).read_bytes())["records"]
+        return {f"{node}.tsv" for node in standard.schemas} & set(listed)
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+
+
+def _tsv(submission: Submission, node: str) -> str:
+    standard, records = submission.standard, submission.records[node]
+    parent = parent_of(standard, node)
+    used = {name for record in records for name, values in record.values.items() if values}
+    variables = [
+        v for v in standard.variables if v.node == node and v.name != ID and (v.required or v.name in used)
+    ]
+    lines = [["type", ID, f"{parent.link}.{ID}" if parent else "projects.code", *(v.name for v in variables)]]
+    for record in sorted(records, key=lambda record: record.id):
+        names = (node, record.id, record.parent.id if record.parent else submission.project)
+        fields = [
+            delimited_field(as_text(record.values.get(v.name, ())), "\t", guarded=not v.values)
+            for v in variables
+        ]
+        lines.append([*(delimited_field(name, "\t") for name in names), *fields])
+    return "".join("\t".join(line) + "\n" for line in lines)
