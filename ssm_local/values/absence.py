@@ -11,27 +11,30 @@ class Absence(StrEnum):
     NOT_REPORTED = "not reported"
     NOT_APPLICABLE = "not applicable"
     NOT_ASSESSED = "not assessed"
+    UNDETERMINED = "could not be determined"
     WITHHELD = "not allowed to collect"
     BLANK = "blank"  # Such as `NA`, which gives no reason.
 
 
 _PHRASES = {
-    Absence.UNKNOWN: "unknown|unk|unkn|ukn|uknown|unkown|not known|don't know|do not know|dk|unsure|not sure|"
-    "status unknown|desconocido|desconocida|se desconoce|inconnu|inconnue|unbekannt|sconosciuto|desconhecido|onbekend",
-    Absence.NOT_REPORTED: "not reported|unreported|not available|unavailable|not avail|not recorded|unrecorded|"
+    Absence.UNKNOWN: "unknown|unk|unkn|ukn|uknown|unkown|not known|don't know|do not know|dk|unsure|nk|"
+    "not sure|status unknown|desconocido|desconocida|se desconoce|inconnu|inconnue|unbekannt|sconosciuto|"
+    "desconhecido|onbekend",
+    Absence.NOT_REPORTED: "not reported|unreported|not available|unavailable|not avail|nr|"
+    "not recorded|unrecorded|"
     "not documented|undocumented|not stated|not given|not provided|not collected|not specified|unspecified|"
     "not obtained|not answered|not mentioned|no data|no information|no info|no answer|missing|missing data|"
     "data not available|not recorded in database|declined|declined to answer|patient declined|refused|"
     "patient refused|refused to answer|prefer not to say|prefer not to answer|not disclosed|no consta|"
-    "no disponible|sin datos|sin dato|no reportado|non renseigne|non disponible|manquant|keine angabe|fehlend|"
-    "non disponibile|nao informado|sem informacao",
+    "no disponible|sin datos|sin dato|no reportado|non renseigne|non disponible|manquant|keine angabe|"
+    "fehlend|non disponibile|nao informado|sem informacao",
     Absence.NOT_APPLICABLE: "not applicable|inapplicable|does not apply|no aplica|no aplicable|no procede|"
     "non applicable|sans objet|nicht zutreffend|entfallt|non applicabile|nao se aplica",
-    Absence.NOT_ASSESSED: "not evaluated|not evaluable|not assessed|not assessable|cannot be assessed|"
-    "could not be assessed|cannot be evaluated|cannot be determined|could not be determined|unable to assess|"
-    "unable to determine|not determined|undetermined|not done|not performed|not tested|untested|not examined|"
-    "not measured|unevaluable|no evaluado|no realizado|no valorable|non evalue|non fait|nicht bestimmt|"
-    "nicht beurteilbar|non valutabile",
+    Absence.NOT_ASSESSED: "not evaluated|not assessed|never assessed|not done|not performed|not tested|untested|"
+    "not examined|not measured|not asked|nd|no evaluado|no realizado|non evalue|non fait|nicht bestimmt",
+    Absence.UNDETERMINED: "cannot be assessed|could not be assessed|cannot be evaluated|cannot be determined|"
+    "could not be determined|unable to assess|unable to determine|not determined|undetermined|not evaluable|"
+    "not assessable|unevaluable|no valorable|nicht beurteilbar|non valutabile",
     Absence.WITHHELD: "not allowed to collect",
     Absence.BLANK: "na|n/a|nan|null|nat",
 }  # fmt: skip

@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator, Mapping
 
 from ssm_local.core.status import Status
-from ssm_local.core.text import fold, letters
-from ssm_local.tables.cells import is_missing, parse_number
+from ssm_local.core.text import fold
+from ssm_local.tables.cells import parse_number
 from ssm_local.tables.table import Column
-from ssm_local.values.absence import Absence, absence
-from ssm_local.values.flags import Flags, legend
+from ssm_local.values.absence import absence
+from ssm_local.values.flags import MAY_BE_REVERSED, Flags, legend
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Cohort, Finding
-from ssm_local.values.scales import Code, interval_holding
+from ssm_local.values.lexicon import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, Cohort, Finding
+from ssm_local.values.scales import interval_holding
 from ssm_local.values.several import splits
 from ssm_local.values.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
 from ssm_local.values.value_map import CellMapping
@@ -20,9 +20,9 @@ _LONGEST_CELL = 300  # Characters that are read; a longer cell goes to review.
 _MOST_RANKED = 1000  # The commonest unsettled cells get candidates,
 _MOST_EMBEDDED = 40  # and the encoder sees the commonest of those.
 _MOST_CANDIDATES = 5
-_LEAST_GUESS = 0.2
+_LEAST_GUESS = 0.12
 _STRAY_SHARE = 0.05  # Of a column's rows, that may be off its scale without casting doubt on the rest.
-_CODE_AND_LABEL = re.compile(r"\(?\d{1,2}\s*(?:[=:)_-]|\.(?!\d)|\s)\s*\(?([^\W\d].*?)\)?")
+_CODE_AND_LABEL = re.compile(r"\(?\d{1,2}\s*(?:[=:),_-]|\.(?!\d)|\s)\s*\(?([^\W\d].*?)\)?")
 _ASIDES = re.compile(r"[():\[\]]|\s[-–]\s|(?:(?<=^yes)|(?<=^no)),", re.IGNORECASE)
 _KEEPS_MEANING = NEGATIONS | HEDGES | {"positive", "other", "former", "high", "low", "left", "right", "+"}
 
@@ -59,7 +59,7 @@ class CategoryColumn:
         for cell in self._cells:
             found = self._find(cell)
             parts: list[str] = []
-            if not (found and found.is_safe):
+            if not (found and (found.is_safe or found.reason == NEEDS_SITE)):
                 found, parts = self._as_list(cell) or (found, [])
             yield self._mapping(cell, found)
             for part in parts:
@@ -119,48 +119,20 @@ class CategoryColumn:
         """By the first rule that applies to the whole text."""
         known, found = self._known, terms(text)
         flag = self._flags.read(text)
-        if flag and flag.reason == "the header may reverse it":
+        if flag and flag.reason == MAY_BE_REVERSED:
             return flag
         named = known.lexicon.find(found, (), self._cohort) if _number(text) is None else None
         exact = known.exact(text)
         if exact and not (named and known.uses_site and named.value != exact.value and not named.is_safe):
             return exact
-        if settled := self._absent(text) or known.coded(text):
+        if settled := known.absent(text) or known.coded(text):
             return settled
-        if flag and flag.value and not (named and named.is_safe and len(text) > 5):
+        if flag and (flag.is_safe or not known.scale) and not (named and named.is_safe and len(text) > 5):
             return flag
         if named and (named.is_safe or not known.scale):
             return named
         scaled = known.scale.read(text, self._optional) if known.scale else None
         return scaled or named or known.lexicon.find(found, self._optional, self._cohort) or flag
-
-    def _absent(self, text: str) -> Finding | None:
-        meaning = absence(text) or (
-            Absence.UNKNOWN if text in ("U", "u") else Absence.BLANK if is_missing(text) else None
-        )
-        if meaning is None:
-            return None
-        known = self._known
-        own = known.lexicon.find(terms(text))
-        if own and own.confidence >= SYNONYM:
-            return own.doubted("may also be a missing-value marker") if meaning == Absence.BLANK else own
-        if (
-            meaning == Absence.NOT_ASSESSED
-            and known.scale
-            and (unassessed := known.scale.values.get(Code("x")))
-        ):
-            return Finding(unassessed, LIKELY if text.startswith("[") else SYNONYM, "could not be assessed")
-        if meaning == Absence.UNKNOWN:
-            value = known.live("Unknown") or next((v for v in known.values if v.startswith("Unknown ")), None)
-        else:
-            value = known.live(
-                "Not Reported" if meaning in (Absence.NOT_ASSESSED, Absence.BLANK) else meaning.title()
-            )
-        if value and letters(text) == "na" and (known.live("Not Applicable") or "/" in text):
-            return Finding(value, LIKELY, "may mean not available or not applicable")
-        return Finding(
-            value, SYNONYM, "a missing-value marker" if value else "a missing-value marker with no value here"
-        )
 
     def _with_asides(self, text: str) -> Finding | None:
         """`1: Deceased`, `Hispanic (any race)` or `R0: No residual tumor`."""
@@ -244,6 +216,7 @@ class CategoryColumn:
         if retired := known.retired(f"{number:g}"):
             return retired if 0 not in self._numbers.values() else flag or Finding(None, 0, unexplained)
         usual = known.seen_under(self._header, f"{number:g}")
+        usual = usual or (known.live("Unknown") if _is_filler(number) else None)
         return flag or Finding(usual, POSSIBLE if usual else 0, unexplained)
 
     def _doubt_about_digits(self) -> str:

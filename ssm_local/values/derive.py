@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
+from ssm_local.core.errors import SsmError
 from ssm_local.values import icdo
 
 _DERIVED = {
@@ -24,6 +25,16 @@ _LEAST_SHARE = 0.7
 def derived_targets(target: str) -> tuple[str, ...]:
     """The `node.name` of each variable that follows from a column which feeds the target."""
     return _DERIVED.get(target.rpartition(".")[2], ())
+
+
+def site_named(name: str) -> str:
+    """The `primary_site` that a person means by `Pancreas`, `lung` or `C25`."""
+    codes = {icdo.site_code(name)} - {""} or icdo.sites_of(name, fragments=False)
+    if len(codes) != 1:
+        raise SsmError(
+            f"{name!r} is not one primary site. Name one, such as Pancreas or 'Bronchus and lung'."
+        )
+    return icdo.primary_sites()[codes.pop()]
 
 
 def suggest_site(columns: Iterable[tuple[str, Mapping[str, int]]]) -> str | None:

@@ -25,12 +25,15 @@ _OPPOSITES = (
     ("dead", "alive"), ("male", "female"), ("involved", "uninvolved"), ("with tumor", "tumor free"),
     ("wt-with tumor", "tf-tumor free"), ("hispanic or latino", "not hispanic or latino"), ("msi", "mss"),
     ("multifocal", "unifocal"), ("tumor", "normal"), ("amplified", "not amplified"), ("m1", "m0"),
+    ("postmenopausal", "premenopausal"),
     ("unfavorable", "favorable"), ("distant metastasis", "no metastasis"), ("prospective", "retrospective"),
 )  # fmt: skip
 _REVERSES = (NEGATIONS - {"-"}) | {"naive", "alive", "living", "lack", "absence", "sin", "sans", "ohne"}
+MAY_BE_REVERSED = "the header may reverse it"
 _CODED = re.compile(
     r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
 )
+_CODED_LOOSELY = re.compile(r"[:(\[,;/]\s*(\d)[\s-]+([^\W\d][^\d,;/()\[\]]*?)\s*(?=[,;/)\]]|$)")
 _CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)\s*=\s*(-?\d{1,2})\b")
 
 
@@ -39,6 +42,8 @@ def legend(texts: Sequence[str]) -> dict[str, str]:
     for text in texts:
         if found := dict(_CODED.findall(text)) or {code: word for word, code in _CODED_AFTER.findall(text)}:
             return found
+        if len(listed := dict(_CODED_LOOSELY.findall(text))) > 1:
+            return listed
     return {}
 
 
@@ -55,7 +60,7 @@ class Flags:
     ) -> None:
         self._header = header_terms(names[0])
         self._own_terms = set(header_terms(variable_name))
-        self._subject = {*self._header, *self._own_terms} - _NOT_FOUND - _FOUND - _WORDS.keys()
+        self._subject = {*self._header, *self._own_terms} - _NOT_FOUND - _REVERSES - _FOUND - _WORDS.keys()
         by_case = {value.lower(): value for value in values}
         answers, opposites = (
             [(by_case[a], by_case[b]) for a, b in pairs if a in by_case and b in by_case]
@@ -83,7 +88,7 @@ class Flags:
         if truth is None or not self._answers:
             return None
         finding = Finding(self._answers[not truth], SYNONYM, "says so in other words")
-        return finding.doubted("the header may reverse it") if self._is_reversed(()) else finding
+        return finding.doubted(MAY_BE_REVERSED) if self._is_reversed(()) else finding
 
     def _finding(self, found: Terms) -> bool | None:
         said = set(found) - self._subject - _BESIDE
@@ -111,7 +116,7 @@ class Flags:
             counts_events = (
                 is_digit and "free" in self._header and {"status", "survival", "event"} & {*self._header}
             )
-            yes, truth = yes.doubted("the header may reverse it"), truth == bool(counts_events)
+            yes, truth = yes.doubted(MAY_BE_REVERSED), truth == bool(counts_events)
         if truth:
             return yes
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)

@@ -116,8 +116,10 @@ def _site_lexicon() -> Lexicon:
     return lexicon
 
 
-def sites_of(cell: str) -> set[str]:
+def sites_of(cell: str, *, fragments: bool = True) -> set[str]:
     """The codes of the sites that a cell names, or is a fragment of."""
     found = _site_lexicon().find(terms(cell[:200]), BESIDE_SITE | {"duct"})
+    if found and not (fragments or found.is_safe):
+        return set()
     named = (found.value, *found.others) if found else (code[:3] for code in topography_codes(cell))
     return {code for code in named if code and code in primary_sites()}

@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING
 from ssm_local.core.text import letters
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.tables.cells import is_missing
 from ssm_local.values import icdo
+from ssm_local.values.absence import Absence, absence
 from ssm_local.values.lexicon import EXACT, LIKELY, POSSIBLE, REWORDED, SAFE, SYNONYM, Entry, Finding, Lexicon
-from ssm_local.values.scales import scale_of
+from ssm_local.values.scales import Code, scale_of
 from ssm_local.values.similarity import Similarity
 from ssm_local.values.terms import key, terms
 from ssm_local.values.vocabulary import Line, synonyms
@@ -19,6 +21,7 @@ from ssm_local.values.vocabulary import Line, synonyms
 if TYPE_CHECKING:
     from ssm_local.runtime.encoder import Encoder
 
+_FROM_CORPUS = "so mapped in the corpus"
 _HISTOLOGY = ("primary_diagnosis", "morphology", "disease_type")
 _AT_THE_COHORTS_SITE = ("primary_site", "tissue_or_organ_of_origin", "site_of_resection_or_biopsy")
 _ANATOMY = re.compile(r"anatomic_sites?$|^sites_of_involvement$|_(diagnosis|bulk)_site$")
@@ -73,6 +76,34 @@ class Knowledge:
             return Finding(value, EXACT, "a permissible value")
         return None
 
+    def absent(self, cell: str) -> Finding | None:
+        """For a missing-value marker: the variable's value for that reason, and never for another."""
+        meaning = Absence.UNKNOWN if cell in ("U", "u") else absence(cell)
+        if meaning is None and not is_missing(cell):
+            return None
+        own = self.lexicon.find(terms(cell))
+        if own and own.reason != _FROM_CORPUS:
+            is_short = len(letters(cell)) < 3 and not self.live(cell)
+            return own.doubted("may also be a missing-value marker") if is_short else own
+        unassessed = self.scale and self.scale.values.get(Code("x"))
+        if meaning == Absence.UNDETERMINED:
+            if value := unassessed or self.live("Indeterminate") or self.live("Indeterminant"):
+                return Finding(value, SYNONYM, "could not be assessed")
+            return Finding(self.live("Unknown"), LIKELY, "could not be assessed")
+        if meaning == Absence.NOT_ASSESSED and unassessed:
+            return Finding(
+                unassessed, LIKELY, "was not assessed", tuple(filter(None, [self.live("Not Reported")]))
+            )
+        if meaning == Absence.UNKNOWN:
+            value = self.live("Unknown") or next((v for v in self.values if v.startswith("Unknown ")), None)
+        else:
+            value = self.live(
+                meaning if meaning in (Absence.NOT_APPLICABLE, Absence.WITHHELD) else "Not Reported"
+            )
+        if value and letters(cell) == "na" and (self.live("Not Applicable") or "/" in cell):
+            return Finding(value, LIKELY, "may mean not available or not applicable")
+        return Finding(value, SYNONYM, "a missing-value marker" + ("" if value else " with no value here"))
+
     def retired(self, cell: str) -> Finding | None:
         """The live value with the concept of a retired one."""
         concept = next(
@@ -84,6 +115,9 @@ class Knowledge:
     def coded(self, cell: str) -> Finding | None:
         """For a cell with an ICD-O-3 code. A code that is not known is never taken for its neighbour."""
         codes = sorted(self._codes_in(cell))
+        if not codes and len(cell) == 4 and self._codes_in(f"{cell}/3") == {f"{cell}/3"}:
+            malignant = self._by_code(f"{cell}/3")
+            return malignant and malignant.doubted("the code lacks its behavior digit")
         if not codes:
             return None
         findings = [
@@ -191,7 +225,5 @@ class Knowledge:
             safe = agreed and len(pairs) > 1 and len(cell) > 3
             value = max(values, key=values.count)
             self.lexicon.add(
-                Entry(
-                    cell, value, SAFE if safe else LIKELY if agreed else POSSIBLE, "so mapped in the corpus"
-                )
+                Entry(cell, value, SAFE if safe else LIKELY if agreed else POSSIBLE, _FROM_CORPUS)
             )

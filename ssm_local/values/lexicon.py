@@ -1,5 +1,6 @@
 """Every name that a variable's permissible values go by."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
@@ -13,6 +14,8 @@ SYNONYM = 0.96
 SAFE = 0.9  # The least that is matched.
 LIKELY = 0.7
 POSSIBLE = 0.5
+
+NEEDS_SITE = "depends on the cohort's site"
 
 _MOST_OPTIONAL_TERMS = 7
 
@@ -49,6 +52,7 @@ class Cohort(NamedTuple):
 class Lexicon:
     def __init__(self) -> None:
         self._entries: dict[Terms, list[Entry]] = {}
+        self._run_together: dict[str, list[Entry]] = {}  # `RNAseq` is `RNA-Seq`.
 
     def __iter__(self) -> Iterator[tuple[Terms, Entry]]:
         return ((name, entry) for name, entries in self._entries.items() for entry in entries)
@@ -57,8 +61,9 @@ class Lexicon:
         return key(terms(text)) in self._entries
 
     def add(self, entry: Entry) -> None:
-        if name := key(terms(entry.text)):
-            self._entries.setdefault(name, []).append(entry)
+        if found := terms(entry.text):
+            self._entries.setdefault(key(found), []).append(entry)
+            self._run_together.setdefault(_run_together(found), []).append(entry)
 
     def find(self, found: Terms, optional: Collection[str] = (), cohort: Cohort = Cohort()) -> Finding | None:  # noqa: B008
         """The value that the terms name, with as few of the optional ones set aside as need be."""
@@ -71,7 +76,12 @@ class Lexicon:
             ]
             if entries:
                 return _choose(entries, found, cohort)
-        return None
+        return _choose(self._run_together.get(_run_together(found), ()), found, cohort)
+
+
+def _run_together(found: Terms) -> str:
+    """Numbers stay apart: `1-3` is not `13`."""
+    return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(found))
 
 
 def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding | None:
@@ -84,11 +94,7 @@ def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding |
     if not values:
         return None
     if not whole or (len(values) > 1 and fragments and not cohort.confirmed):
-        reason = (
-            "is not a usual name in a cohort of this site"
-            if cohort.confirmed
-            else "depends on the cohort's site"
-        )
+        reason = "is not a usual name in a cohort of this site" if cohort.confirmed else NEEDS_SITE
         return Finding(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
     tied = [entry for entry in whole if entry.confidence == whole[0].confidence]
     if len({entry.value for entry in tied}) > 1:  # The order of the words, or else a synonym, may decide.

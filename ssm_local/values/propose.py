@@ -8,7 +8,7 @@ from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.profile import Profile
 from ssm_local.values.categories import CategoryColumn
-from ssm_local.values.derive import suggest_site
+from ssm_local.values.derive import site_named, suggest_site
 from ssm_local.values.icdo import site_code
 from ssm_local.values.knowledge import Knowledge
 from ssm_local.values.lexicon import Cohort
@@ -50,6 +50,7 @@ class ValueMapper:
         knowledge, cohort = self._knowledge[variable.id], Cohort()
         if knowledge.uses_site:
             cohort = Cohort(
-                site_code(site or likely_site or suggest_site([(variable.id, counts)])), bool(site)
+                site_code(site_named(site) if site else likely_site or suggest_site([(variable.id, counts)])),
+                bool(site),
             )
         return ValueMap(tuple(CategoryColumn(profile.column, counts, knowledge, cohort).mappings()))

@@ -32,7 +32,7 @@ _CAN_ACCOMPANY = frozenset(
     + terms("nottingham sbr fuhrman isup gleason score performance status karnofsky clark % ann arbor iss sn")
 )
 _WEAKENS = HEDGES | {"<", ">", "<=", ">=", "+", "not", "to"}
-_INTERVAL = re.compile(r"(\d+)\s?(?:[-,]|to)\s?(\d+)(?: - .*)?|(\d+)(?: - .*|( or more))?")
+_INTERVAL = re.compile(r"(\d+)(?:[-,](\d+))?( or more)?(?: - .*)?")
 
 
 class Code(NamedTuple):
@@ -129,8 +129,8 @@ def interval_holding(number: float, values: Sequence[str]) -> Finding | None:
     holding = []
     for value in values:
         if found := _INTERVAL.fullmatch(value.lower()):
-            low = float(found[1] or found[3])
-            if low <= number <= (float("inf") if found[4] else float(found[2] or low)):
+            low = float(found[1])
+            if low <= number <= (float("inf") if found[3] else float(found[2] or low)):
                 holding.append(value)
     return Finding(holding[0], SYNONYM, "the value that holds the number") if len(holding) == 1 else None
 

@@ -15,6 +15,7 @@ _SHORTLIST = 12
 _SHORTEST_TYPO = 7
 _ENCODER_WEIGHT = 0.5
 _DEFINITION_WEIGHT = 0.15
+_ACRONYM = 0.5
 _CONFLICT = 0.3
 _CLEAR_LEAD = 0.7  # A lexical score from which the encoder is not asked.
 _CONTRARIES = (
@@ -42,6 +43,10 @@ class Similarity:
             term: math.log(1 + len(definitions) / len({self._names[position][1] for position in positions}))
             for term, positions in self._postings.items()
         }
+        self._acronyms: defaultdict[str, list[str]] = defaultdict(list)
+        for value in definitions:
+            if len(spoken := terms(value)) > 1:
+                self._acronyms["".join(term[0] for term in spoken)].append(value)
         self._words = [term for term in self._weights if term.isalpha() and len(term) > 3]
 
     def respelled(self, found: Terms) -> Terms:
@@ -66,6 +71,8 @@ class Similarity:
         """Values with scores from 0 to 1, best first."""
         found = terms(cell)
         scores = self._lexical(found)
+        for value in self._acronyms.get("".join(found), ()) if cell.isupper() else ():
+            scores[value] = max(scores.get(value, 0), _ACRONYM)
         shortlist = sorted(scores, key=lambda value: (-scores[value], value))[:_SHORTLIST]
         if len(self._definitions) <= 3 * _SHORTLIST:
             shortlist = list(self._definitions)
@@ -106,7 +113,7 @@ class Similarity:
         """Words that start as the term does and differ little, such as its cognates."""
         from rapidfuzz.distance import Indel
 
-        if term in self._weights or len(term) < 4 or not term.isalpha():
+        if term in self._weights or len(term) < 3 or not term.isalpha():
             return []
         alike = (
             (word, Indel.normalized_similarity(term, word)) for word in self._words if word[:3] == term[:3]

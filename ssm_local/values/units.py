@@ -56,7 +56,7 @@ _LAST_WORD_ONLY = {"d", "w", "y", "h", "g", "m", "in", "min", "mon", "tag", "dia
 # The first pattern that a variable's name matches gives its unit. None: it has none, whatever its description says.
 _UNIT_BY_NAME: tuple[tuple[str, str | None], ...] = (
     (r"^(days_to_|age_at_diagnosis$)", "days"),
-    (r"pack_years|^year_of_|_year$|_per_week$|hrs_per_day|concentration|viral_load|^amount$|_count$|^bmi$", None),
+    (r"pack_years|^year_of_|_year$|_per_week$|^use_per_day$|hrs_per_day|concentration|viral_load|^amount$|_count$|^bmi$", None),
     (r"^(age_at_|years_)|_(age|years)$", "years"),
     (r"^weeks_", "weeks"),
     (r"^cigarettes_per_day$", "cigarettes"),

@@ -1,0 +1,126 @@
+"""Mapping a table's cells to permissible values, and its numbers to the variables' units."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssm_local.api import resources
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import Status
+from ssm_local.values.derive import site_named
+from ssm_local.values.lexicon import NEEDS_SITE
+from ssm_local.values.listing import ListedCell, list_cells
+from ssm_local.values.propose import ValueMapper
+from ssm_local.values.units import variable_unit
+
+if TYPE_CHECKING:
+    from ssm_local.api.planning import MappingSource, Plan
+    from ssm_local.outputs.mapping import Link
+    from ssm_local.standards.standard import Standard, Variable
+    from ssm_local.tables.table import ReadOptions
+    from ssm_local.values.value_map import Several
+
+_mappers: list[tuple[Standard, ValueMapper]] = []
+
+
+@dataclass(frozen=True)
+class MappedColumn:
+    """One column feeding one variable."""
+
+    link: Link
+    variable: Variable = field(repr=False)
+    cells: tuple[ListedCell, ...]
+
+
+@dataclass(frozen=True)
+class MappedValues:
+    plan: Plan = field(repr=False)
+    columns: tuple[MappedColumn, ...]
+
+    @property
+    def needs_site(self) -> bool:
+        """Whether confirming the cohort's site would settle some cell."""
+        return any(cell.reason == NEEDS_SITE for column in self.columns for cell in column.cells)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ssm-local values --json` prints."""
+        site = self.plan.mapping.site
+        return {
+            "table": self.plan.table.name,
+            "standard": self.plan.standard.name,
+            "version": self.plan.standard.version,
+            "site": site and {"name": site.name, "confirmed": site.confirmed},
+            "units": [_describe_unit(column) for column in self.columns if column.link.values.reason],
+            "values": [_describe_cell(column, cell) for column in self.columns for cell in column.cells],
+        }
+
+
+def value_mapper(standard: Standard | None = None) -> ValueMapper:
+    """The mapper for a standard, by default the GDC. It is kept, and loads the encoder only if a cell needs it."""
+    standard = standard or resources.load_standard()
+    if not _mappers or _mappers[0][0] is not standard:
+        _mappers[:] = [(standard, ValueMapper(standard, resources.load_examples(), resources.load_encoder))]
+    return _mappers[0][1]
+
+
+def map_values(
+    source: object,
+    mapping: MappingSource = None,
+    *,
+    options: ReadOptions | None = None,
+    site: str | None = None,
+    several: Several | None = None,
+    db: Path | None = None,
+    progress: Progress = silent,
+) -> MappedValues:
+    """Map the cells of a file or a DataFrame exactly as `harmonize` would.
+
+    `mapping` is a `source,target` file or a full mapping; with none, the columns are matched first.
+    `site` confirms the cohort's primary site.
+    """
+    from ssm_local.api.planning import plan
+
+    site = site_named(site) if site else None
+    planned = plan(source, mapping, options=options, site=site, several=several, db=db, progress=progress)
+    return MappedValues(planned, tuple(_columns(planned)))
+
+
+def _columns(planned: Plan) -> Iterator[MappedColumn]:
+    from ssm_local.outputs.planner import held_back_as
+
+    cells, mapping = planned.planner.cells, planned.mapping
+    for link in mapping.links:
+        variable = planned.standard.find(link.target)
+        usable = link.status == Status.MATCHED and link.column in cells.columns
+        if variable and usable and not held_back_as(link, mapping, variable, cells):
+            yield MappedColumn(link, variable, list_cells(cells.counts(link.column), link.values, variable))
+
+
+def _describe_unit(column: MappedColumn) -> dict[str, Any]:
+    values = column.link.values
+    return {
+        "source": column.link.column.header,
+        "target": column.link.target,
+        "unit": values.unit,
+        "target_unit": variable_unit(column.variable),
+        "date_order": values.date_order,
+        "status": values.status,
+        "reason": values.reason,
+    }
+
+
+def _describe_cell(column: MappedColumn, cell: ListedCell) -> dict[str, Any]:
+    return {
+        "source": column.link.column.header,
+        "target": column.link.target,
+        "raw": cell.raw,
+        "rows": cell.rows,
+        "value": cell.values[0] if len(cell.values) == 1 else list(cell.values) or None,
+        "status": cell.status,
+        "confidence": cell.confidence,
+        "reason": cell.reason,
+        "candidates": [{"value": value, "score": score} for value, score in cell.candidates],
+    }

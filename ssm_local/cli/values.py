@@ -1,0 +1,104 @@
+"""`ssm-local values`"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ssm_local.cli.options import PATH, db_option, json_option, offers_setup, read_options
+from ssm_local.core.status import Status
+from ssm_local.values.value_map import Several
+
+if TYPE_CHECKING:
+    from ssm_local.api.values import MappedColumn, MappedValues
+    from ssm_local.tables.table import ReadOptions
+
+_MOST_ROWS = 40  # For each column.
+
+
+@click.command()
+@click.argument("file", type=PATH)
+@click.option(
+    "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
+)
+@click.option("--site", metavar="NAME", help="The cohort's primary site, such as Pancreas.")
+@click.option(
+    "--several",
+    type=click.Choice([rule.value for rule in Several]),
+    help="What to do with a cell that holds several values.",
+)
+@json_option
+@db_option
+@read_options
+@offers_setup
+def values(
+    file: Path,
+    mapping: Path | None,
+    site: str | None,
+    several: str | None,
+    as_json: bool,
+    db: Path | None,
+    options: ReadOptions,
+) -> None:
+    """Map a table's cells to permissible values, and work out its units."""
+    from ssm_local.api.values import map_values
+    from ssm_local.cli.console import note, print_json, progress_display
+
+    rule = Several(several) if several else None
+    with progress_display() as progress:
+        mapped = map_values(file, mapping, options=options, site=site, several=rule, db=db, progress=progress)
+    for text in mapped.plan.table.notes:
+        note(text)
+    if as_json:
+        print_json(mapped.to_json())
+    else:
+        _print_values(mapped)
+
+
+def _print_values(mapped: MappedValues) -> None:
+    from ssm_local.cli.console import print_table
+    from ssm_local.core.text import printable
+
+    counts: Counter[str] = Counter()
+    for column in mapped.columns:
+        if rows := list(_rows(column)):
+            counts.update(row[3] for row in rows)
+            rows.sort(key=lambda row: row[3] != Status.REVIEW)
+            click.secho(printable(f"{column.link.column} -> {column.link.target}"), bold=True)
+            print_table(("Cell", "Rows", "Value", "Status", "Conf.", "Reason"), rows[:_MOST_ROWS])
+            more = len(rows) - _MOST_ROWS
+            click.echo(f"... and {more} more, which --json lists.\n" if more > 0 else "")
+    click.echo(
+        f"Cells and units against {mapped.plan.standard.name} {mapped.plan.standard.version}: "
+        f"{counts[Status.MATCHED]} matched, {counts[Status.REVIEW]} to review, {counts[Status.NO_MATCH]} left empty."
+    )
+    if waiting := {link.column for link in mapped.plan.mapping.links if link.status == Status.REVIEW}:
+        click.echo(
+            f"Columns in review, whose cells are not shown: {len(waiting)}. Confirm them with --mapping."
+        )
+    if mapped.needs_site:
+        site = mapped.plan.mapping.site
+        click.echo(
+            f"Some cells depend on the cohort's site. Confirm it with --site {site.name if site else 'NAME'!r}."
+        )
+
+
+def _rows(column: MappedColumn) -> Iterator[tuple[str, ...]]:
+    """A column of numbers gets one row for its unit, and one for each cell that is more than a number."""
+    from ssm_local.values.units import DATE, is_numeric, variable_unit
+
+    value_map = column.link.values
+    if is_numeric(column.variable):
+        source = f"dates, {value_map.date_order or 'any order'}" if value_map.unit == DATE else value_map.unit
+        own = variable_unit(column.variable) or ("year" if value_map.unit == DATE else "as they are")
+        yield f"({source or 'numbers'})", "", f"({own})", value_map.status, "", value_map.reason
+    named = {cell.raw for cell in value_map.cells}
+    for cell in column.cells:
+        if cell.raw in named or not is_numeric(column.variable):
+            confidence = f"{cell.confidence:.2f}" if cell.confidence and cell.values else ""
+            value = " | ".join(map(str, cell.values))
+            yield cell.raw, str(cell.rows or ""), value, cell.status, confidence, cell.reason

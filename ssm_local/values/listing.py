@@ -1,0 +1,57 @@
+"""A column's distinct cells beside what becomes of them, for a person to read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from ssm_local.core.status import Status
+from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.values.convert import Converted, Outcome, Value, convert
+from ssm_local.values.units import DATE, is_calendar_year, is_numeric
+from ssm_local.values.value_map import CellMapping, ValueMap
+
+MOST_NUMBERS_LISTED = 1000
+
+
+@dataclass(frozen=True)
+class ListedCell:
+    raw: str
+    rows: int  # 0 for a part of a cell that holds several values.
+    values: tuple[Value, ...]  # The best guess, while in review.
+    status: Status
+    confidence: float | None
+    reason: str
+    candidates: tuple[tuple[str, float], ...] = ()
+
+
+def list_cells(counts: Mapping[str, int], value_map: ValueMap, variable: Variable) -> tuple[ListedCell, ...]:
+    """Commonest first. Of free text, dates and long columns of numbers, only the cells that the map names."""
+    mappings = {mapping.raw: mapping for mapping in value_map.cells}
+    counts_days_from_dates = value_map.unit == DATE and not is_calendar_year(variable)
+    too_many = is_numeric(variable) and len(counts) > MOST_NUMBERS_LISTED
+    unlisted = variable.type == ValueType.TEXT or counts_days_from_dates or too_many
+    parts = (raw for raw in mappings if raw not in counts and any(raw in cell for cell in counts))
+    cells = [*(cell for cell in counts if cell and (cell in mappings or not unlisted)), *parts]
+    cells.sort(key=lambda cell: (-counts.get(cell, 0), cell))
+    results = convert(cells, value_map, variable)
+    guesses = convert(cells, replace(value_map, status=Status.MATCHED), variable)
+    return tuple(
+        _listed(cell, counts.get(cell, 0), mappings.get(cell), result, guess)
+        for cell, result, guess in zip(cells, results, guesses, strict=True)
+    )
+
+
+def _listed(
+    raw: str, rows: int, mapping: CellMapping | None, result: Converted, guess: Converted
+) -> ListedCell:
+    if result.outcome != Outcome.UNSETTLED:
+        status = Status.MATCHED if result.values else Status.NO_MATCH
+        if mapping and mapping.status != Status.REVIEW:
+            return ListedCell(
+                raw, rows, result.values, status, mapping.confidence, mapping.reason, mapping.candidates
+            )
+        return ListedCell(raw, rows, result.values, status, 1.0, result.note)
+    if mapping and mapping.status == Status.REVIEW:
+        values = () if mapping.value is None else (mapping.value,)
+        reason = mapping.reason or result.note
+        return ListedCell(raw, rows, values, Status.REVIEW, mapping.confidence, reason, mapping.candidates)
+    return ListedCell(raw, rows, guess.values, Status.REVIEW, 0.5 if guess.values else 0.0, result.note)
