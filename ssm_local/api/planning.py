@@ -15,7 +15,7 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, columns_in
 from ssm_local.outputs.exchange import read_pairs
-from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair
+from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair, Site
 from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping
 from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, links_from
 from ssm_local.outputs.roles import key_like
@@ -144,8 +144,11 @@ def _lazy_proposer(standard: Standard) -> ProposeValues:
 
         return value_mapper(standard)
 
-    def propose(profile: Profile, counts: Lookup[str, int], variable: Variable, site: str | None) -> ValueMap:
-        return mapper().propose(profile, counts, variable, site)
+    def propose(
+        profile: Profile, counts: Lookup[str, int], variable: Variable, site: Site | None
+    ) -> ValueMap:
+        name = site.name if site else None
+        return mapper().propose(profile, counts, variable, name if site and site.confirmed else None, name)
 
     return propose
 

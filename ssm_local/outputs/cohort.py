@@ -15,16 +15,17 @@ from ssm_local.outputs.arrays import Codes, Floats, Mask, matching
 from ssm_local.outputs.cells import Cells, CodedColumn
 from ssm_local.outputs.converting import (
     IN_MAPPING,
-    convert_constant,
+    constant_values,
     convert_link,
     count_from_index,
     holds_dates,
     index_days,
 )
+from ssm_local.outputs.coverage import drift, sensitive_notes
 from ssm_local.outputs.feed import Feed, Rank, resolve, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
 from ssm_local.outputs.graph import is_one_per_case
-from ssm_local.outputs.mapping import Condition, Link, Mapping
+from ssm_local.outputs.mapping import Link, Mapping
 from ssm_local.outputs.planner import held_back_as
 from ssm_local.outputs.roles import index_event
 from ssm_local.standards.standard import Standard, Variable
@@ -96,7 +97,13 @@ class _Application:
         constants = list(self._constants())
         feeds, changes = protect_ages([*constants, *_merged(applied)], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
-        findings = [*self._findings, *changes, *self._conflicts(feeds, cases), *self._about_table()]
+        findings = [
+            *self._findings,
+            *changes,
+            *self._conflicts(feeds, cases),
+            *drift(mapping, self._cells, self._standard),
+            *sensitive_notes(mapping, self._cells),
+        ]
         findings = [replace(finding, table=name) for finding in findings]
         return Cohort(
             name,
@@ -126,7 +133,7 @@ class _Application:
         if held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
             message, fix = (
-                f"left out: the case key looks like a {sensitive}",
+                f"left out: the case key may identify people ({sensitive})",
                 f"choose another with --case-key, or, {_KEEP}",
             )
             self._findings.append(
@@ -152,7 +159,7 @@ class _Application:
     def _usable(self, link: Link) -> Variable | None:
         """The link's variable, if the link can be applied."""
         variable = self._standard.find(link.target)
-        needed = [link.column, *([link.when.column] if link.when else [])]
+        needed = [link.column, *(condition.column for condition in link.when)]
         topic = Topic.COLUMN
         if link.status == Status.NO_MATCH:
             return None
@@ -165,7 +172,7 @@ class _Application:
             cause = f"{self._standard.name} {self._standard.version} has no such variable"
             fix = f"choose another target {IN_MAPPING}"
         elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
-            topic, cause, fix = Topic.SENSITIVE, f"the cells look like a {sensitive}", _KEEP
+            topic, cause, fix = Topic.SENSITIVE, f"it may identify people ({sensitive})", _KEEP
         elif link.status == Status.REVIEW:
             cause, fix = "the match is in review", f"confirm, change or remove the link {IN_MAPPING}"
         else:
@@ -214,9 +221,7 @@ class _Application:
             if constant.status != Status.MATCHED:
                 continue
             variable = self._standard.variable(constant.target)
-            values = convert_constant(constant.value, variable).values if constant.value else ()
-            if constant.value and not values:
-                raise SsmError(f"The constant {constant.value!r} is not a value that {variable.id} permits.")
+            values = constant_values(constant.value, variable)
             yield uniform(
                 variable, constant.group, values, Rank.EXACT if values else Rank.EMPTY, self._cells.rows
             )
@@ -243,59 +248,17 @@ class _Application:
                         rows,
                     )
 
-    def _about_table(self) -> Iterator[Finding]:
-        mapping, standard = self._mapping, self._standard
-        for column in mapping.unknown_among(self._cells.columns):
-            fix = "add it to the mapping's links or no_match: `ssm-local mapping` proposes which"
-            yield Finding(
-                Severity.REVIEW, Topic.COLUMN, "not written: the column is new to the mapping", fix, (column,)
-            )
-        for column in mapping.keep_sensitive:
-            if column in mapping.used_columns and column in self._cells.columns:
-                yield Finding(
-                    Severity.NOTE,
-                    Topic.SENSITIVE,
-                    "may identify people, and is let through by decision",
-                    "",
-                    (column,),
-                )
-        for entry in mapping.no_match:
-            if entry.column in self._cells.columns and (
-                sensitive := self._cells.seems_sensitive(entry.column)
-            ):
-                yield Finding(
-                    Severity.NOTE,
-                    Topic.SENSITIVE,
-                    f"left out: it looks like a {sensitive}",
-                    "",
-                    (entry.column,),
-                )
-        if mapping.version not in ("", standard.version):
-            message = f"the mapping was made for version {mapping.version}, not {standard.version}"
-            yield Finding(Severity.NOTE, Topic.COLUMN, message)
 
-
-def _merged(applied: dict[Link, Feed]) -> list[Feed]:
+def _merged(applied: dict[Link, Feed]) -> Iterator[Feed]:
     """Links to one variable whose conditions exclude each other make one feed."""
-    merged: list[tuple[Condition | None, Feed]] = []
-    for link, feed in applied.items():
-        when = link.when
-        for place, (other_when, other) in enumerate(merged if when else ()):
-            same = (other.variable.id, other.group) == (feed.variable.id, feed.group)
-            if (
-                when
-                and other_when
-                and same
-                and when.column == other_when.column
-                and not {*when.cells} & {*other_when.cells}
-            ):
-                both = other.filled_from(feed, feed.row_ranks < Rank.EMPTY)
-                columns = tuple(dict.fromkeys((*other.columns, *feed.columns)))
-                merged[place] = (
-                    Condition(when.column, other_when.cells + when.cells),
-                    replace(both, columns=columns),
-                )
-                break
+    sets: list[list[Link]] = []
+    for link in applied:
+        if partners := next((links for links in sets if all(map(link.alternates_with, links))), None):
+            partners.append(link)
         else:
-            merged.append((when, feed))
-    return [feed for _, feed in merged]
+            sets.append([link])
+    for links in sets:
+        feed, *others = (applied[link] for link in links)
+        for other in others:
+            feed = feed.filled_from(other, other.row_ranks < Rank.EMPTY)
+        yield replace(feed, columns=tuple(dict.fromkeys(link.column for link in links)))

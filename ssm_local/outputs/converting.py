@@ -47,9 +47,14 @@ def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, li
     ranks = [_rank(cell, result, variable, in_days) for cell, result in zip(distinct, results, strict=True)]
     values = [result.values for result in results]
     feed = Feed(variable, link.group, (link.column,), column.codes, values, np.array(ranks, np.uint8))
-    applies = cells[link.when.column].rows_with(link.when.cells) if link.when else None
+    applies = np.ones(len(column.codes), bool)
+    for condition in link.when:
+        applies &= cells[condition.column].rows_with(condition.cells)
     findings = list(_trace(link, cells, distinct, results, applies))
-    return feed if applies is None else feed.emptied(~applies), findings
+    if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
+        message = f"not written here, but only where {' and '.join(map(str, link.when))}"
+        findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
+    return feed.emptied(~applies), findings
 
 
 def convert_constant(value: str, variable: Variable) -> Converted:
@@ -69,7 +74,7 @@ def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Ra
 
 
 def _trace(
-    link: Link, cells: Cells, distinct: list[str], results: list[Converted], applies: Mask | None
+    link: Link, cells: Cells, distinct: list[str], results: list[Converted], applies: Mask
 ) -> Iterator[Finding]:
     """One finding for each way in which cells were left out or changed."""
     alike: dict[tuple[Outcome, str], list[int]] = defaultdict(list)
@@ -79,11 +84,11 @@ def _trace(
     for (outcome, note), places in alike.items():
         chosen = np.zeros(len(distinct), bool)
         chosen[places] = True
-        rows = chosen[cells[link.column].codes] & (True if applies is None else applies)
+        rows = chosen[cells[link.column].codes] & applies
         if not rows.any():
             continue
         shown = outcome == Outcome.MISSING or (
-            not results[places[0]].values and cells_can_be_shown(cells, link.column)
+            outcome == Outcome.UNSETTLED and ": " in note and cells_can_be_shown(cells, link.column)
         )
         met = np.unique(cells[link.column].codes[rows])[:_CELLS_KEPT].tolist() if shown else []
         listed = tuple(sorted(distinct[place] for place in met))

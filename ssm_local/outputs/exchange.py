@@ -98,7 +98,7 @@ def _comment(link: Link) -> str:
     """What SSSOM has no slot for."""
     parts = [
         f"unit: {link.values.unit}" if link.values.unit else "",
-        f"where {link.when.column} is {' or '.join(link.when.cells)}" if link.when else "",
+        *(f"where {condition}" for condition in link.when),
         f"record: {link.group}" if link.group else "",
     ]
     return "; ".join(filter(None, parts))

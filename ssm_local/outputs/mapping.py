@@ -56,6 +56,12 @@ class Condition:
     column: ColumnKey
     cells: tuple[str, ...]
 
+    def __str__(self) -> str:
+        return f"{self.column} is {' or '.join(self.cells)}"
+
+    def excludes(self, other: Condition) -> bool:
+        return self.column == other.column and not set(self.cells) & set(other.cells)
+
 
 @dataclass(frozen=True)
 class Link:
@@ -67,9 +73,14 @@ class Link:
     confidence: float | None = None  # None for a person's decision.
     decided_by: DecidedBy = DecidedBy.PERSON
     values: ValueMap = field(default_factory=ValueMap)
-    when: Condition | None = None
+    when: tuple[Condition, ...] = ()  # It applies to the rows on which all of them hold.
     group: str = ""  # A node's links and constants that share a group make one record.
     reason: str = ""
+
+    def alternates_with(self, other: Link) -> bool:
+        """Whether the two feed one variable, and never in the same row."""
+        same = (self.target, self.group) == (other.target, other.group)
+        return same and any(mine.excludes(theirs) for mine in self.when for theirs in other.when)
 
 
 @dataclass(frozen=True)
@@ -112,7 +123,7 @@ class Mapping:
         """The columns that are read to apply the mapping."""
         keys = [role.column for role in (self.case_key, self.index_date) if role]
         keys += [link.column for link in self.links]
-        keys += [link.when.column for link in self.links if link.when]
+        keys += [condition.column for link in self.links for condition in link.when]
         return tuple(dict.fromkeys(keys))
 
     def unknown_among(self, columns: Iterable[ColumnKey]) -> tuple[ColumnKey, ...]:

@@ -19,8 +19,9 @@ from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
 FORMAT = "1"
 _PREFACE = """\
-# An ssm-local mapping. To accept an item, change `status: review` to `status: confirmed`.
-# `cell: value` maps a cell, and `cell: ''` leaves it empty.
+# An ssm-local mapping. To accept an item, change `status: review` to `status: confirmed`,
+# or `confirmed: false` to `confirmed: true`. Under `cells`, `cell: value` maps a cell
+# and `cell: ''` leaves it empty.
 """
 _DATE_ORDERS = ("dmy", "mdy", "ymd")
 
@@ -101,7 +102,7 @@ def _link(fields: Fields) -> Link:
         fields.text("target"),
         *_standing(fields),
         values=values,
-        when=fields.part("when", _condition),
+        when=fields.parts("when", _condition),
         group=fields.text("group", ""),
         reason=fields.text("reason", ""),
     )
@@ -109,7 +110,7 @@ def _link(fields: Fields) -> Link:
 
 def _condition(fields: Fields) -> Condition:
     if not (cells := fields.texts("is")):
-        raise fields.error("`is` is missing")
+        raise fields.error("`is` needs a cell, or [''] for an empty one")
     return Condition(_column(fields), tuple(cell.strip() for cell in cells))
 
 
@@ -175,7 +176,7 @@ def _link_entry(link: Link) -> dict[str, object]:
         target=link.target,
         **_said(link.status, link.confidence, link.decided_by),
         reason=link.reason,
-        when=link.when and _about(link.when.column) | {"is": list(link.when.cells)},
+        when=[_about(condition.column) | {"is": list(condition.cells)} for condition in link.when],
         group=link.group,
         unit=values.unit,
         date_order=values.date_order,

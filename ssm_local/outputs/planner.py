@@ -20,8 +20,8 @@ from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import takes_dates
 from ssm_local.values.value_map import ValueMap
 
-# Takes a column's profile, the count of each of its cells, the variable, and the cohort's confirmed site.
-ProposeValues = Callable[[Profile, Lookup[str, int], Variable, str | None], ValueMap]
+# Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
+ProposeValues = Callable[[Profile, Lookup[str, int], Variable, Site | None], ValueMap]
 
 _AGE_AT_DIAGNOSIS = "diagnosis.age_at_diagnosis"
 _YES_OR_NO = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1"})
@@ -69,6 +69,7 @@ class Planner:
         mapping = self._with_case_key(replace(mapping, no_match=(*mapping.no_match, *unmatched)), links)
         key = mapping.case_key and mapping.case_key.column
         links = [link for link in links if (link.column, link.target) != (key, CASE_ID)]
+        mapping = self._with_proposed_site(mapping, links)
         if derive:
             links += self._derived(mapping, links)
         for done, link in enumerate(links):
@@ -76,7 +77,7 @@ class Planner:
             mapping = grouped(
                 mapping, self.with_values(mapping, link), self.standard, self.cells.columns[link.column]
             )
-        return self._with_proposed_site(self._with_proposed_index_date(mapping))
+        return self._with_proposed_index_date(mapping)
 
     def decide(self, mapping: Mapping, column: ColumnKey, target: str | None) -> Mapping:
         """A person's decision on a column, in place of whatever the column fed. None is no match."""
@@ -97,8 +98,7 @@ class Planner:
         profile = self.cells.profile(link.column)
         if link.status != Status.MATCHED and variable.values and not profile.complete:
             return link  # Probably free text, which must not be copied into a mapping file.
-        site = mapping.site.name if mapping.site and mapping.site.confirmed else None
-        proposed = self.propose_values(profile, self.cells.counts(link.column), variable, site)
+        proposed = self.propose_values(profile, self.cells.counts(link.column), variable, mapping.site)
         old = link.values
         cells = {cell.raw: cell for cell in (*old.cells, *proposed.cells)}
         cells |= {cell.raw: cell for cell in old.cells if cell.status != Status.REVIEW}
@@ -179,9 +179,9 @@ class Planner:
         column = roles.likeliest_index_date(mapping, self.cells)
         return self.with_index_date(mapping, column, confirmed=False) if column else mapping
 
-    def _with_proposed_site(self, mapping: Mapping) -> Mapping:
+    def _with_proposed_site(self, mapping: Mapping, links: Sequence[Link]) -> Mapping:
         if mapping.site:
             return mapping
-        links = [link for link in mapping.links if link.values.cells and link.column in self.cells.columns]
+        links = [link for link in links if self.standard.variable(link.target).values]
         site = suggest_site((link.target, self.cells.counts(link.column)) for link in links)
         return replace(mapping, site=Site(site, confirmed=False)) if site else mapping

@@ -83,8 +83,6 @@ class Fields:
         return value
 
     def texts(self, key: str) -> tuple[str, ...]:
-        if isinstance(self._unread.get(key), str):
-            return (self.text(key),)
         return self.parts(key, lambda item: item.text("item"), short="item")
 
     def choice(self, key: str, allowed: Iterable[str]) -> str | None:
@@ -114,10 +112,10 @@ class Fields:
             return read(fields)
 
     def parts(self, key: str, read: Callable[[Fields], T], short: str = "") -> tuple[T, ...]:
+        """The items of a list. One item needs no list around it."""
         blocks = self._unread.pop(key, None) or []
-        if not isinstance(blocks, list):
-            raise self.error(f"`{key}` must be a list")
-        return self.named_parts(key, lambda _, fields: read(fields), short, dict(enumerate(blocks)))
+        items = dict(enumerate(blocks if isinstance(blocks, list) else [blocks]))
+        return self.named_parts(key, lambda _, fields: read(fields), short, items)
 
     def named_parts(
         self, key: str, read: Callable[[str, Fields], T], short: str, blocks: object = None
