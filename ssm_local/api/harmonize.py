@@ -208,7 +208,8 @@ def harmonize(
         result.write_table(output, progress)
         written.append(Path(output))
     if gdc and not result.has_errors:
-        written += result.write_submission(gdc)
+        result.write_submission(gdc)
+        written.append(Path(gdc))
     if report:
         result.write_report(report)
         written.append(Path(report))

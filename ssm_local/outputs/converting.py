@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
+from difflib import get_close_matches
 
 import numpy as np
 
+from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.arrays import Floats, Mask
 from ssm_local.outputs.cells import Cells
@@ -63,6 +65,18 @@ def convert_constant(value: str, variable: Variable) -> Converted:
     results = convert(parts, ValueMap(given), variable)
     failed = next((result for result in results if not result.values), None)
     return failed or replace(results[0], values=tuple(v for result in results for v in result.values))
+
+
+def constant_values(value: str, variable: Variable) -> Values:
+    """What a person's constant gives; an empty one gives nothing."""
+    values = convert_constant(value, variable).values
+    if value.strip() and not values:
+        live = [permitted.value for permitted in variable.values if not permitted.retired]
+        near = ", ".join(map(repr, get_close_matches(value, live, cutoff=0.5) or live[:5]))
+        raise SsmError(
+            f"{variable.id} does not permit the constant {value!r}.{f' Try {near}.' if near else ''}"
+        )
+    return values
 
 
 def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Rank:
