@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssm_local.api import resources
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
-from ssm_local.values.derive import site_named
 from ssm_local.values.lexicon import NEEDS_SITE
 from ssm_local.values.listing import ListedCell, list_cells
 from ssm_local.values.propose import ValueMapper
@@ -18,6 +17,7 @@ from ssm_local.values.units import variable_unit
 
 if TYPE_CHECKING:
     from ssm_local.api.planning import MappingSource, Plan
+    from ssm_local.outputs.choices import Choices
     from ssm_local.outputs.mapping import Link
     from ssm_local.standards.standard import Standard, Variable
     from ssm_local.tables.table import ReadOptions
@@ -59,7 +59,7 @@ class MappedValues:
 
 
 def value_mapper(standard: Standard | None = None) -> ValueMapper:
-    """The mapper for a standard, by default the GDC. It is kept, and loads the encoder only if a cell needs it."""
+    """The mapper for a standard, by default the GDC. It loads the encoder only if a cell needs it."""
     standard = standard or resources.load_standard()
     if not _mappers or _mappers[0][0] is not standard:
         _mappers[:] = [(standard, ValueMapper(standard, resources.load_examples(), resources.load_encoder))]
@@ -73,7 +73,9 @@ def map_values(
     options: ReadOptions | None = None,
     site: str | None = None,
     several: Several | None = None,
-    db: Path | None = None,
+    choices: Choices | None = None,
+    llm: str = "auto",
+    db: str | os.PathLike[str] | None = None,
     progress: Progress = silent,
 ) -> MappedValues:
     """Map the cells of a file or a DataFrame exactly as `harmonize` would.
@@ -83,8 +85,17 @@ def map_values(
     """
     from ssm_local.api.planning import plan
 
-    site = site_named(site) if site else None
-    planned = plan(source, mapping, options=options, site=site, several=several, db=db, progress=progress)
+    planned = plan(
+        source,
+        mapping,
+        options=options,
+        site=site,
+        several=several,
+        choices=choices,
+        llm=llm,
+        db=db,
+        progress=progress,
+    )
     return MappedValues(planned, tuple(_columns(planned)))
 
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator
+import shlex
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ssm_local.cli.options import PATH, db_option, json_option, offers_setup, read_options
+from ssm_local.cli.mapping import choice_options
+from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
 from ssm_local.core.status import Status
-from ssm_local.values.value_map import Several
 
 if TYPE_CHECKING:
     from ssm_local.api.values import MappedColumn, MappedValues
+    from ssm_local.outputs.choices import Choices
     from ssm_local.tables.table import ReadOptions
+    from ssm_local.values.listing import ListedCell
 
 _MOST_ROWS = 40  # For each column.
 
@@ -25,12 +29,8 @@ _MOST_ROWS = 40  # For each column.
 @click.option(
     "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
 )
-@click.option("--site", metavar="NAME", help="The cohort's primary site, such as Pancreas.")
-@click.option(
-    "--several",
-    type=click.Choice([rule.value for rule in Several]),
-    help="What to do with a cell that holds several values.",
-)
+@choice_options
+@llm_option
 @json_option
 @db_option
 @read_options
@@ -38,8 +38,8 @@ _MOST_ROWS = 40  # For each column.
 def values(
     file: Path,
     mapping: Path | None,
-    site: str | None,
-    several: str | None,
+    choices: Choices,
+    llm: str,
     as_json: bool,
     db: Path | None,
     options: ReadOptions,
@@ -48,9 +48,10 @@ def values(
     from ssm_local.api.values import map_values
     from ssm_local.cli.console import note, print_json, progress_display
 
-    rule = Several(several) if several else None
     with progress_display() as progress:
-        mapped = map_values(file, mapping, options=options, site=site, several=rule, db=db, progress=progress)
+        mapped = map_values(
+            file, mapping, options=options, choices=choices, llm=llm, db=db, progress=progress
+        )
     for text in mapped.plan.table.notes:
         note(text)
     if as_json:
@@ -74,7 +75,8 @@ def _print_values(mapped: MappedValues) -> None:
             click.echo(f"... and {more} more, which --json lists.\n" if more > 0 else "")
     click.echo(
         f"Cells and units against {mapped.plan.standard.name} {mapped.plan.standard.version}: "
-        f"{counts[Status.MATCHED]} matched, {counts[Status.REVIEW]} to review, {counts[Status.NO_MATCH]} left empty."
+        f"{counts[Status.MATCHED]} matched, {counts[Status.REVIEW]} to review, "
+        f"{counts[Status.NO_MATCH]} left empty."
     )
     if waiting := {link.column for link in mapped.plan.mapping.links if link.status == Status.REVIEW}:
         click.echo(
@@ -82,23 +84,36 @@ def _print_values(mapped: MappedValues) -> None:
         )
     if mapped.needs_site:
         site = mapped.plan.mapping.site
-        click.echo(
-            f"Some cells depend on the cohort's site. Confirm it with --site {site.name if site else 'NAME'!r}."
-        )
+        name = shlex.quote(site.name) if site else "NAME"
+        click.echo(printable(f"Some cells depend on the cohort's site. Confirm it with --site {name}"))
 
 
 def _rows(column: MappedColumn) -> Iterator[tuple[str, ...]]:
-    """A column of numbers gets one row for its unit, and one for each cell that is more than a number."""
+    """A column of numbers gets a row for its unit, and one for each kind of cell that is not a number."""
     from ssm_local.values.units import DATE, is_numeric, variable_unit
 
     value_map = column.link.values
-    if is_numeric(column.variable):
-        source = f"dates, {value_map.date_order or 'any order'}" if value_map.unit == DATE else value_map.unit
-        own = variable_unit(column.variable) or ("year" if value_map.unit == DATE else "as they are")
-        yield f"({source or 'numbers'})", "", f"({own})", value_map.status, "", value_map.reason
+    if not is_numeric(column.variable):
+        yield from (_row([cell]) for cell in column.cells)
+        return
+    source = f"dates, {value_map.date_order or 'any order'}" if value_map.unit == DATE else value_map.unit
+    own = variable_unit(column.variable) or ("year" if value_map.unit == DATE else "as they are")
+    yield f"({source or 'numbers'})", "", f"({own})", value_map.status, "", value_map.reason
     named = {cell.raw for cell in value_map.cells}
+    kinds = defaultdict(list)
     for cell in column.cells:
-        if cell.raw in named or not is_numeric(column.variable):
-            confidence = f"{cell.confidence:.2f}" if cell.confidence and cell.values else ""
-            value = " | ".join(map(str, cell.values))
-            yield cell.raw, str(cell.rows or ""), value, cell.status, confidence, cell.reason
+        if cell.status != Status.MATCHED and (cell.raw in named or not cell.values):
+            kinds[cell.status, cell.reason].append(replace(cell, values=()))
+    yield from map(_row, kinds.values())
+
+
+def _row(alike: Sequence[ListedCell]) -> tuple[str, ...]:
+    cell = alike[0]
+    return (
+        f"{cell.raw} and {len(alike) - 1} more" if len(alike) > 1 else cell.raw,
+        str(sum(cell.rows for cell in alike) or ""),
+        " | ".join(map(str, cell.values)),
+        cell.status,
+        f"{cell.confidence:.2f}" if cell.confidence and cell.values else "",
+        cell.reason,
+    )

@@ -32,12 +32,7 @@ def convert(cells: Sequence[str], value_map: ValueMap, variable: Variable) -> li
 
 
 def _is_settled(mapping: CellMapping) -> bool:
-    by_person = mapping.decided_by != DecidedBy.MODEL
-    return (
-        mapping.status == Status.MATCHED
-        or (mapping.status == Status.NO_MATCH and by_person)
-        or (mapping.status == Status.NO_MATCH and mapping.value is None)
-    )
+    return mapping.status != Status.REVIEW
 
 
 class _Converter:

@@ -31,6 +31,7 @@ _TRAILING_TIME = re.compile(rf"(?::\d\d:\d\d:\d\d|{_TIME})$")
 _FIELD = re.compile(r"\d+|[a-z]+")
 _FILLERS = {"st", "nd", "rd", "th", "of", "de"}
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](?:0?\d|1[012])|(?:0?\d|1[012])[-/]((?:19|20)\d\d)")
+_LONGEST_DATE = 60
 _YEARS = range(1850, 2101)
 
 
@@ -72,20 +73,15 @@ def is_date(cell: str) -> bool:
 
 def possible_orders(cells: Iterable[str]) -> list[str]:
     """The orders that the cells leave open: one if they settle it, none if they contradict each other."""
-    orders = list(ORDERS)
-    differ = False
-    for cell in cells:
-        found = _IN_DIGITS.fullmatch(fold(cell))
-        if not found or len(found[1]) == 4:
-            continue
-        readings = {order: reading for order in ORDERS if (reading := read_date(cell, order))}
-        if readings:
-            orders = [order for order in orders if order in readings]
-            differ = differ or len({readings[order] for order in orders}) > 1
-    return orders if differ else orders[:1]
+    in_digits = [cell for cell in cells if (found := _IN_DIGITS.fullmatch(fold(cell))) and len(found[1]) < 4]
+    fitting = ([order for order in ORDERS if read_date(cell, order)] for cell in in_digits)
+    allowed = {tuple(orders) for orders in fitting if orders}
+    return [order for order in ORDERS if all(order in orders for orders in allowed)] if allowed else ["ymd"]
 
 
 def _named_month(text: str) -> tuple[int | None, list[str]]:
+    if len(text) > _LONGEST_DATE:
+        return None, []
     fields = [field for field in _FIELD.findall(_TRAILING_TIME.sub("", text)) if field not in _FILLERS]
     names = [field for field in fields if not field.isdigit()]
     return _MONTHS.get(names[0]) if len(names) == 1 else None, [field for field in fields if field.isdigit()]

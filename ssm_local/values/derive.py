@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from ssm_local.core.errors import SsmError
 from ssm_local.values import icdo
+from ssm_local.values.lexicon import ILL_DEFINED_SITE
 
 _DERIVED = {
     "primary_diagnosis": ("diagnosis.morphology", "case.disease_type"),
@@ -18,7 +19,7 @@ _TELL_THE_SITE = (
     "site_of_resection_or_biopsy",
     "primary_diagnosis",
 )
-_ILL_DEFINED = ("C76", "C80")
+_ILL_DEFINED = (ILL_DEFINED_SITE, "C80")
 _LEAST_SHARE = 0.7
 
 

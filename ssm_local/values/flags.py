@@ -69,6 +69,8 @@ class Flags:
         self._answers = answers[0] if answers else None
         self._pairs = [*answers, *opposites]
         self._is_yes_or_no = bool(answers) and answers[0][0].lower() in ("yes", "true", "present")
+        self._plain_answers = {_WORDS[word] for cell in cells if (word := fold(cell)) in _WORDS}
+        self._has_plus = any("+" in cell for cell in cells)
         self._names, self._lexicon = names, lexicon
         initials = {fold(cell) for cell in cells if len(cell) == 1 and cell.isalpha()} - {"u"}
         fitting = (
@@ -88,12 +90,20 @@ class Flags:
         if truth is None or not self._answers:
             return None
         finding = Finding(self._answers[not truth], SYNONYM, "says so in other words")
+        if cell == "-" and not self._has_plus:
+            return finding.doubted("a dash may also be a missing value")
         return finding.doubted(MAY_BE_REVERSED) if self._is_reversed(()) else finding
+
+    def otherwise(self) -> Finding | None:
+        """For a cell that nothing else explains, such as a drug's name in a column that also says `No`."""
+        if self._answers and self._is_yes_or_no and self._plain_answers == {False}:
+            return Finding(self._answers[0], POSSIBLE, "says something other than no")
+        return None
 
     def _finding(self, found: Terms) -> bool | None:
         said = set(found) - self._subject - _BESIDE
         negations = said & _NOT_FOUND
-        if said - negations - _FOUND - {"with"} or len(negations) > 1 or not found:
+        if said - negations - _FOUND - {"with"} or len(negations) > 1 or not found or {"+", "-"} <= said:
             return None
         if not said and not (self._is_yes_or_no and set(found) & self._subject):
             return None

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from ssm_local.standards.standard import Standard
-from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Entry, Lexicon
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Cohort, Entry, Lexicon
 from ssm_local.values.terms import terms
 from ssm_local.values.vocabulary import Line, Name, coded_lines
 
@@ -21,21 +21,22 @@ _SIDES = "left right bilateral l r lt rt side"
 _ORGANS = (
     "lung breast prostate bladder kidney liver stomach esophagus pancreas colon rectum colorectal anus ovary "
     "uterus corpus endometrium cervix cervical vulva vagina penis testis skin thyroid head neck oral cavity "
-    "tongue larynx oropharynx hypopharynx nasopharynx tonsil pleura peritoneum gallbladder appendix ampullary "
-    "duodenum salivary gland brain cns bone biliary esophagogastric gastroesophageal junction upper tract"
+    "tongue larynx oropharynx hypopharynx nasopharynx tonsil pleura peritoneum gallbladder appendix "
+    "ampullary duodenum salivary gland brain cns bone soft tissue biliary esophagogastric gastroesophageal "
+    "junction upper tract"
 )
-# Words that a histology may carry without changing its code, if no term has them.
-BESIDE_HISTOLOGY = frozenset(
-    terms(f"{_ORGANS} {_SIDES} invasive primary conventional usual classic classical pure histology")
-    + terms("well moderate poor differentiated untreated de novo")
-)
-BESIDE_SITE = frozenset(
-    terms(
-        f"{_SIDES} primary site tumor cancer neoplasm malignant malignancy carcinoma adenocarcinoma sarcoma"
-    )
-    + terms("melanoma mesothelioma squamous cell nonsmall invasive lobular serous endometrioid urothelial")
-    + terms("papillary clear chromophobe mucinous neuroendocrine unspecified region area")
-)
+# Words that a cell may carry and keep its code, if no term has them. The cheaper are set aside first.
+BESIDE_HISTOLOGY = {
+    **dict.fromkeys(terms("invasive primary conventional usual classic classical pure histology"), 3),
+    **dict.fromkeys(terms("well moderate poor differentiated untreated novo"), 3),
+    **dict.fromkeys(terms(f"{_ORGANS} {_SIDES}"), 1),
+}
+BESIDE_SITE = dict.fromkeys(
+    terms(f"{_SIDES} primary site tumor cancer neoplasm malignant malignancy carcinoma adenocarcinoma")
+    + terms("sarcoma melanoma mesothelioma squamous cell nonsmall invasive lobular serous endometrioid")
+    + terms("urothelial papillary clear chromophobe mucinous neuroendocrine unspecified region area mass"),
+    1,
+) | dict.fromkeys(terms("duct gland anterior posterior superior inferior medial lateral proximal distal"), 3)
 
 
 def topography() -> list[Line]:
@@ -89,7 +90,7 @@ def entries(lines: Iterable[Line], value_of: ValueOf) -> Iterator[Entry]:
 
 
 def linked_codes(standard: Standard) -> dict[str, list[str]]:
-    """Each `primary_diagnosis` with the `morphology` codes that share its NCIt concept. Some links are wrong."""
+    """Each `primary_diagnosis` with the `morphology` codes of its NCIt concept. Some links are wrong."""
     diagnosis, coded = standard.find("primary_diagnosis"), standard.find("morphology")
     by_concept = defaultdict(list)
     for value in coded.values if coded else ():
@@ -117,9 +118,10 @@ def _site_lexicon() -> Lexicon:
 
 
 def sites_of(cell: str, *, fragments: bool = True) -> set[str]:
-    """The codes of the sites that a cell names, or is a fragment of."""
-    found = _site_lexicon().find(terms(cell[:200]), BESIDE_SITE | {"duct"})
-    if found and not (fragments or found.is_safe):
-        return set()
-    named = (found.value, *found.others) if found else (code[:3] for code in topography_codes(cell))
+    """The codes of the sites that a cell names or, failing that, is a fragment of."""
+    found = terms(cell[:200])
+    finding = _site_lexicon().find(found, BESIDE_SITE, Cohort(confirmed=True))
+    if finding and not finding.is_safe:
+        finding = _site_lexicon().find(found, BESIDE_SITE) if fragments else None
+    named = (finding.value, *finding.others) if finding else (code[:3] for code in topography_codes(cell))
     return {code for code in named if code and code in primary_sites()}

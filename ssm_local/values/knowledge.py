@@ -11,7 +11,8 @@ from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.values import icdo
-from ssm_local.values.absence import Absence, absence
+from ssm_local.values.absence import Absence, absences
+from ssm_local.values.gleason import gleason_pattern
 from ssm_local.values.lexicon import EXACT, LIKELY, POSSIBLE, REWORDED, SAFE, SYNONYM, Entry, Finding, Lexicon
 from ssm_local.values.scales import Code, scale_of
 from ssm_local.values.similarity import Similarity
@@ -27,6 +28,10 @@ _AT_THE_COHORTS_SITE = ("primary_site", "tissue_or_organ_of_origin", "site_of_re
 _ANATOMY = re.compile(r"anatomic_sites?$|^sites_of_involvement$|_(diagnosis|bulk)_site$")
 # `CR-Complete Response`, `High Grade (G2)` and `0 - No Fibrosis` go by either half.
 _TWO_NAMES = re.compile(r"(s?[A-Z]{2,4})-([A-Z][a-z].*)|([^()]{4,}) \(([A-Z][\w ]*)\)|[\d,]+ - (.*)")
+_OPTIONAL_WORDS = {
+    "therapeutic_agents": "weekly daily q week x cycle high low dose auc iv po only alone 1 2 3 4 5 6 7 8",
+    "imaging_type": "scan head neck face orbit brain chest thorax abdomen abd pelvis spine whole body fdg",
+}
 _SALTS = frozenset(
     terms(
         "hydrochloride acetate citrate sulfate mesylate malate tartrate disodium calcium tosylate phosphate"
@@ -50,13 +55,15 @@ class Knowledge:
         self._by_case = {value.casefold(): value for value in reversed(self.values)}
         self.scale = scale_of(variable.name, self.values)
         self.uses_site = variable.name in (*_HISTOLOGY, *_AT_THE_COHORTS_SITE)
-        self.optional_terms: frozenset[str] = frozenset()  # A cell may carry them and mean the same.
+        self.is_histology = variable.name in _HISTOLOGY
+        # A cell may carry these and mean the same.
+        self.optional_terms = dict.fromkeys(terms(_OPTIONAL_WORDS.get(variable.name, "")), 1)
         self._codes_in: Callable[[str], set[str]] = lambda cell: set()
         self._by_code: Callable[[str], Finding | None] = lambda code: None
         self.lexicon = Lexicon()
         self._add_own_names()
         self._add_synonyms()
-        if variable.name in _HISTOLOGY:
+        if self.is_histology:
             self._add_histology(standard)
         elif variable.name in _AT_THE_COHORTS_SITE or _ANATOMY.search(variable.name):
             self._add_anatomy()
@@ -72,48 +79,48 @@ class Knowledge:
         return text if text in self._definitions else self._by_case.get((text or "").casefold())
 
     def exact(self, cell: str) -> Finding | None:
-        if value := self.live(cell):
+        if value := self.live(cell) or self.live(f"{cell}, NOS"):
             return Finding(value, EXACT, "a permissible value")
         return None
 
     def absent(self, cell: str) -> Finding | None:
         """For a missing-value marker: the variable's value for that reason, and never for another."""
-        meaning = Absence.UNKNOWN if cell in ("U", "u") else absence(cell)
-        if meaning is None and not is_missing(cell):
+        meanings = [Absence.UNKNOWN] if cell in ("U", "u") else absences(cell)
+        if not meanings and not is_missing(cell):
             return None
-        own = self.lexicon.find(terms(cell))
+        own = self.lexicon.find(terms(cell), {})
         if own and own.reason != _FROM_CORPUS:
             is_short = len(letters(cell)) < 3 and not self.live(cell)
             return own.doubted("may also be a missing-value marker") if is_short else own
-        unassessed = self.scale and self.scale.values.get(Code("x"))
+        findings = [self._value_for(meaning) for meaning in meanings or [Absence.BLANK]]
+        found = next((finding for finding in findings if finding.value), findings[0])
+        values = tuple(dict.fromkeys(finding.value for finding in findings if finding.value))
+        if len(values) > 1 and "(" not in cell:
+            return found.doubted("gives more than one reason")._replace(others=values)
+        if found.value and letters(cell) == "na" and (self.live("Not Applicable") or "/" in cell.lstrip("#")):
+            return found.doubted("may mean not available or not applicable")
+        return found
+
+    def _value_for(self, meaning: Absence) -> Finding:
+        unassessed = self.scale.values.get(Code("x")) if self.scale else None
         if meaning == Absence.UNDETERMINED:
-            if value := unassessed or self.live("Indeterminate") or self.live("Indeterminant"):
-                return Finding(value, SYNONYM, "could not be assessed")
-            return Finding(self.live("Unknown"), LIKELY, "could not be assessed")
-        if meaning == Absence.NOT_ASSESSED and unassessed:
+            value = unassessed or self.live("Indeterminate") or self.live("Indeterminant")
             return Finding(
-                unassessed, LIKELY, "was not assessed", tuple(filter(None, [self.live("Not Reported")]))
+                value or self.live("Unknown"), SYNONYM if value else LIKELY, "could not be assessed"
             )
+        if meaning == Absence.NOT_ASSESSED and unassessed:
+            return Finding(unassessed, LIKELY, "was not assessed")
         if meaning == Absence.UNKNOWN:
             value = self.live("Unknown") or next((v for v in self.values if v.startswith("Unknown ")), None)
         else:
-            value = self.live(
-                meaning if meaning in (Absence.NOT_APPLICABLE, Absence.WITHHELD) else "Not Reported"
-            )
-        if value and letters(cell) == "na" and (self.live("Not Applicable") or "/" in cell):
-            return Finding(value, LIKELY, "may mean not available or not applicable")
+            is_own_value = meaning in (Absence.NOT_APPLICABLE, Absence.WITHHELD)
+            value = self.live(meaning if is_own_value else "Not Reported")
         return Finding(value, SYNONYM, "a missing-value marker" + ("" if value else " with no value here"))
 
-    def retired(self, cell: str) -> Finding | None:
-        """The live value with the concept of a retired one."""
-        concept = next(
-            (v.code for v in self.variable.values if v.retired and v.code and v.value == cell), None
-        )
-        twin = next((v.value for v in self.variable.values if v.code == concept and not v.retired), None)
-        return Finding(twin, LIKELY, "the dictionary once used this code for it") if twin else None
-
     def coded(self, cell: str) -> Finding | None:
-        """For a cell with an ICD-O-3 code. A code that is not known is never taken for its neighbour."""
+        """For an ICD-O-3 code or a Gleason sum. An unknown code is never taken for its neighbour."""
+        if pattern := self.live(gleason_pattern(cell, self.variable.name)):
+            return Finding(pattern, SYNONYM, "its place in the Gleason sum")
         codes = sorted(self._codes_in(cell))
         if not codes and len(cell) == 4 and self._codes_in(f"{cell}/3") == {f"{cell}/3"}:
             malignant = self._by_code(f"{cell}/3")
@@ -142,7 +149,9 @@ class Knowledge:
     def _add_synonyms(self) -> None:
         for line in synonyms(self.variable.name):
             named = (
-                self.lexicon.find(terms(line.term)) if self.variable.name == "therapeutic_agents" else None
+                self.lexicon.find(terms(line.term), {})
+                if self.variable.name == "therapeutic_agents"
+                else None
             )
             if value := self.live(line.term) or (named and named.value):
                 for name in line.names:
@@ -185,7 +194,7 @@ class Knowledge:
         def value_of(code: str, term: str) -> str | None:
             if self.variable.name == "primary_site":
                 return self.live(icdo.primary_sites().get(code[:3]))
-            found = self.lexicon.find(terms(term))
+            found = self.lexicon.find(terms(term), {"gland": 1})
             return self.live(term) or (found.value if found and found.confidence >= REWORDED else None)
 
         lines = icdo.topography()
@@ -198,7 +207,7 @@ class Knowledge:
         lines: Sequence[Line],
         value_of: icdo.ValueOf,
         codes_in: Callable[[str], set[str]],
-        optional: frozenset[str],
+        optional: dict[str, int],
     ) -> None:
         term_of = {line.code: line.term for line in reversed(lines)}
 
@@ -210,14 +219,19 @@ class Knowledge:
         for entry in list(icdo.entries(lines, value_of)):
             self.lexicon.add(entry)
 
+    def _is_named(self, cell: str) -> bool:
+        found = self.lexicon.find(terms(cell), self.optional_terms)
+        is_code = self._codes_in(cell) or (self.scale and self.scale.read(cell))
+        return cell in self.lexicon or bool(is_code or (found and found.is_safe))
+
     def _add_examples(self, examples: Sequence[Example]) -> None:
-        """Some of the corpus's cell mappings are guesses, so a name is safe only if several lines agree on it."""
+        """Some of the corpus's cell mappings are guesses, so a name is safe only if several lines agree."""
         seen: defaultdict[tuple[str, ...], list[tuple[str, str]]] = defaultdict(list)
         for example in examples:
             for cell, given in dict(zip(example.cells, example.values, strict=True)).items():
                 if value := self.live(given):
                     self._by_header[letters(example.header), cell.casefold()] = value
-                    if any(map(str.isalpha, cell)) and cell not in self.lexicon:
+                    if any(map(str.isalpha, cell)) and not self._is_named(cell):
                         seen[key(terms(cell))].append((cell, value))
         for pairs in seen.values():
             cell, values = pairs[0][0], [value for _, value in pairs]

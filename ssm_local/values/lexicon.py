@@ -1,7 +1,8 @@
 """Every name that a variable's permissible values go by."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
@@ -15,9 +16,12 @@ SAFE = 0.9  # The least that is matched.
 LIKELY = 0.7
 POSSIBLE = 0.5
 
+ILL_DEFINED_SITE = "C76"
+FROM_SITE = "follows from the cohort's site"
 NEEDS_SITE = "depends on the cohort's site"
 
 _MOST_OPTIONAL_TERMS = 7
+_SAYS_NOTHING = frozenset({"cancer", "tumor", "neoplasm", "malignancy", "malignant"})
 
 
 class Finding(NamedTuple):
@@ -49,6 +53,9 @@ class Cohort(NamedTuple):
     confirmed: bool = False
 
 
+_ANY_COHORT = Cohort()
+
+
 class Lexicon:
     def __init__(self) -> None:
         self._entries: dict[Terms, list[Entry]] = {}
@@ -65,18 +72,17 @@ class Lexicon:
             self._entries.setdefault(key(found), []).append(entry)
             self._run_together.setdefault(_run_together(found), []).append(entry)
 
-    def find(self, found: Terms, optional: Collection[str] = (), cohort: Cohort = Cohort()) -> Finding | None:  # noqa: B008
-        """The value that the terms name, with as few of the optional ones set aside as need be."""
+    def find(self, found: Terms, optional: Mapping[str, int], cohort: Cohort = _ANY_COHORT) -> Finding | None:
+        """The value that the terms name. `optional` has those that may be set aside, and what each costs."""
         droppable = [term for term in dict.fromkeys(found) if term in optional][:_MOST_OPTIONAL_TERMS]
+        by_cost: defaultdict[int, list[Entry]] = defaultdict(list)
         for count in range(len(droppable) + 1):
-            entries = [
-                entry
-                for dropped in combinations(droppable, count)
-                for entry in self._entries.get(key(term for term in found if term not in dropped), ())
-            ]
-            if entries:
-                return _choose(entries, found, cohort)
-        return _choose(self._run_together.get(_run_together(found), ()), found, cohort)
+            for dropped in combinations(droppable, count):
+                kept = key(term for term in found if term not in dropped)
+                if kept in self._entries and not (dropped and _SAYS_NOTHING.issuperset(kept)):
+                    by_cost[sum(optional[term] for term in dropped)] += self._entries[kept]
+        entries = by_cost[min(by_cost)] if by_cost else self._run_together.get(_run_together(found), [])
+        return _choose(entries, found, cohort)
 
 
 def _run_together(found: Terms) -> str:
@@ -89,7 +95,9 @@ def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding |
     whole = sorted((entry for entry in entries if not entry.sites), key=lambda entry: -entry.confidence)
     local = [entry for entry in fragments if cohort.site in entry.sites]
     if local and cohort.confirmed:
-        return Finding(local[0].value, local[0].confidence, "follows from the cohort's site")
+        return Finding(local[0].value, local[0].confidence, FROM_SITE)
+    if cohort.site:  # Outside its own sites, `head` is the head.
+        fragments.sort(key=lambda entry: ILL_DEFINED_SITE not in entry.sites)
     values = tuple(dict.fromkeys(entry.value for entry in (*local, *whole, *fragments) if entry.value))
     if not values:
         return None
@@ -97,12 +105,10 @@ def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding |
         reason = "is not a usual name in a cohort of this site" if cohort.confirmed else NEEDS_SITE
         return Finding(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
     tied = [entry for entry in whole if entry.confidence == whole[0].confidence]
-    if len({entry.value for entry in tied}) > 1:  # The order of the words, or else a synonym, may decide.
-        named = {entry.value for entry in whole[len(tied) :]}
-        tied = [e for e in tied if terms(e.text) == found] or [e for e in tied if e.value in named] or tied
-        if len({entry.value for entry in tied}) > 1:
-            preferred = next((entry for entry in tied if entry.value in named), None)
-            if preferred is None:
-                return Finding(tied[0].value or values[0], POSSIBLE, "fits more than one value", values)
-            tied = [preferred]
-    return Finding(tied[0].value, tied[0].confidence, tied[0].reason) if tied[0].value else None
+    # Between equals, the order of the words decides, or else a lesser name for one of them.
+    seconded = {entry.value for entry in whole[len(tied) :]}
+    tied = [e for e in tied if terms(e.text) == found] or [e for e in tied if e.value in seconded] or tied
+    best = min(tied, key=lambda entry: len(entry.text))
+    if any(entry.value != best.value and terms(entry.text) != terms(best.text) for entry in tied):
+        return Finding(best.value or values[0], POSSIBLE, "fits more than one value", values)
+    return Finding(best.value, best.confidence, best.reason) if best.value else None

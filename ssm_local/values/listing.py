@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.values.convert import Converted, Outcome, Value, convert
+from ssm_local.values.several import splits
 from ssm_local.values.units import DATE, is_calendar_year, is_numeric
 from ssm_local.values.value_map import CellMapping, ValueMap
 
@@ -24,19 +25,26 @@ class ListedCell:
 
 
 def list_cells(counts: Mapping[str, int], value_map: ValueMap, variable: Variable) -> tuple[ListedCell, ...]:
-    """Commonest first. Of free text, dates and long columns of numbers, only the cells that the map names."""
+    """Commonest first. Of free text, dates and long columns of numbers, only the cells that need a word."""
     mappings = {mapping.raw: mapping for mapping in value_map.cells}
     counts_days_from_dates = value_map.unit == DATE and not is_calendar_year(variable)
     too_many = is_numeric(variable) and len(counts) > MOST_NUMBERS_LISTED
-    unlisted = variable.type == ValueType.TEXT or counts_days_from_dates or too_many
-    parts = (raw for raw in mappings if raw not in counts and any(raw in cell for cell in counts))
-    cells = [*(cell for cell in counts if cell and (cell in mappings or not unlisted)), *parts]
-    cells.sort(key=lambda cell: (-counts.get(cell, 0), cell))
-    results = convert(cells, value_map, variable)
-    guesses = convert(cells, replace(value_map, status=Status.MATCHED), variable)
+    lists_all = not (variable.type == ValueType.TEXT or counts_days_from_dates or too_many)
+    in_lists = {part for cell in counts if variable.values for way in splits(cell) for part in way}
+    parts = [raw for raw in mappings if raw in in_lists and raw not in counts]
+    cells = [*filter(None, counts), *parts]
+    guesses = zip(cells, convert(cells, replace(value_map, status=Status.MATCHED), variable), strict=True)
+    kept = {
+        cell: guess
+        for cell, guess in guesses
+        if lists_all
+        or cell in mappings
+        or (guess.outcome == Outcome.UNSETTLED and value_map.status == Status.MATCHED)
+    }
+    cells = sorted(kept, key=lambda cell: (-counts.get(cell, 0), cell))
     return tuple(
-        _listed(cell, counts.get(cell, 0), mappings.get(cell), result, guess)
-        for cell, result, guess in zip(cells, results, guesses, strict=True)
+        _listed(cell, counts.get(cell, 0), mappings.get(cell), result, kept[cell])
+        for cell, result in zip(cells, convert(cells, value_map, variable), strict=True)
     )
 
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from itertools import accumulate, islice
+from itertools import accumulate, chain, islice
 from typing import NamedTuple
 
 from ssm_local.core.status import Status
-from ssm_local.core.text import letters
+from ssm_local.core.text import letters, words
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Profile
@@ -16,6 +16,7 @@ from ssm_local.values import units
 from ssm_local.values.absence import absence
 from ssm_local.values.converted import Outcome
 from ssm_local.values.dates import is_date, possible_orders, year_of_partial_date
+from ssm_local.values.gleason import gleason_sums
 from ssm_local.values.numbers import OLDEST_AGE, NumberConverter
 from ssm_local.values.quantities import read_quantities
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -80,7 +81,9 @@ def propose_measure(profile: Profile, counts: Mapping[str, int], variable: Varia
         value_map = _numbers(
             profile, {c: n for c, n in present.items() if c not in codes and c not in labelled}, variable
         )
-    cells = _cells_needing_a_word(counts, codes, labelled, value_map, variable)
+    if variable.name == "gleason_score":
+        value_map = replace(value_map, cells=tuple(gleason_sums(present)))
+    cells = chain(value_map.cells, _cells_needing_a_word(counts, codes, labelled, value_map, variable))
     return replace(value_map, cells=tuple(islice(cells, _MOST_CELLS_LISTED)))
 
 
@@ -136,6 +139,10 @@ def _unit(
         # Left open, so that a later extract's bare numbers are asked about.
         return stated, True, "each cell names its unit" if written else "the column holds no numbers"
     reading = _reading(variable, bare)
+    if stated == "fraction" and reading and reading.unit == "percent":
+        stated = None  # The word is used of any share.
+    if doubt := _calendar_doubt(names[0], variable, bare):
+        return None, False, doubt
     if stated:
         if reading and reading.sure and reading.unit != stated and not _is_possible(bare, stated, variable):
             return reading.unit, False, f"the header says {stated}, but the numbers look like {reading.unit}"
@@ -149,6 +156,17 @@ def _unit(
         return choices[0], True, "the column has the variable's own name"
     guess = reading.unit if reading else _likeliest(choices[0], bare)
     return guess, False, "neither the header nor the numbers settle the unit"
+
+
+def _calendar_doubt(header: str, variable: Variable, numbers: Counter[float]) -> str:
+    if not units.takes_dates(variable):
+        return ""
+    median, largest = _spread(numbers)
+    if min(numbers) >= 1900 and largest <= 2100:
+        return "the numbers look like calendar years"
+    if "date" in words(header) and median > 10_000 and "days" not in words(header):
+        return "the numbers look like a spreadsheet's dates: save them as dates"
+    return ""
 
 
 def _readings(variable: Variable) -> tuple[_Reading, ...]:
@@ -244,8 +262,9 @@ def _cells_needing_a_word(
             yield CellMapping(cell, None, Status.REVIEW, 0.0, "the file labels it, so it may be a code")
     # As if the unit were confirmed, to show only what is wrong with the cell itself.
     converter = NumberConverter(replace(value_map, status=Status.MATCHED), variable)
+    said = {*codes, *labels, *(mapping.raw for mapping in value_map.cells)}
     for cell in counts:
-        if cell and cell not in codes and cell not in labels:
+        if cell and cell not in said:
             converted = converter(cell)
             if converted.outcome == Outcome.MISSING:
                 yield CellMapping(cell, None, Status.NO_MATCH, 1.0, "a missing-value marker")

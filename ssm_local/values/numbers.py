@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
-from ssm_local.core.status import DecidedBy, Status
+from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.values import units
@@ -86,7 +86,7 @@ class NumberConverter:
     def _step_for_column(self) -> Converted | None:
         if self._map.unit and self._map.unit not in self._choices:
             return unsettled(f"choose a unit that suits {self._variable.name}")
-        if self._map.status == Status.MATCHED or self._map.decided_by != DecidedBy.MODEL:
+        if self._map.status == Status.MATCHED:
             return None
         dated = self._map.unit == units.DATE
         return unsettled("confirm the order of day and month" if dated else "confirm the column's unit")

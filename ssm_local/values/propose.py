@@ -39,7 +39,7 @@ class ValueMapper:
         site: str | None = None,
         likely_site: str | None = None,
     ) -> ValueMap:
-        """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses in review."""
+        """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
         if is_numeric(variable):
             return propose_measure(profile, counts, variable)
         if variable.type == ValueType.TEXT:

@@ -5,16 +5,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ssm_local.core.text import fold
-from ssm_local.tables.cells import parse_number
+from ssm_local.tables.cells import is_missing, parse_number
 from ssm_local.values.units import factor, unit_named
 
+_LONGEST_CELL = 200
 _WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)\s*([^\d\s.,+-][^\d]*)")
 _TWO_UNITS = re.compile(r"(\d{1,3})\s*([a-z']+)[\s,]*(\d{1,3}(?:\.\d+)?)\s*([a-z\"']*)")
 _SEPARATOR = re.compile(r"\s*(?:[;|]|,\s|(?<=[\dm\s])[x×](?=[\s\d]))\s*")
 _RANGE = re.compile(r"[\[(]?\d[\d.,]*\s*(?:[-–—~]|to)\s*\d[\d.,]*\D*")
 _AT_LEAST = re.compile(
     r"(?:(?:>=|≥|=>|(?P<above>>|over|above|older than|greater than|more than))\s*(?P<after>\d+)"
-    r"|(?P<before>\d+)\s*(?:years?|yrs?)?\s*(?:\+|(?:or|and|&) (?:older|over|above|more|greater)))\s*(?:y[a-z ]*)?"
+    r"|(?P<before>\d+)\s*(?:years?|yrs?)?\s*(?:\+|(?:or|and|&) (?:older|over|above|more|greater)))"
+    r"\s*(?:y[a-z ]*)?"
 )
 _BOUND = re.compile(r"[<>≤≥~].*\d.*|.*\d\s*\+")
 
@@ -26,7 +28,9 @@ class Quantity(NamedTuple):
 
 def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[Quantity] | None:
     """`5.2`, `5.2 cm`, `75;55;53` or `3 x 2 cm`. None unless the whole cell is numbers in the given units."""
-    if (number := parse_number(cell, decimal_mark)) is not None and not cell.endswith("%"):
+    if len(cell) > _LONGEST_CELL:
+        return None
+    if (number := parse_number(cell, decimal_mark)) is not None:
         return [Quantity(number)]
     text = fold(cell)
     if one := _quantity(text, decimal_mark, units) or _in_two_units(text, units):
@@ -34,21 +38,23 @@ def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[
     parts = _SEPARATOR.split(text.rstrip(";|"))
     if len(parts) == 1 and decimal_mark == "." and text.count(",") > 1:
         parts = text.split(",")
+    parts = [part for part in parts if not is_missing(part)]
     found = [quantity for part in parts if (quantity := _quantity(part, decimal_mark, units))]
-    if len(found) < len(parts):
+    if not found or len(found) < len(parts):
         return None
     return [Quantity(number, unit or found[-1].unit) for number, unit in found]
 
 
 def least_age(cell: str) -> int | None:
     """The lowest whole age that `>=90`, `>89` or `90+` allows."""
-    found = _AT_LEAST.fullmatch(fold(cell))
+    found = _AT_LEAST.fullmatch(fold(cell)) if len(cell) <= _LONGEST_CELL else None
     return int((found["after"] or found["before"])[:6]) + bool(found["above"]) if found else None
 
 
 def is_range(cell: str) -> bool:
     """`60-69`, `<1` or `10+`."""
-    return bool(_RANGE.fullmatch(fold(cell)) or _BOUND.fullmatch(cell) or least_age(cell))
+    short = fold(cell[:_LONGEST_CELL])
+    return bool(_RANGE.fullmatch(short) or _BOUND.fullmatch(short) or least_age(cell))
 
 
 def _quantity(text: str, decimal_mark: str, units: Sequence[str]) -> Quantity | None:
@@ -57,7 +63,7 @@ def _quantity(text: str, decimal_mark: str, units: Sequence[str]) -> Quantity | 
         if number is not None and unit:
             return Quantity(number, unit)
     number = parse_number(text, decimal_mark)
-    return None if number is None or text.endswith("%") else Quantity(number)
+    return None if number is None else Quantity(number)
 
 
 def _in_two_units(text: str, units: Sequence[str]) -> Quantity | None:

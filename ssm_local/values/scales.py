@@ -11,7 +11,10 @@ from ssm_local.values.terms import HEDGES, terms
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
 _ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
 _LEVEL = r"(iv|v|i{1,3}|\d{1,3}|x)"
-_PREFIXES = "stage|grade|grado|group|pattern|class|level|estadio|stadium|stade|stadio|figo|ajcc|ecog|kps|who|ps|gg|[gvcp]"
+_PREFIXES = (
+    "stage|pstage|cstage|grade|grado|group|pattern|class|level|estadio|stadium|stade|stadio|"
+    "figo|ajcc|ecog|kps|who|ps|gg|[gvcp]"
+)
 _ORDERED_VALUE = re.compile(
     rf"(?:(stage|grade|group|pattern|class) |(g))?{_LEVEL}(?:st|nd|rd|th|([a-e](?:\d|i+)?|i?s))?"
 )
@@ -31,7 +34,8 @@ _CAN_ACCOMPANY = frozenset(
     )
     + terms("nottingham sbr fuhrman isup gleason score performance status karnofsky clark % ann arbor iss sn")
 )
-_WEAKENS = HEDGES | {"<", ">", "<=", ">=", "+", "not", "to"}
+_OR_BEYOND = {"<=", ">=", "higher", "lower", "above", "below"}
+_WEAKENS = HEDGES | _OR_BEYOND | {"<", ">", "+", "not", "to"}
 _INTERVAL = re.compile(r"(\d+)(?:[-,](\d+))?( or more)?(?: - .*)?")
 
 
@@ -56,6 +60,8 @@ class Scale:
     def read(self, cell: str, context: Collection[str] = ()) -> Finding | None:
         """The value of the one code in the cell. `context` holds further words that may stand beside it."""
         text = fold(cell).replace("_", " ")
+        if text.startswith(("not ", "non ", "non-")):
+            return None
         return self._read_tnm(text) if self.axis else self._read_ordered(text, context)
 
     def _read_tnm(self, text: str) -> Finding | None:
@@ -70,7 +76,9 @@ class Scale:
         if finding and found[0][1] == self._other_basis:
             return finding.doubted("clinical and pathologic staging differ")
         spans = re.match(r"\s*(?:[-/]|or|to)\s*(?:\d|[a-e])\b|\s*[+?]", after)
-        if finding and (spans or _WEAKENS & set(terms(before)) or HEDGES & set(terms(after)[:2])):
+        if finding and (
+            spans or _WEAKENS & set(terms(before)) or (HEDGES | _OR_BEYOND) & set(terms(after)[:2])
+        ):
             return finding.doubted("does not commit to one code")
         return finding
 
@@ -79,7 +87,7 @@ class Scale:
             text = text.replace(word, str(number))
         text = re.sub(r"(?<![a-z])y?[cp]?[tnm]\d\w*", " ", text)  # TNM, as in `pT1a (FIGO IA)`.
         found = list(_ORDERED_CELL.finditer(text))
-        if not found:
+        if not found or re.search(r"\d\s?\+\s?\d", text):  # A sum, such as 3+4, is on no one step.
             return None
         codes = [Code(_ROMAN.get(match[1], match[1]), match[2] or match[3] or "") for match in found]
         rest = set(terms(_ORDERED_CELL.sub(" ", text)))

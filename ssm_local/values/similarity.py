@@ -6,17 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from ssm_local.values.lexicon import Lexicon
-from ssm_local.values.terms import Terms, is_negated, terms
+from ssm_local.values.terms import Terms, header_terms, is_negated, terms
 
 if TYPE_CHECKING:
     from ssm_local.runtime.encoder import Encoder, Vectors
 
 _SHORTLIST = 12
-_SHORTEST_TYPO = 7
+_SHORTEST_SLIP = 5
+_SHORTEST_SAFE_SLIP = 7
 _ENCODER_WEIGHT = 0.5
 _DEFINITION_WEIGHT = 0.15
 _ACRONYM = 0.5
-_CONFLICT = 0.3
+_CONFLICT = 0.15
 _CLEAR_LEAD = 0.7  # A lexical score from which the encoder is not asked.
 _CONTRARIES = (
     {"left", "right"}, {"upper", "middle", "lower"}, {"high", "low"}, {"positive", "negative"},
@@ -49,28 +50,28 @@ class Similarity:
                 self._acronyms["".join(term[0] for term in spoken)].append(value)
         self._words = [term for term in self._weights if term.isalpha() and len(term) > 3]
 
-    def respelled(self, found: Terms) -> Terms:
-        """The terms with slips undone: a letter dropped, added or swapped, but not replaced, as in `dysphasia`."""
+    def respelled(self, found: Terms) -> tuple[Terms, bool]:
+        """The terms with slips of one letter undone, and whether that is safe."""
         from rapidfuzz import process
         from rapidfuzz.distance import OSA
 
-        def respell(term: str) -> str:
-            if term in self._weights or len(term) < _SHORTEST_TYPO or not term.isalpha():
-                return term
-            near = [
-                word for word, _, _ in process.extract(term, self._words, scorer=OSA.distance, score_cutoff=1)
-            ]
-            slips = [
-                w for w in near if w[:2] == term[:2] and (len(w) != len(term) or sorted(w) == sorted(term))
-            ]
-            return slips[0] if len(near) == len(slips) == 1 else term
-
-        return tuple(map(respell, found))
+        spelt, is_sure = list(found), True
+        for at, term in enumerate(found):
+            if term in self._weights or len(term) < _SHORTEST_SLIP or not term.isalpha():
+                continue
+            near = process.extract(term, self._words, scorer=OSA.distance, score_cutoff=1)
+            if len(near) == 1 and near[0][0][:2] == term[:2]:  # `atypical` is no slip for `typical`.
+                spelt[at] = word = near[0][0]
+                replaced = len(word) == len(term) and sorted(word) != sorted(term)  # As in `dysphasia`.
+                is_sure = is_sure and len(term) >= _SHORTEST_SAFE_SLIP and not replaced
+        return tuple(spelt), is_sure
 
     def rank(self, cell: str, *, use_encoder: bool) -> list[tuple[str, float]]:
         """Values with scores from 0 to 1, best first."""
         found = terms(cell)
         scores = self._lexical(found)
+        if (apart := header_terms(cell)) != found:  # As in `PiloAstro`.
+            scores |= {v: score for v, score in self._lexical(apart).items() if score > scores.get(v, 0)}
         for value in self._acronyms.get("".join(found), ()) if cell.isupper() else ():
             scores[value] = max(scores.get(value, 0), _ACRONYM)
         shortlist = sorted(scores, key=lambda value: (-scores[value], value))[:_SHORTLIST]
@@ -116,12 +117,12 @@ class Similarity:
         if term in self._weights or len(term) < 3 or not term.isalpha():
             return []
         alike = (
-            (word, Indel.normalized_similarity(term, word)) for word in self._words if word[:3] == term[:3]
+            (word, Indel.normalized_similarity(term, word)) for word in self._words if word[:2] == term[:2]
         )
         return [(word, max(share, 0.7)) for word, share in alike if share >= 0.7 or word.startswith(term)]
 
     def _in_definition(self, found: Terms, value: str) -> float:
-        telling = {term for term in found if len(term) > 3}
+        telling = set() if is_negated(found) else {term for term in found if len(term) > 3}
         return len(telling & set(terms(self._definitions[value]))) / len(telling) if telling else 0
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from ssm_local.core.text import fold, words
@@ -10,6 +11,7 @@ from ssm_local.standards.standard import ValueType, Variable
 
 DATE = "date"  # The "unit" of a column of calendar dates.
 DAYS_IN_YEAR = 365.25
+_DAYS_IN_MONTH = DAYS_IN_YEAR / 12
 
 
 class _Unit(NamedTuple):
@@ -21,7 +23,7 @@ class _Unit(NamedTuple):
 _UNITS = {
     "days": _Unit("time", 1, "d day days dias dia jours jour tage tag giorni dagen"),
     "weeks": _Unit("time", 7, "w wk wks week weeks semanas semaines wochen settimane weken"),
-    "months": _Unit("time", DAYS_IN_YEAR / 12, "mo mos mon mth mths month months meses mois monate mesi maanden"),
+    "months": _Unit("time", _DAYS_IN_MONTH, "mo mos mon mth mths month meses mois monate mesi maanden"),
     "years": _Unit("time", DAYS_IN_YEAR, "y yo yr yrs year years anos ans annees jahre jahren anni jaren"),
     "seconds": _Unit("clock time", 1 / 60, "sec secs second seconds"),
     "minutes": _Unit("clock time", 1, "min mins minute minutes minutos minuten"),
@@ -50,13 +52,15 @@ _NAMES = {name: {*unit.spellings.split(), name} for name, unit in _UNITS.items()
 _NAMES["per day"] |= {"day", "d", "/day"}
 _NAMES["per week"] |= {"week", "wk", "/week"}
 _NAMES["months"] |= {"m"}
-# In a header these are as often something else: `in`, `d_start`, `M stage`, `min`. They count only at its end.
+_TIMES = {"day", "week", "month", "year", "yr"}
+# These count only at a header's end. Elsewhere they are as often something else: `d_start`, `min`.
 _LAST_WORD_ONLY = {"d", "w", "y", "h", "g", "m", "in", "min", "mon", "tag", "dia", "second"}
 
-# The first pattern that a variable's name matches gives its unit. None: it has none, whatever its description says.
+# The first pattern in a variable's name gives its unit, or None, whatever its description says.
 _UNIT_BY_NAME: tuple[tuple[str, str | None], ...] = (
     (r"^(days_to_|age_at_diagnosis$)", "days"),
-    (r"pack_years|^year_of_|_year$|_per_week$|^use_per_day$|hrs_per_day|concentration|viral_load|^amount$|_count$|^bmi$", None),
+    (r"pack_years|^year_of_|_year$|_per_week$|^use_per_day$|hrs_per_day", None),
+    (r"concentration|viral_load|^amount$|_count$|^bmi$", None),
     (r"^(age_at_|years_)|_(age|years)$", "years"),
     (r"^weeks_", "weeks"),
     (r"^cigarettes_per_day$", "cigarettes"),
@@ -123,6 +127,8 @@ def unit_named(spelling: str, choices: Iterable[str]) -> str | None:
 def units_in_header(header: str, choices: Iterable[str]) -> list[str]:
     """The choices that a header or a description names."""
     spoken = words(re.sub(r"(?i)\bper ?cent", "percent", header))
+    # A `5-year` names a time, not the unit.
+    spoken = [word for before, word in pairwise(["", *spoken]) if not (before.isdigit() and word in _TIMES)]
     last = spoken[-1:] if len(spoken) > 1 else []
     usable = {word for word in spoken if word not in _LAST_WORD_ONLY} | set(last)
     return [unit for unit in choices if usable & _NAMES.get(unit, set())]
