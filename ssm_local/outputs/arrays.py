@@ -33,9 +33,14 @@ def matching(array: pa.Array, pattern: str) -> Mask:
     return np.frombuffer(found.buffers()[1] or b"", np.bool_, len(array))
 
 
-def suffixed(array: pa.Array, suffix: str) -> pa.Array:
-    ending, nothing = text_array([suffix, ""])
-    return pc.binary_join_element_wise(array, ending, nothing)
+def concatenated(left: pa.Array, right: pa.Array) -> pa.Array:
+    """Each text on the left followed by each on the right, at `left_place * len(right) + right_place`."""
+    if len(right) > 1:
+        left_places, right_places = np.divmod(np.arange(len(left) * len(right)), len(right))
+        left, right = left.take(to_arrow(left_places)), right.take(to_arrow(right_places))
+    else:
+        right = right[0]
+    return pc.binary_join_element_wise(left, right, text_array([""])[0])
 
 
 def compact(codes: Codes, distinct: int) -> Codes:

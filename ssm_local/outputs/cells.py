@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.outputs.arrays import Codes, Mask, encode, to_arrow
+from ssm_local.outputs.threads import map_ahead
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.summary import profile_cells
@@ -52,13 +53,13 @@ class Cells:
             return
         pieces: dict[ColumnKey, list[tuple[Codes, pa.Array]]] = {key: [] for key in wanted}
         rows = 0
-        for batch in self.table.batches([self.columns[key].position for key in wanted]):
-            for key, array in zip(wanted, batch.columns, strict=True):
-                pieces[key].append(encode(array))
-            rows += batch.num_rows
+        batches = self.table.batches([self.columns[key].position for key in wanted])
+        for encoded in map_ahead(lambda batch: list(map(encode, batch.columns)), batches):
+            for key, piece in zip(wanted, encoded, strict=True):
+                pieces[key].append(piece)
+            rows += len(encoded[0][0])
             progress(f"Reading {self.table.name}", rows, 0)
-        for key in wanted:
-            self._coded[key] = _joined(pieces.pop(key))
+        self._coded.update(zip(wanted, map_ahead(_joined, map(pieces.pop, wanted)), strict=True))
 
     def __getitem__(self, key: ColumnKey) -> CodedColumn:
         self.load([key])

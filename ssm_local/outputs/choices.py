@@ -8,10 +8,11 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import spreadsheet_safe
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.graph import ancestors, is_nullable, not_reported
-from ssm_local.outputs.mapping import CaseKey, Constant, Link, Mapping, Pair, Site
+from ssm_local.outputs.mapping import PRIMARY_SITE, CaseKey, Constant, Link, Mapping, Pair, Site
 from ssm_local.outputs.planner import Planner
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
+from ssm_local.values.derive import site_named
 from ssm_local.values.units import DATE, unit_choices, unit_named
 from ssm_local.values.value_map import Several
 
@@ -57,7 +58,7 @@ def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Ma
     kept = [*mapping.keep_sensitive, *(_column(header, planner) for header in choices.keep_sensitive)]
     return replace(
         mapping,
-        site=Site(choices.site) if choices.site else mapping.site,
+        site=Site(site_named(choices.site)) if choices.site else mapping.site,
         keep_sensitive=tuple(dict.fromkeys(kept)),
         record_per_row=tuple(dict.fromkeys((*mapping.record_per_row, *choices.record_per_row))),
         create_parents=mapping.create_parents or choices.create_parents,
@@ -89,6 +90,8 @@ def with_not_reported(mapping: Mapping, standard: Standard) -> Mapping:
     nodes |= {parent for node in nodes for parent in ancestors(standard, node)}
     waiting = {link.target for link in mapping.links} - {link.target for link in settled}
     taken = waiting | {constant.target for constant in mapping.constants if not constant.group}
+    if mapping.site and mapping.site.confirmed:
+        taken.add(PRIMARY_SITE)
     for variable in standard.variables:
         wanted = variable.required and variable.node in nodes and variable.id not in taken
         if wanted and (not_reported(variable) or is_nullable(standard, variable)):

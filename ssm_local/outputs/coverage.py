@@ -28,11 +28,12 @@ def drift(mapping: Mapping, cells: Cells, standard: Standard) -> Iterator[Findin
 
 def sensitive_notes(mapping: Mapping, cells: Cells) -> Iterator[Finding]:
     """The identifying columns that need no review: those let through, and those that feed nothing."""
+    used = set(mapping.used_columns)
     for column in mapping.keep_sensitive:
-        if column in mapping.used_columns and column in cells.columns:
+        if column in used and column in cells.columns:
             message = "may identify people, and is let through by decision"
             yield Finding(Severity.NOTE, Topic.SENSITIVE, message, "", (column,))
-    for column in (entry.column for entry in mapping.no_match if entry.column not in mapping.used_columns):
+    for column in (entry.column for entry in mapping.no_match if entry.column not in used):
         if column in cells.columns and (sensitive := cells.seems_sensitive(column)):
             message = f"left out: it may identify people ({sensitive})"
             yield Finding(Severity.NOTE, Topic.SENSITIVE, message, "", (column,))

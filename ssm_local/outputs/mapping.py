@@ -11,6 +11,7 @@ from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import ValueMap
 
 CASE_ID = "case.submitter_id"
+PRIMARY_SITE = "case.primary_site"
 INDEX_EVENT = "case.index_date"  # The variable that says what day 0 is.
 FOLLOWS = "follows from"  # Opens the reason of a link that was derived from another.
 

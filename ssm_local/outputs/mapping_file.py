@@ -13,7 +13,7 @@ from ssm_local.outputs.mapping import (
     NoMatch,
     Site,
 )
-from ssm_local.outputs.yaml_fields import Fields, dump, load
+from ssm_local.outputs.yaml_fields import Block, Fields, dump, load
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
@@ -75,7 +75,7 @@ def _standing(fields: Fields, prefix: str = "") -> tuple[Status, float | None, D
     confidence, decided_by = fields.number(f"{prefix}confidence"), _decider(fields, f"{prefix}decided_by")
     if status == "confirmed":
         return Status.MATCHED, None, DecidedBy.PERSON
-    return Status(status), confidence, decided_by
+    return Status(status), confidence, DecidedBy.MODEL if status == Status.REVIEW else decided_by
 
 
 def _constant(fields: Fields) -> Constant:
@@ -141,7 +141,7 @@ def mapping_text(mapping: Mapping) -> str:
             | _said(c.status, None, c.decided_by)
             for c in mapping.constants
         ],
-        links=[_link_entry(link) for link in mapping.links],
+        links=[Block(_link_entry(link)) for link in mapping.links],
         no_match=[
             _about(n.column) | _said(Status.MATCHED, None, n.decided_by, False) for n in mapping.no_match
         ],

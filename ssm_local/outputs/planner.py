@@ -17,7 +17,7 @@ from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.derive import derived_targets, suggest_site
 from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import takes_dates
+from ssm_local.values.units import takes_dates, unit_choices
 from ssm_local.values.value_map import ValueMap
 
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
@@ -85,7 +85,7 @@ class Planner:
             return mapping.with_no_match(column)
         target = self.standard.variable(target).id
         if same := next((link for link in mapping.links_of(column) if link.target == target), None):
-            return mapping.with_confirmed(same)
+            return self.refresh(mapping.with_confirmed(same), column)
         if target == CASE_ID:
             mapping = replace(mapping, case_key=None)
         return self.extend(mapping.without_column(column), [Link(column, target)])
@@ -100,17 +100,21 @@ class Planner:
             return link  # Probably free text, which must not be copied into a mapping file.
         proposed = self.propose_values(profile, self.cells.counts(link.column), variable, mapping.site)
         old = link.values
-        cells = {cell.raw: cell for cell in (*old.cells, *proposed.cells)}
-        cells |= {cell.raw: cell for cell in old.cells if cell.status != Status.REVIEW}
-        unit = old if old.unit and old.status == Status.MATCHED else proposed
+        permitted = {None, *(value.value for value in variable.values)}
+        kept = [  # What a model settled for another target is proposed again.
+            cell
+            for cell in old.cells
+            if cell.status != Status.REVIEW
+            and (cell.decided_by != DecidedBy.MODEL or cell.value in permitted)
+        ]
+        cells = {cell.raw: cell for cell in (*proposed.cells, *kept)}
+        unit = old if old.unit in unit_choices(variable) and old.status == Status.MATCHED else proposed
         return replace(link, values=replace(unit, cells=tuple(cells.values()), several=old.several))
 
-    def refresh(self, mapping: Mapping) -> Mapping:
-        """Propose again whatever is unsettled, as after a new extract or once the site is confirmed."""
-        present = self.cells.columns
-        links = [
-            self.with_values(mapping, link) if link.column in present else link for link in mapping.links
-        ]
+    def refresh(self, mapping: Mapping, column: ColumnKey | None = None) -> Mapping:
+        """Propose again what is unsettled, in one column or in all: after a new extract, say."""
+        wanted = [column] if column else self.cells.columns
+        links = [self.with_values(mapping, link) if link.column in wanted else link for link in mapping.links]
         return self._with_proposed_index_date(replace(mapping, links=tuple(links)))
 
     def with_index_date(self, mapping: Mapping, column: ColumnKey, *, confirmed: bool = True) -> Mapping:

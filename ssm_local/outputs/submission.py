@@ -18,7 +18,7 @@ from ssm_local.outputs.feed import Feed, Rank, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, has, rows_at
 from ssm_local.outputs.graph import CASE, ancestors, parent_of
 from ssm_local.outputs.harmonized import as_text
-from ssm_local.outputs.mapping import CASE_ID, INDEX_EVENT
+from ssm_local.outputs.mapping import CASE_ID, INDEX_EVENT, PRIMARY_SITE
 from ssm_local.outputs.records import ID, Record, build_records
 from ssm_local.outputs.roles import index_event
 from ssm_local.outputs.validation import schema_failures
@@ -109,7 +109,7 @@ def _implied_constants(cohort: Cohort) -> Iterator[Feed]:
     """What a confirmed site and index date say of every case."""
     mapping = cohort.mapping
     implied = {
-        "case.primary_site": mapping.site.name if mapping.site and mapping.site.confirmed else "",
+        PRIMARY_SITE: mapping.site.name if mapping.site and mapping.site.confirmed else "",
         INDEX_EVENT: index_event(mapping) if mapping.index_date and mapping.index_date.confirmed else "",
     }
     for target, value in implied.items():
@@ -132,7 +132,8 @@ def _idle_constants(cohort: Cohort, records: Sequence[Record]) -> Iterator[Findi
                 "not submitted: no column makes a record for this constant",
                 f"link one, or correct the group, {IN_MAPPING}",
             )
-            yield Finding(Severity.REVIEW, Topic.COLUMN, message, fix, (), feed.variable.id, feed.group)
+            severity = Severity.REVIEW if feed.group else Severity.NOTE
+            yield Finding(severity, Topic.COLUMN, message, fix, (), feed.variable.id, feed.group)
 
 
 def _repeated_ids(records: Sequence[Record], taken: Counter[tuple[str, str]]) -> Iterator[Finding]:

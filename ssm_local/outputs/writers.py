@@ -13,12 +13,15 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.arrays import matching, suffixed, to_arrow
+from ssm_local.outputs.arrays import concatenated, matching, to_arrow
 from ssm_local.outputs.harmonized import MAY_RUN, HarmonizedTable, OutputColumn, rows_in
+from ssm_local.outputs.threads import map_ahead
 from ssm_local.standards.standard import ValueType
 from ssm_local.tables.arrays import text_array
 
-_CELLS_AT_A_TIME = 1_000_000
+_CELLS_AT_A_TIME = 250_000
+_CELLS_IN_ROW_GROUP = 4_000_000
+_MOST_SPELLINGS = 5000  # Of a run of fields: few enough to stay in the processor's cache.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 _ARROW_TYPES = {ValueType.INTEGER: pa.int64(), ValueType.NUMBER: pa.float64(), ValueType.BOOLEAN: pa.bool_()}
 
@@ -56,34 +59,50 @@ def delimited_field(text: str, delimiter: str, *, guarded: bool = True) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text
 
 
-def _blocks(part: dict[str, OutputColumn]) -> Iterator[slice]:
-    step = _CELLS_AT_A_TIME // (len(part) + 1) + 1
+def _blocks(part: dict[str, OutputColumn], cells: int = _CELLS_AT_A_TIME) -> Iterator[slice]:
+    step = max(cells // (len(part) + 1), 1000)
     return (slice(start, start + step) for start in range(0, rows_in(part), step))
 
 
 def _write_delimited(delimiter: str, table: HarmonizedTable, path: Path, written: Written) -> None:
-    """Each distinct field is spelt once, with what follows it. One `take` then yields a block's bytes."""
     with path.open("wb") as file:
         file.write((delimiter.join(delimited_field(name, delimiter) for name in table.types) + "\n").encode())
-        for part in filter(None, table.parts):
-            endings = [delimiter] * (len(part) - 1) + ["\n"]
-            fields = [
-                suffixed(_fields(column, delimiter, alone=len(part) == 1), ending).cast(pa.large_string())
-                for column, ending in zip(part.values(), endings, strict=True)
-            ]
-            starts = np.cumsum([0, *map(len, fields[:-1])], dtype=np.int32)
-            every_field = pa.concat_arrays(fields)
-            for block in _blocks(part):
-                places = np.stack(
-                    [column.codes[block] for column in part.values()],
-                    axis=1,
-                    dtype=np.int32,
-                    casting="unsafe",
-                )
-                places += starts
-                _, offsets, text = every_field.take(to_arrow(places.ravel())).buffers()
-                file.write(text[: int(np.frombuffer(offsets, np.int64)[places.size])])
-                written(len(places))
+        for part in filter(rows_in, table.parts):
+            for rows, text in map_ahead(_Lines(list(part.values()), delimiter).spell, _blocks(part)):
+                file.write(text)
+                written(rows)
+
+
+class _Lines:
+    """Spells each distinct run of neighbouring fields once, so that one `take` gives a block's bytes."""
+
+    def __init__(self, columns: list[OutputColumn], delimiter: str) -> None:
+        self._runs: list[list[OutputColumn]] = []
+        spellings: list[pa.Array] = []
+        for number, column in enumerate(columns, 1):
+            ending = text_array(["\n" if number == len(columns) else delimiter])
+            fields = concatenated(_fields(column, delimiter, alone=len(columns) == 1), ending)
+            if spellings and len(spellings[-1]) * len(fields) <= min(
+                _MOST_SPELLINGS, len(column.codes) // 100
+            ):
+                self._runs[-1].append(column)
+                spellings[-1] = concatenated(spellings[-1], fields)
+            else:
+                self._runs.append([column])
+                spellings.append(fields)
+        self._starts = np.cumsum([0, *map(len, spellings[:-1])], dtype=np.int32)
+        self._spellings = pa.concat_arrays([texts.cast(pa.large_string()) for texts in spellings])
+
+    def spell(self, block: slice) -> tuple[int, pa.Buffer]:
+        runs = []
+        for (first, *others), start in zip(self._runs, self._starts, strict=True):
+            places = first.codes[block].astype(np.int32)
+            for column in others:
+                places = places * len(column.texts) + column.codes[block]
+            runs.append(places + start)
+        in_order = np.stack(runs, axis=1).ravel()
+        _, offsets, text = self._spellings.take(to_arrow(in_order)).buffers()
+        return len(runs[0]), text[: int(np.frombuffer(offsets, np.int64)[len(in_order)])]
 
 
 def _fields(column: OutputColumn, delimiter: str, alone: bool) -> pa.Array:
@@ -100,7 +119,7 @@ def _schema(table: HarmonizedTable) -> pa.Schema:
     return pa.schema([(name, _ARROW_TYPES.get(kind, pa.string())) for name, kind in table.types.items()])
 
 
-def _batches(table: HarmonizedTable) -> Iterator[pa.RecordBatch]:
+def _batches(table: HarmonizedTable, cells: int = _CELLS_AT_A_TIME) -> Iterator[pa.RecordBatch]:
     schema = _schema(table)
     for part in table.parts:
         typed = [
@@ -109,7 +128,7 @@ def _batches(table: HarmonizedTable) -> Iterator[pa.RecordBatch]:
             )
             for column, field in zip(part.values(), schema, strict=True)
         ]
-        for block in _blocks(part):
+        for block in _blocks(part, cells):
             arrays = [
                 values.take(to_arrow(column.codes[block]))
                 for values, column in zip(typed, part.values(), strict=True)
@@ -121,7 +140,7 @@ def _write_parquet(table: HarmonizedTable, path: Path, written: Written) -> None
     from pyarrow.parquet import ParquetWriter
 
     with path.open("wb") as file, ParquetWriter(file, _schema(table)) as writer:
-        for batch in _batches(table):
+        for batch in _batches(table, _CELLS_IN_ROW_GROUP):
             writer.write_batch(batch)
             written(batch.num_rows)
 

@@ -27,6 +27,19 @@ class _TextLoader(yaml.CBaseLoader):
         return entries
 
 
+class Block(dict[str, object]):
+    """Is written one key to a line, however short it is."""
+
+
+class _Dumper(yaml.CSafeDumper):
+    pass
+
+
+_Dumper.add_representer(
+    Block, lambda dumper, block: dumper.represent_mapping("tag:yaml.org,2002:map", block, False)
+)
+
+
 def load(path: Path) -> object:
     try:
         return yaml.load(path.read_bytes(), _TextLoader)
@@ -44,7 +57,7 @@ def dump(document: object, *, compact: bool = True) -> str:
     flow = None if compact else False
     return yaml.dump(
         document,
-        Dumper=yaml.CSafeDumper,
+        Dumper=_Dumper,
         sort_keys=False,
         allow_unicode=True,
         default_flow_style=flow,

@@ -1,0 +1,102 @@
+import pytest
+
+from ssm_local.api.planning import planner_for
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.outputs.groups import constants_in
+from ssm_local.outputs.mapping import CaseKey, IndexDate
+from ssm_local.outputs.mapping_file import mapping_text
+from ssm_local.outputs.planner import links_from
+from ssm_local.tables.read import read_table
+from ssm_local.tables.table import ColumnKey
+
+
+@pytest.fixture
+def propose(installed, write):
+    """The planner of a table, and its mapping from matches given as `header=target` or `header=target?`."""
+
+    def propose(table, **targets):
+        planner = planner_for(read_table(write("table.csv", table)))
+        matches = [
+            ColumnMatch(
+                ColumnKey(header),
+                Status.REVIEW if "?" in target else Status.MATCHED,
+                0.9,
+                (Candidate(target.strip("?"), 0.9),),
+                "",
+            )
+            for header, target in targets.items()
+        ]
+        return planner, planner.extend(planner.empty(), links_from(matches))
+
+    return propose
+
+
+def statuses(mapping):
+    return {link.target: link.status for link in mapping.links}
+
+
+@pytest.mark.parametrize(
+    ("header", "node", "values"),
+    [
+        ("postop_radiotherapy_adj", "treatment", ["Radiation Therapy, NOS", "Adjuvant"]),
+        ("Neo-adjuvant chemoradiation", "treatment", ["Concurrent Chemoradiation", "Neoadjuvant"]),
+        ("Treated after surgery", "treatment", []),
+        ("HER2 status (FISH)", "molecular_test", ["ERBB2", "FISH"]),
+        ("kras_mutation", "molecular_test", ["KRAS"]),
+        ("MET amplification", "molecular_test", ["MET"]),
+        ("criteria met", "molecular_test", []),
+        ("ER/PR", "molecular_test", []),
+    ],
+)
+def test_a_header_gives_its_groups_constants(gdc, header, node, values):
+    assert list(constants_in(header, node, gdc).values()) == values
+
+
+def test_the_case_key_and_the_index_date_are_only_proposed(propose):
+    _, mapping = propose(
+        "uuid,sample_id,patient_id,enrolled,dx_date,died\nab-12,S1,P1,2020-01-01,2020-01-30,2021-01-01\n",
+        uuid="case.submitter_id",
+        sample_id="case.submitter_id",
+        patient_id="case.submitter_id",
+        died="demographic.days_to_death",
+    )
+    assert mapping.case_key == CaseKey(ColumnKey("patient_id"), confirmed=False)
+    assert mapping.index_date == IndexDate(ColumnKey("dx_date"), confirmed=False, date_order="ymd")
+    assert mapping.links_of(ColumnKey("sample_id"))[0].target == "sample.submitter_id"
+
+
+def test_derived_links_wait_for_the_link_that_they_follow_from(propose):
+    planner, mapping = propose("id,type\nA,Adenocarcinoma\n", type="diagnosis.primary_diagnosis?")
+    derived = ("diagnosis.primary_diagnosis", "diagnosis.morphology", "case.disease_type")
+    assert statuses(mapping) == dict.fromkeys(derived, Status.REVIEW)
+    decided = planner.decide(mapping, ColumnKey("type"), "primary_diagnosis")
+    assert statuses(decided) == dict.fromkeys(derived, Status.MATCHED)
+    assert (decided.links[0].decided_by, decided.links[0].confidence) == (DecidedBy.PERSON, None)
+
+
+@pytest.mark.parametrize(("to_diagnosis", "status"), [(0, Status.MATCHED), (-40, Status.REVIEW)])
+def test_days_to_birth_give_the_exact_age_only_if_day_0_is_the_diagnosis(propose, to_diagnosis, status):
+    table = f"id,birth,dx_days\nA,-24222,{to_diagnosis}\nB,-20000,0\n"
+    _, mapping = propose(table, birth="demographic.days_to_birth", dx_days="diagnosis.days_to_diagnosis")
+    assert statuses(mapping)["diagnosis.age_at_diagnosis"] == status
+
+
+def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(propose):
+    planner, mapping = propose(
+        "id,chemo,chemo_cycles\nA,yes,4\nB,no,\n",
+        chemo="treatment.treatment_type",
+        chemo_cycles="treatment.number_of_cycles",
+    )
+    assert [(link.target, link.group) for link in mapping.links] == [
+        ("treatment.treatment_or_therapy", "Chemotherapy"),
+        ("treatment.number_of_cycles", "Chemotherapy"),
+    ]
+    mapping = planner.decide(mapping, ColumnKey("chemo"), "prior_treatment")
+    assert len(mapping.constants) == 1
+    assert not planner.decide(mapping, ColumnKey("chemo_cycles"), None).constants
+
+
+def test_an_identifying_columns_cells_never_enter_the_mapping(propose):
+    _, mapping = propose("id,surname,last name\nA,Zzyzx,Zzyzx\n", **{"last name": "demographic.race?"})
+    assert mapping.links and "Zzyzx" not in mapping_text(mapping)
