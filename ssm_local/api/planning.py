@@ -13,7 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, columns_in
+from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, columns_in, columns_paired
 from ssm_local.outputs.exchange import read_pairs
 from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair, Site
 from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping
@@ -162,6 +162,14 @@ def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: P
         variable = standard.find(target)
         return variable.id if variable else target
 
+    unknown = mapping.unknown_among(planner.cells.columns)
+
+    def in_table(column: ColumnKey) -> ColumnKey:
+        """A header may have changed its case or its surrounding spaces."""
+        alike = [] if column in planner.cells.columns else columns_paired(Pair(str(column), ""), unknown)
+        return alike[0] if len(alike) == 1 else column
+
+    mapping = mapping.with_columns(in_table)
     links = tuple(replace(link, target=in_full(link.target)) for link in mapping.links)
     constants = tuple(replace(constant, target=in_full(constant.target)) for constant in mapping.constants)
     planner.cells.load((key for key in mapping.used_columns if key in planner.cells.columns), progress)

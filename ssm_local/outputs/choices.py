@@ -105,7 +105,11 @@ def _column(header: str, planner: Planner) -> ColumnKey:
 
 def _answered(link: Link, choices: Choices) -> Link:
     values = replace(link.values, several=link.values.several or choices.several)
-    if choices.date_order and values.unit == DATE and values.status == Status.REVIEW:
+    if (
+        choices.date_order
+        and values.unit == DATE
+        and (values.status == Status.REVIEW or not values.date_order)
+    ):
         values = replace(
             values,
             date_order=choices.date_order,

@@ -208,8 +208,11 @@ class _Application:
 
     @cached_property
     def _index(self) -> Floats:
-        assert self._mapping.index_date
-        return index_days(self._mapping.index_date, self._cells)
+        index = self._mapping.index_date
+        assert index
+        settled = (link.values for link in self._mapping.links_of(index.column))
+        orders = (values.date_order for values in settled if values.status == Status.MATCHED)
+        return index_days(replace(index, date_order=index.date_order or next(orders, None)), self._cells)
 
     def _constants(self) -> Iterator[Feed]:
         for constant in self._mapping.constants:

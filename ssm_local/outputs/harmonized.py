@@ -114,7 +114,7 @@ def _slots(cohort: Cohort) -> Iterator[list[Feed]]:
                 rows &= feed.row_ranks == Rank.EMPTY
             if feeds:
                 feeds[0] = feeds[0].filled_from(constant, rows)
-            elif rows.any():
+            elif constant.values[0]:
                 slots[constant.variable.id, group] = [replace(constant, group=group).emptied(~rows)]
     yield from slots.values()
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -143,6 +143,26 @@ class Mapping:
             links=links,
             no_match=tuple(entry for entry in self.no_match if entry.column != column),
             constants=tuple(constant for constant in self.constants if constant.group not in emptied),
+        )
+
+    def with_columns(self, rename: Callable[[ColumnKey], ColumnKey]) -> Mapping:
+        """The mapping with every mention of a column renamed."""
+        links = [
+            replace(
+                link,
+                column=rename(link.column),
+                when=tuple(replace(c, column=rename(c.column)) for c in link.when),
+            )
+            for link in self.links
+        ]
+        key, index = self.case_key, self.index_date
+        return replace(
+            self,
+            case_key=key and replace(key, column=rename(key.column)),
+            index_date=index and replace(index, column=rename(index.column)),
+            links=tuple(links),
+            no_match=tuple(replace(entry, column=rename(entry.column)) for entry in self.no_match),
+            keep_sensitive=tuple(map(rename, self.keep_sensitive)),
         )
 
     def with_no_match(self, column: ColumnKey, decided_by: DecidedBy = DecidedBy.PERSON) -> Mapping:

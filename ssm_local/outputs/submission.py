@@ -16,7 +16,7 @@ from ssm_local.outputs.consistency import inconsistencies
 from ssm_local.outputs.converting import IN_MAPPING, convert_constant
 from ssm_local.outputs.feed import Feed, Rank, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, has, rows_at
-from ssm_local.outputs.graph import CASE, ancestors, parent_of
+from ssm_local.outputs.graph import CASE, ancestors, is_one_per_case, parent_of
 from ssm_local.outputs.harmonized import as_text
 from ssm_local.outputs.mapping import CASE_ID, INDEX_EVENT, PRIMARY_SITE
 from ssm_local.outputs.records import ID, Record, build_records
@@ -49,6 +49,9 @@ def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
     standard = cohorts[0].standard
     if CASE not in standard.schemas:
         raise SsmError(f"A submission needs the GDC's dictionary, not {standard.name}.")
+    for node in (node for cohort in cohorts for node in cohort.mapping.record_per_row):
+        if not parent_of(standard, node) or is_one_per_case(standard, node):
+            raise SsmError(f"--record-per-row needs a node that repeats, such as follow_up, not {node!r}.")
     by_node: dict[str, list[Record]] = defaultdict(list)
     findings: list[Finding] = []
     taken = Counter[tuple[str, str]]()

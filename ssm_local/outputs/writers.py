@@ -30,7 +30,7 @@ Written = Callable[[int], None]  # Called with the number of rows in each block.
 
 def check_format(path: Path) -> None:
     if path.suffix.lower() not in _WRITERS:
-        raise SsmError(f"Cannot tell the format of {path.name}: end its name in {', '.join(_WRITERS)}.")
+        raise SsmError(f"Cannot tell the format of {path}: end its name in {', '.join(_WRITERS)}.")
 
 
 def write_table(

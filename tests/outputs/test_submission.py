@@ -246,3 +246,8 @@ def test_a_new_submission_leaves_none_of_the_old_one_and_all_else(submit, tmp_pa
         "sample.tsv",
         "submission.json",
     }
+
+
+def test_a_mistyped_node_is_refused(submit):
+    with pytest.raises(SsmError, match="not 'folowup'"):
+        submit("id,age\nA,60\n", AGE, record_per_row=("folowup",))

@@ -188,3 +188,8 @@ def test_a_full_mapping_loads_neither_a_model_nor_pandas(installed, example, tmp
     arguments = (example, example.with_name("mapping.yaml"), tmp_path / f"out{suffix}")
     done = subprocess.run([sys.executable, "-c", program, *arguments], capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr
+
+
+def test_a_header_may_change_its_case_and_spaces(run, read):
+    assert run("ID , SEX\nA,F\n", f"case_key: id\nlinks: [{SEX}]").is_complete
+    assert read() == {"submitter_id": ["A"], "gender": ["female"]}
