@@ -29,6 +29,7 @@ from ssm_local.values.value_map import CellMapping, ValueMap
 IN_MAPPING = "in the mapping file"
 # The option that settles the cells whose step holds these words.
 _OPTIONS = {"several values": "--several", "column's unit": "--unit", "confirm the order": "--date-order"}
+_CELLS_AT_A_TIME = 20_000
 _CELLS_KEPT = 50
 _MOST_CATEGORIES = 100
 
@@ -41,18 +42,31 @@ def cells_can_be_shown(cells: Cells, column: ColumnKey) -> bool:
     return (codes or categories) and not profile.sensitive
 
 
-def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, list[Finding]]:
-    column = cells[link.column]
-    distinct = column.distinct.to_pylist()
-    results = convert(distinct, link.values, variable)
-    in_days = variable_unit(variable) == "days"
-    ranks = [_rank(cell, result, variable, in_days) for cell, result in zip(distinct, results, strict=True)]
-    values = [result.values for result in results]
-    feed = Feed(variable, link.group, (link.column,), column.codes, values, np.array(ranks, np.uint8))
-    applies = np.ones(len(column.codes), bool)
+def rows_applied(link: Link, cells: Cells) -> Mask:
+    applies = np.ones(cells.rows, bool)
     for condition in link.when:
-        applies &= cells[condition.column].rows_with(condition.cells)
-    findings = list(_trace(link, cells, distinct, results, applies))
+        if condition.column in cells.columns:
+            applies &= cells[condition.column].rows_with(condition.cells)
+    return applies
+
+
+def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, list[Finding]]:
+    column, in_days = cells[link.column], variable_unit(variable) == "days"
+    values, ranks = [], []
+    alike: dict[tuple[Outcome, str], list[int]] = defaultdict(
+        list
+    )  # The places of cells left out or changed.
+    for start in range(0, len(column.distinct), _CELLS_AT_A_TIME):
+        distinct = column.distinct.slice(start, _CELLS_AT_A_TIME).to_pylist()
+        results = convert(distinct, link.values, variable)
+        for place, (cell, result) in enumerate(zip(distinct, results, strict=True), start):
+            values.append(result.values)
+            ranks.append(_rank(cell, result, variable, in_days))
+            if cell and (result.note or result.outcome != Outcome.EXACT):
+                alike[result.outcome, result.note].append(place)
+    feed = Feed(variable, link.group, (link.column,), column.codes, values, np.array(ranks, np.uint8))
+    applies = rows_applied(link, cells)
+    findings = list(_trace(link, cells, alike, applies))
     if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
         message = f"not written here, but only where {' and '.join(map(str, link.when))}"
         findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
@@ -88,24 +102,20 @@ def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Ra
 
 
 def _trace(
-    link: Link, cells: Cells, distinct: list[str], results: list[Converted], applies: Mask
+    link: Link, cells: Cells, alike: dict[tuple[Outcome, str], list[int]], applies: Mask
 ) -> Iterator[Finding]:
     """One finding for each way in which cells were left out or changed."""
-    alike: dict[tuple[Outcome, str], list[int]] = defaultdict(list)
-    for place, (cell, result) in enumerate(zip(distinct, results, strict=True)):
-        if cell and (result.note or result.outcome != Outcome.EXACT):
-            alike[result.outcome, result.note].append(place)
+    column = cells[link.column]
     for (outcome, note), places in alike.items():
-        chosen = np.zeros(len(distinct), bool)
+        chosen = np.zeros(len(column.distinct), bool)
         chosen[places] = True
-        rows = chosen[cells[link.column].codes] & applies
+        rows = chosen[column.codes] & applies
         if not rows.any():
             continue
-        shown = outcome == Outcome.MISSING or (
-            outcome == Outcome.UNSETTLED and ": " in note and cells_can_be_shown(cells, link.column)
-        )
-        met = np.unique(cells[link.column].codes[rows])[:_CELLS_KEPT].tolist() if shown else []
-        listed = tuple(sorted(distinct[place] for place in met))
+        doubted = outcome == Outcome.UNSETTLED and ": " in note  # The cell itself, not the column's unit.
+        shown = outcome == Outcome.MISSING or (doubted and cells_can_be_shown(cells, link.column))
+        met = np.unique(column.codes[rows])[:_CELLS_KEPT].tolist() if shown else []
+        listed = tuple(sorted(column.distinct[place].as_py() for place in met))
         yield replace(_told(link, outcome, note), rows=rows_where(rows), cells=listed)
 
 

@@ -19,6 +19,7 @@ from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.arrays import text_array
 
 ORIGIN = "cohort"
+_VALUES_AT_A_TIME = 20_000
 MAY_RUN = r"^\s*[=+@-]"  # Texts that a spreadsheet might take for a formula.
 
 
@@ -150,10 +151,12 @@ def _unused(name: str, feed: Feed, taken: dict[str, OutputColumn]) -> str:
 
 def _column(feed: Feed) -> OutputColumn:
     several = any(len(values) > 1 for values in feed.values)
+    starts = range(0, len(feed.values) + 1, _VALUES_AT_A_TIME)
+    texts = [
+        text_array(list(map(as_text, feed.values[start : start + _VALUES_AT_A_TIME]))) for start in starts
+    ]
     return OutputColumn(
-        ValueType.TEXT if several else feed.variable.type,
-        feed.codes,
-        text_array(list(map(as_text, feed.values))),
+        ValueType.TEXT if several else feed.variable.type, feed.codes, pa.concat_arrays(texts)
     )
 
 

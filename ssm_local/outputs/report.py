@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
 
+import numpy as np
+
 from ssm_local import __version__
 from ssm_local.core.files import sha256
 from ssm_local.core.text import printable
 from ssm_local.outputs.cohort import Cohort
-from ssm_local.outputs.converting import cells_can_be_shown
+from ssm_local.outputs.converting import cells_can_be_shown, rows_applied
 from ssm_local.outputs.feed import Rank
 from ssm_local.outputs.findings import Finding, Severity
 from ssm_local.outputs.mapping import Link
@@ -72,8 +74,10 @@ def _link_view(link: Link, cohort: Cohort) -> _LinkView:
     written = int((feed.row_ranks < Rank.UNSETTLED).sum()) if feed else None
     if not link.values.cells or link.column not in cohort.cells.columns:
         return _LinkView(link, written, [], Counter())
-    counts = cohort.cells.counts(link.column)
-    met = [(cell, counts[cell.raw]) for cell in link.values.cells if cell.raw in counts]
+    column = cohort.cells[link.column]
+    tally = np.bincount(column.codes[rows_applied(link, cohort.cells)], minlength=len(column.distinct))
+    counts = dict(zip(column.distinct.to_pylist(), tally.tolist(), strict=True))
+    met = [(cell, counts[cell.raw]) for cell in link.values.cells if counts.get(cell.raw)]
     if cells_can_be_shown(cohort.cells, link.column):
         return _LinkView(link, written, sorted(met, key=lambda pair: (-pair[1], pair[0].raw)), Counter())
     return _LinkView(link, written, [], Counter(cell.decided_by.value for cell, _ in met))
