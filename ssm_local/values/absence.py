@@ -32,7 +32,8 @@ _PHRASES = {
     "fehlend|non disponibile|nao informado|sem informacao",
     Absence.NOT_APPLICABLE: "not applicable|inapplicable|does not apply|no aplica|no aplicable|no procede|"
     "non applicable|sans objet|nicht zutreffend|entfallt|non applicabile|nao se aplica",
-    Absence.NOT_ASSESSED: "not evaluated|not assessed|never assessed|not done|not performed|not tested|untested|"
+    Absence.NOT_ASSESSED: "not evaluated|not assessed|never assessed|not done|not performed|"
+    "not tested|untested|"
     "not examined|not measured|not asked|nd|no evaluado|no realizado|non evalue|non fait|"
     "nicht bestimmt",
     Absence.UNDETERMINED: "cannot be assessed|could not be assessed|cannot be evaluated|cannot be determined|"

@@ -211,6 +211,8 @@ def _is_possible(numbers: Counter[float], unit: str, variable: Variable) -> bool
     median, _ = _spread(numbers)
     if units.is_age(variable):  # Children's ages in months look like adults' in years.
         return unit == "months" and median < 12 * OLDEST_AGE
+    if unit == "lb":  # Children's weights in lb look like adults' in kg.
+        return True
     if units.variable_unit(variable) == "days":
         return median * units.factor(unit, "years") < 30
     return _readings(variable) is _TUMOR_SIZE and median * units.factor(unit, "cm") < 20
