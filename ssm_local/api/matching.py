@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+
+from sqlite_utils import Database
 
 from ssm_local import __version__
 from ssm_local.api import language_models, resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import DecidedBy
 from ssm_local.install import parts, sources
 from ssm_local.matching.decide import decide
 from ssm_local.matching.result import ColumnMatch
@@ -20,11 +23,11 @@ from ssm_local.matching.select import LlmMode, should_ask
 from ssm_local.matching.sketch import sketch_profile
 from ssm_local.runtime.language_model import MOST_ANSWERS
 from ssm_local.store.database import transaction
-from ssm_local.store.runs import save_run
+from ssm_local.store.runs import has_decisions, save_run
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.read import read_table
-from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 StrPath = str | os.PathLike[str]
 
@@ -76,15 +79,33 @@ def match(
     db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Run:
-    """Match the columns of a file or a DataFrame, and save the run in `db` or the user's database."""
+    """Match the columns of a file or a DataFrame, and save the run in `db` or the user's database.
+
+    The decisions in that database are used again: see `ColumnMatch.decided_by`.
+    """
     if llm not in tuple(LlmMode):
         raise SsmError(f"`llm` must be one of {', '.join(LlmMode)}.")
     if top_k < 1 or not 1 <= llm_k < MOST_ANSWERS:
         raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
+    path = Path(db) if db else None
     run = retrieve_candidates(read_table(source, options), top_k, progress)
-    for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress):
+    with transaction(path) as database:
+        recall = _recall(database)
+    settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}
+    for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
-    return save(run, Path(db) if db else None)
+    return replace(save(run, path), columns=recall(run))
+
+
+def _recall(database: Database) -> Callable[[Run], tuple[ColumnMatch, ...]]:
+    """What gives a run's matches in the light of past decisions. With none, nothing more is imported."""
+    if not has_decisions(database):
+        return lambda run: run.columns
+    from ssm_local.api.memory import read_memory
+    from ssm_local.review.columns import Columns
+
+    memory = read_memory(database)
+    return lambda run: tuple(Columns(run.columns, run.profiles, resources.load_standard, memory).matches)
 
 
 def retrieve_candidates(table: Table, top_k: int = 10, progress: Progress = silent) -> Run:
@@ -108,10 +129,18 @@ def retrieve_candidates(table: Table, top_k: int = 10, progress: Progress = sile
 
 
 def select_among_candidates(
-    run: Run, llm: LlmMode = LlmMode.AUTO, llm_k: int = 10, progress: Progress = silent
+    run: Run,
+    llm: LlmMode = LlmMode.AUTO,
+    llm_k: int = 10,
+    progress: Progress = silent,
+    settled: Container[ColumnKey] = (),
 ) -> Iterator[Run]:
     """The second stage. Yields the run again each time the language model has voted on a column."""
-    asked = [position for position, retrieval in enumerate(run.retrievals) if should_ask(retrieval, llm)]
+    asked = [
+        position
+        for position, retrieval in enumerate(run.retrievals)
+        if should_ask(retrieval, llm) and run.columns[position].key not in settled
+    ]
     for done, position in enumerate(asked):
         progress("Asking the language model", done, len(asked))
         selector = language_models.load_selector()

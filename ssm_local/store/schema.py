@@ -35,3 +35,26 @@ def create_runs(db: Database) -> None:
             llm_selected TEXT,
             PRIMARY KEY (run, position)
         )""")
+
+
+@migrations(name="002_history")
+def create_history(db: Database) -> None:
+    # These stay null until the run is opened for review.
+    for column in ("digest TEXT", "options TEXT", "place TEXT", "to_review INTEGER", "opened TEXT"):
+        db.execute(f"ALTER TABLE runs ADD COLUMN {column}")
+    db.execute("""
+        CREATE TABLE history (
+            id INTEGER PRIMARY KEY AUTOINCREMENT,
+            run INTEGER NOT NULL REFERENCES runs (id),
+            made TEXT NOT NULL,
+            person TEXT NOT NULL,
+            action TEXT NOT NULL,
+            step INTEGER NOT NULL,
+            decision TEXT,
+            traits TEXT
+        )""")
+    db.execute("CREATE INDEX history_of_run ON history (run)")
+    for change in ("UPDATE", "DELETE"):
+        db.execute(f"""
+            CREATE TRIGGER history_refuses_{change.lower()} BEFORE {change} ON history
+            BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END""")

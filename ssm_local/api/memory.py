@@ -1,0 +1,84 @@
+"""Past decisions: listing them, forgetting them, and using them again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sqlite_utils import Database
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import sha256
+from ssm_local.review.history import History
+from ssm_local.review.memory import Memory, Precedent, known_as
+from ssm_local.store.database import transaction
+from ssm_local.store.decision import Action, Entry
+from ssm_local.store.history import append_action, read_history
+from ssm_local.store.runs import has_decisions, read_digests
+from ssm_local.store.sealing import Seal
+from ssm_local.tables.table import ColumnKey
+
+if TYPE_CHECKING:
+    from ssm_local.outputs.planner import Planner
+
+
+def read_memory(database: Database, without_run: int | None = None) -> Memory:
+    return Memory(read_history(database), read_digests(database), without_run)
+
+
+def remembered(db: Path | None = None) -> list[Precedent]:
+    """The decisions that later files will be given, newest first."""
+    with transaction(db) as database:
+        return read_memory(database).latest()
+
+
+def forget(
+    ids: Collection[int] = (),
+    *,
+    columns: Collection[str] = (),
+    everything: bool = False,
+    db: Path | None = None,
+) -> list[Precedent]:
+    """Stop using decisions for later files. Each stays in force in its own run, and in the history."""
+    headers = {known_as(ColumnKey(header)).header: header for header in columns}
+    with transaction(db) as database:
+        known = read_memory(database).latest()
+        chosen = [p for p in known if everything or p.entry.id in ids or known_as(p.column).header in headers]
+        unknown = [f"numbered {number}" for number in {*ids} - {found.entry.id for found in chosen}]
+        unknown += [
+            f"about {headers[h]!r}" for h in headers.keys() - {known_as(p.column).header for p in chosen}
+        ]
+        if unknown:
+            raise SsmError(f"No remembered decision is {unknown[0]}. `ssm-local decisions list` shows them.")
+        for precedent in chosen:
+            append_action(database, precedent.entry.run, Action.FORGET, precedent.entry.id)
+    return chosen
+
+
+def histories(run: int | None = None, db: Path | None = None) -> dict[int, History]:
+    """The history of one run or of all, by run."""
+    found: dict[int, list[Entry]] = {}
+    with transaction(db) as database:
+        for entry in read_history(database, run):
+            found.setdefault(entry.run, []).append(entry)
+    return {number: History(entries) for number, entries in found.items()}
+
+
+def remembering(planner: Planner, db: Path | None = None) -> Planner:
+    """The planner, with its proposals for cells and units revised by the decisions in the database."""
+    with transaction(db) as database:
+        if not has_decisions(database):
+            return planner
+        memory, seal = read_memory(database), Seal.beside(db)
+    path = planner.cells.table.path
+    return with_memory(planner, memory, seal, sha256(path) if path else None)
+
+
+def with_memory(planner: Planner, memory: Memory, seal: Seal, digest: str | None) -> Planner:
+    """It also keeps each proposal, so that a mapping can be built again after every decision."""
+    from ssm_local.review.values import Recall
+
+    proposals = Recall(memory, seal, digest).around(planner.propose_values)
+    return replace(planner, propose_values=proposals)

@@ -1,0 +1,136 @@
+"""A run under review. Each decision is on disk when the call that makes it returns."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local.api import resources
+from ssm_local.api.matching import Run, select_among_candidates
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.matching.select import LlmMode
+from ssm_local.review.columns import Columns
+from ssm_local.review.history import History
+from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
+from ssm_local.store.database import transaction
+from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.store.history import append_action, append_decisions
+from ssm_local.store.runs import Place, recurring_categories, save_match, save_progress
+from ssm_local.store.sealing import Seal
+from ssm_local.tables.table import ColumnKey
+
+if TYPE_CHECKING:
+    from ssm_local.api.drafting import Drafter
+    from ssm_local.standards.standard import Standard
+
+
+class Review:
+    """Change it from one thread. `refinements` and `drafter` do slow work, which another thread may run."""
+
+    def __init__(
+        self,
+        run: Run,
+        history: History,
+        memory: Memory,
+        seal: Seal,
+        digest: str,
+        db: Path | None,
+        place: Place,
+    ) -> None:
+        assert run.id is not None
+        self.run, self.id, self.history, self.db, self.place = run, run.id, history, db, place
+        self.memory, self.seal, self.digest = memory, seal, digest
+        self.columns = Columns(run.columns, run.profiles, resources.load_standard, memory, history)
+        self.version = 0  # Grows with every change.
+
+    @property
+    def standard(self) -> Standard:
+        return resources.load_standard()
+
+    @cached_property
+    def drafter(self) -> Drafter:
+        """What makes the run's mapping and its exports."""
+        from ssm_local.api.drafting import Drafter
+
+        return Drafter(self)
+
+    def decide(self, decisions: Iterable[Decision]) -> list[Decision]:
+        """Record decisions as one step, which one `undo` takes back. Returns them as they were stored."""
+        sealed = [self._sealed(decision) for decision in decisions]
+        if sealed:
+            with transaction(self.db) as database:
+                entries = append_decisions(database, self.id, sealed)
+            self._take(entries)
+        return [decision for decision, _ in sealed]
+
+    def accept_confident(self) -> list[Decision]:
+        return self.decide(
+            Decision(Topic.COLUMN, match.target, match.key) for match in self.columns.confident()
+        )
+
+    def undo(self) -> list[Decision]:
+        """Returns the decisions that were taken back."""
+        return self._turn(Action.UNDO, self.history.done)
+
+    def redo(self) -> list[Decision]:
+        return self._turn(Action.REDO, self.history.undone)
+
+    def note(self, column: ColumnKey) -> str:
+        return self.history.answer(Decision(Topic.NOTE, column=column)) or ""
+
+    def save_place(self) -> None:
+        """Keep `place` and the progress, for the list of runs and for when the run is opened again."""
+        with transaction(self.db) as database:
+            save_progress(database, self.id, self.place, self.columns.counts[Status.REVIEW])
+
+    def refinements(
+        self, llm: LlmMode | str, llm_k: int = 10, progress: Progress = silent
+    ) -> Iterator[ColumnMatch]:
+        """The machine's second thoughts, one column at a time, for `revise`. Each vote is saved."""
+        placed: Callable[[ColumnMatch], ColumnMatch] = self.drafter.placed
+        run = self.run
+        yield from (new for old in run.columns if (new := placed(old)) != old)
+        settled = {m.key for m in self.columns.matches if m.llm_asked or m.decided_by != DecidedBy.MODEL}
+        for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
+            for old, new, profile in zip(run.columns, revised.columns, run.profiles, strict=True):
+                if new is not old:
+                    with transaction(self.db) as database:
+                        save_match(database, self.id, profile, new, revised.versions)
+                    yield placed(new)
+            run, self.run = revised, replace(self.run, versions=revised.versions)
+
+    def revise(self, match: ColumnMatch) -> None:
+        self.columns.revise(match)
+        self.version += 1
+
+    def refine(self, llm: LlmMode | str = LlmMode.OFF, progress: Progress = silent) -> Review:
+        """Take all the refinements at once."""
+        for match in self.refinements(llm, progress=progress):
+            self.revise(match)
+        return self
+
+    def _turn(self, action: Action, steps: Sequence[int]) -> list[Decision]:
+        if not steps:
+            return []
+        with transaction(self.db) as database:
+            entry = append_action(database, self.id, action, steps[-1])
+        self._take([entry])
+        return self.history.decisions_of(entry.step)
+
+    def _take(self, entries: Sequence[Entry]) -> None:
+        self.history.extend(entries)
+        self.columns.reconsider(self.history.decisions_of(entries[0].step))
+        self.version += 1
+
+    def _sealed(self, decision: Decision) -> tuple[Decision, Traits | None]:
+        position = self.columns.positions.get(decision.other or decision.column or ColumnKey("", 0))
+        if position is None:
+            return self.seal.sealed(decision, ()), None
+        categories = recurring_categories(self.run.profiles[position]) if decision.cell else ()
+        traits = self.columns.traits[position] if decision.topic in REMEMBERED_TOPICS else None
+        return self.seal.sealed(decision, categories), traits

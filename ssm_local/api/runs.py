@@ -1,0 +1,136 @@
+"""Opening a table for review, and going back to a past run."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from ssm_local.api.matching import retrieve_candidates
+from ssm_local.api.memory import read_memory
+from ssm_local.api.review import Review
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import sha256
+from ssm_local.core.progress import Progress, silent
+from ssm_local.review.history import History
+from ssm_local.store.database import transaction
+from ssm_local.store.history import read_history
+from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
+from ssm_local.store.sealing import Seal
+from ssm_local.tables.read import read_table
+from ssm_local.tables.table import ReadOptions, Table
+
+
+class FileChangedError(SsmError):
+    """The file is not the one on which a run's decisions were made. Only a person knows if the cohort is."""
+
+    def __init__(self, run: SavedRun) -> None:
+        super().__init__(f"{run.path} has changed since run {run.id}. The run's decisions are kept.")
+        self.run = run
+
+
+class FileGoneError(SsmError):
+    def __init__(self, run: SavedRun) -> None:
+        super().__init__(f"{run.path}, the table of run {run.id}, is gone. The run's decisions are kept.")
+        self.run = run
+
+
+@dataclass(frozen=True)
+class Preview:
+    table: Table
+    rows: list[tuple[str, ...]]
+
+
+def preview_table(path: Path, options: ReadOptions, rows: int = 30, columns: int = 60) -> Preview:
+    """How a file is read, with its first rows and columns."""
+    table = read_table(path, options)
+    batch = next(table.batches(range(min(columns, len(table.columns)))), None)
+    cells = [column[:rows].to_pylist() for column in batch.columns] if batch else []
+    return Preview(table, list(islice(zip(*cells, strict=True), rows)))
+
+
+def list_runs(db: Path | None = None) -> list[SavedRun]:
+    """The last one opened first. Of the runs with no decisions, only the latest of a file with no other."""
+    with transaction(db) as database:
+        runs = [run for run in read_runs(database) if run.path]
+    shown: dict[tuple[Path | None, ReadOptions], SavedRun] = {}
+    for run in sorted(runs, key=lambda run: not run.digest):
+        shown.setdefault((run.path, run.layout), run)
+    return [run for run in runs if run.decisions or shown[run.path, run.layout] is run]
+
+
+def open_review(
+    path: Path,
+    options: ReadOptions | None = None,
+    *,
+    anew: bool = False,
+    top_k: int = 10,
+    db: Path | None = None,
+    progress: Progress = silent,
+) -> Review:
+    """Go on with the last review of this file or, if there is none or `anew` is set, start a run."""
+    options = options or ReadOptions()
+    table, digest = read_table(path, options), sha256(path)
+    with transaction(db) as database:
+        earlier = [run for run in read_runs(database, path=path) if run.digest and not anew]
+    same = [run for run in earlier if run.digest == digest and run.layout == table.layout]
+    changed = [run for run in earlier if run.digest != digest and run.layout.sheet == table.layout.sheet]
+    if not same and changed and changed[0].decisions:
+        raise FileChangedError(changed[0])
+    return _open(table, options, digest, next(iter(same), None), top_k, db, progress)
+
+
+def resume(
+    run_id: int,
+    file: Path | None = None,
+    *,
+    top_k: int = 10,
+    db: Path | None = None,
+    progress: Progress = silent,
+) -> Review:
+    """Open a past run. To give `file` says that it holds the run's cohort, though it has moved or changed."""
+    with transaction(db) as database:
+        run = next(iter(read_runs(database, run_id=run_id)), None)
+    if not run:
+        raise SsmError(f"There is no run {run_id}. `ssm-local decisions runs` lists them.")
+    path = file or run.path
+    if not path:
+        raise SsmError(f"Run {run_id} was made from a DataFrame, so there is no file to read again.")
+    if not file and not path.exists():
+        raise FileGoneError(run)
+    table, digest = read_table(path, run.options), sha256(path)
+    if not file and run.decisions and digest != run.digest:
+        raise FileChangedError(run)
+    return _open(table, run.options, digest, run, top_k, db, progress)
+
+
+def _open(
+    table: Table,
+    options: ReadOptions,
+    digest: str,
+    saved: SavedRun | None,
+    top_k: int,
+    db: Path | None,
+    progress: Progress,
+) -> Review:
+    run = retrieve_candidates(table, top_k, progress)
+    with transaction(db) as database:
+        if saved and saved.digest == digest and run.versions.items() <= saved.versions.items():
+            voted = read_voted(database, saved.id)
+            columns = tuple(voted.get(column.key, column) for column in run.columns)
+            run = replace(run, columns=columns, versions=saved.versions)
+        number = save_run(
+            database,
+            table,
+            run.profiles,
+            run.columns,
+            run.standard,
+            run.versions,
+            saved.id if saved else None,
+        )
+        save_source(database, number, digest, options)
+        history, memory = History(read_history(database, number)), read_memory(database, number)
+        seal = Seal.beside(db)
+    return Review(
+        replace(run, id=number), history, memory, seal, digest, db, saved.place if saved else Place()
+    )

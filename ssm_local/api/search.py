@@ -1,0 +1,47 @@
+"""Searching the whole standard, by words and by meaning."""
+
+from functools import cache
+from itertools import chain, zip_longest
+
+from ssm_local.api import resources
+from ssm_local.matching.retrieve import retrieve
+from ssm_local.matching.sketch import Sketch, plain_header
+from ssm_local.review.search import WordSearch
+from ssm_local.standards.standard import Variable
+
+_BY_MEANING = 15
+_SHORTEST_MEANING = 2  # Letters.
+
+
+def search_variables(query: str) -> list[Variable]:
+    """Each name once, on its best node. Names that hold the words come first; `node.` keeps to a node."""
+    standard = resources.load_standard()
+    if "." in query and " " not in query.strip():
+        node, _, name = query.strip().partition(".")
+        if on_node := [v for v in standard.variables if v.node == node and name in v.name]:
+            return on_node
+    variables, by_words = _by_words()
+    named = sorted((variables[place] for place in by_words.by_name(query)), key=lambda v: v.retired)
+    if len(query.strip()) < _SHORTEST_MEANING:
+        return named
+    loose = [variables[place] for place in by_words.loosely(query)]
+    others = filter(None, chain.from_iterable(zip_longest(_by_meaning(query), loose)))
+    return list({variable.id: variable for variable in (*named, *others)}.values())
+
+
+@cache
+def _by_words() -> tuple[list[Variable], WordSearch]:
+    variables = sorted(resources.load_standard().by_name.values(), key=lambda variable: variable.id)
+    return variables, WordSearch(
+        (variable.name, f"{variable.node} {variable.description}") for variable in variables
+    )
+
+
+def _by_meaning(query: str) -> list[Variable]:
+    index, encoder, calibration = (
+        resources.load_index(),
+        resources.load_encoder(),
+        resources.load_calibration(),
+    )
+    (found,) = retrieve([Sketch(plain_header(query), ())], index, encoder, calibration, _BY_MEANING)
+    return [resources.load_standard().variable(option.slot.target) for option in found.options]

@@ -1,0 +1,124 @@
+"""Builds a run's full mapping from its matches and its decisions."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.outputs.cells import Cells
+from ssm_local.outputs.mapping import CASE_ID, CaseKey, Condition, Constant, Link, Mapping, NoMatch, Site
+from ssm_local.outputs.planner import Planner, links_from
+from ssm_local.review.values import Settle
+from ssm_local.store.decision import Decision, Topic
+from ssm_local.store.sealing import Seal
+from ssm_local.tables.table import ColumnKey
+
+_ByTopic = dict[Topic, list[Decision]]
+
+
+def build_mapping(
+    planner: Planner,
+    matches: Sequence[ColumnMatch],
+    decisions: Iterable[Decision],
+    seal: Seal,
+    progress: Progress = silent,
+) -> Mapping:
+    """A decision about a column that is gone, or that feeds something else now, has no effect."""
+    present = {None, *planner.cells.columns}
+    decisions = [d for d in decisions if d.column in present and d.other in present]
+    of: _ByTopic = defaultdict(list)
+    for decision in decisions:
+        of[decision.topic].append(decision)
+    targets = {match.key: match.target for match in matches if match.status == Status.MATCHED}
+    besides = {
+        (d.column, d.target): d.answer
+        for d in of[Topic.LINK]
+        if d.column and targets.get(d.column) == d.item and planner.standard.find(d.target)
+    }
+    links: list[Link | NoMatch] = links_from(matches)
+    links += [Link(column, target) for (column, target), answer in besides.items() if answer]
+    mapping = planner.extend(_with_settings(planner, of, targets), links, progress=progress)
+
+    settle = Settle(decisions, seal)
+    kept = (link for link in mapping.links if besides.get((link.column, link.target), True))
+    mapping = replace(mapping, links=tuple(_settled(link, planner, settle, of, seal) for link in kept))
+    for decision in of[Topic.GROUP]:
+        mapping = _regrouped(mapping, decision)
+    for decision in of[Topic.CONSTANT]:
+        mapping = _with_constant(mapping, decision)
+    return mapping
+
+
+def _with_settings(planner: Planner, of: _ByTopic, targets: dict[ColumnKey, str | None]) -> Mapping:
+    """The decisions on which the proposals depend, and those about the whole table."""
+
+    def items(topic: Topic) -> tuple[str, ...]:
+        return tuple(decision.item for decision in of[topic] if decision.answer)
+
+    mapping = replace(
+        planner.empty(),
+        site=next((Site(decision.answer) for decision in of[Topic.SITE] if decision.answer), None),
+        keep_sensitive=tuple(d.column for d in of[Topic.KEEP] if d.column and d.answer),
+        record_per_row=items(Topic.RECORD_PER_ROW),
+        create_parents=bool(items(Topic.CREATE_PARENTS)),
+        accepted=items(Topic.CHECK),
+    )
+    for decision in of[Topic.CASE_KEY]:
+        if decision.other and targets.get(decision.other) == CASE_ID:
+            mapping = mapping.with_case_key(CaseKey(decision.other))
+    for decision in of[Topic.INDEX_DATE]:
+        if decision.other:
+            mapping = planner.with_index_date(mapping, decision.other)
+        if mapping.index_date and decision.answer:
+            mapping = replace(mapping, index_date=replace(mapping.index_date, date_order=decision.answer))
+    return mapping
+
+
+def _settled(link: Link, planner: Planner, settle: Settle, of: _ByTopic, seal: Seal) -> Link:
+    variable = planner.standard.variable(link.target)
+    values = settle(link.values, link.column, _distinct(planner.cells, link.column), variable)
+    hashes: dict[ColumnKey, set[str]] = defaultdict(set)
+    for decision in of[Topic.CONDITION]:
+        if (
+            (decision.column, decision.target) == (link.column, link.target)
+            and decision.answer
+            and decision.other
+        ):
+            hashes[decision.other].add(decision.item.partition(" ")[0])
+    when = tuple(
+        Condition(other, tuple(sorted(c for c in _distinct(planner.cells, other) if seal.of(c) in wanted)))
+        for other, wanted in hashes.items()
+    )
+    return replace(link, values=values, when=when or link.when)
+
+
+def _distinct(cells: Cells, column: ColumnKey) -> Iterable[str]:
+    """Lazily: most columns have no decision that calls for their cells."""
+    yield from cells.counts(column)
+
+
+def _regrouped(mapping: Mapping, decision: Decision) -> Mapping:
+    """A group's constants follow its last link out of it, unless the new group has its own."""
+    for link in mapping.links:
+        if (link.column, link.target) == (decision.column, decision.target):
+            group = decision.answer or ""
+            mapping = mapping.with_link(link, replace(link, group=group))
+            if link.group and all(other.group != link.group for other in mapping.links):
+                taken = {constant.target for constant in mapping.constants if constant.group == group}
+                constants = (
+                    replace(constant, group=group) if constant.group == link.group else constant
+                    for constant in mapping.constants
+                    if constant.group != link.group or (group and constant.target not in taken)
+                )
+                mapping = replace(mapping, constants=tuple(constants))
+    return mapping
+
+
+def _with_constant(mapping: Mapping, decision: Decision) -> Mapping:
+    constant = Constant(decision.target, decision.answer or "", decision.item, decided_by=DecidedBy.PERSON)
+    mapping = mapping.with_constant(constant)
+    if decision.answer is not None:
+        return mapping
+    return replace(mapping, constants=tuple(other for other in mapping.constants if other != constant))

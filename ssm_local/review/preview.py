@@ -1,0 +1,36 @@
+"""A column's first cells beside what a link makes of them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ssm_local.core.status import Status
+from ssm_local.outputs.cells import Cells
+from ssm_local.outputs.converting import count_from_index, holds_dates, index_days
+from ssm_local.outputs.feed import Feed
+from ssm_local.outputs.harmonized import as_text
+from ssm_local.outputs.mapping import IndexDate, Link
+from ssm_local.standards.standard import Variable
+from ssm_local.values.convert import convert
+
+_ROWS_SEARCHED = 500
+
+
+def preview(
+    link: Link, variable: Variable, cells: Cells, index: IndexDate | None, count: int
+) -> list[tuple[str, str]]:
+    """The first cells that are not empty, before and after, as if unit and index date were confirmed."""
+    column = cells[link.column]
+    first = [column.distinct[code].as_py() for code in column.codes[:_ROWS_SEARCHED].tolist()]
+    rows = [row for row, cell in enumerate(first) if cell][:count]
+    before = [first[row] for row in rows]
+    values = [
+        found.values for found in convert(before, replace(link.values, status=Status.MATCHED), variable)
+    ]
+    feed = Feed(variable, "", (), np.arange(len(rows)), values, np.zeros(len(rows), np.uint8))
+    if holds_dates(feed):
+        days = index_days(index, cells)[rows] if index else np.full(len(rows), np.nan)
+        feed, _ = count_from_index(feed, link, days)
+    return [
+        (cell, as_text(feed.values[code])) for cell, code in zip(before, feed.codes.tolist(), strict=True)
+    ]

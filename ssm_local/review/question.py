@@ -1,0 +1,31 @@
+"""A question to a person, with the decisions that each answer stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ssm_local.store.decision import Decision
+from ssm_local.store.runs import Place
+
+
+class Choice(NamedTuple):
+    label: str
+    detail: str = ""
+    decisions: tuple[Decision, ...] = ()
+    then: Callable[[], Question] | None = None  # It leads to another question,
+    place: Place | None = None  # or to a place in the review.
+
+
+class Question(NamedTuple):
+    title: str
+    choices: Sequence[Choice] = ()
+    typed: Callable[[str], Choice] | None = None  # Takes an answer that is typed. It may raise `SsmError`.
+    search: Callable[[str], Sequence[Choice]] | None = None  # In place of a search of `choices` by words.
+    hint: str = ""
+    text: str = ""  # The typed answer to start from.
+    shows_cells: bool = False
+
+
+def choice(label: str, *decisions: Decision, detail: str = "") -> Choice:
+    return Choice(label, detail, decisions)

@@ -1,0 +1,81 @@
+"""From a finding to its cause, and to the decisions that settle it."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from ssm_local.core.status import Status
+from ssm_local.outputs import findings
+from ssm_local.outputs.findings import Finding
+from ssm_local.outputs.graph import is_one_per_case
+from ssm_local.outputs.mapping import Link
+from ssm_local.review.draft import Draft, switch
+from ssm_local.review.question import Choice, choice
+from ssm_local.store.decision import YES, Decision, Topic
+from ssm_local.store.runs import Place
+
+
+def remedies(finding: Finding, draft: Draft) -> list[Choice]:
+    """Likeliest first. A finding names its remedies by the command line's options."""
+    links = [
+        link
+        for link in draft.mapping.links
+        if link.column in finding.columns and link.target == finding.target
+    ]
+    by_option = [found for found in _by_option(finding, draft) if found.decisions or found.then]
+    causes = list(_causes(finding, draft, links))
+    if finding.topic in (findings.Topic.CELLS, findings.Topic.COLUMN) or (
+        links and "settle its" in finding.fix
+    ):
+        return [*causes, *by_option]
+    return [*by_option, *_of_links(finding, draft, links), *causes]
+
+
+def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
+    options = dict(re.findall(r"--([a-z-]+)(?= ?(\w*))", finding.fix))
+    if "case-key" in options:
+        yield Choice("Choose the case key", then=draft.case_key)
+    if "index-date" in options:
+        yield Choice("Choose the index date", then=draft.index_date)
+    if "constant" in options:
+        yield Choice("Give it a constant", then=partial(draft.constant, finding.target, finding.group))
+    if "not-reported" in options:
+        yield draft.not_reported()
+    if "create-parents" in options:
+        yield choice("Create the parent records", Decision(Topic.CREATE_PARENTS, YES))
+    if node := options.get("record-per-row"):
+        yield draft.as_record_per_row(node)
+    if check := options.get("accept"):
+        yield choice("Accept it as true", Decision(Topic.CHECK, YES, item=check))
+    for column in finding.columns if "keep-sensitive" in options else ():
+        yield choice(f"Leave {column} out", Decision(Topic.COLUMN, None, column))
+        yield choice(
+            f"Let {column} through: it may be shared", switch(Decision(Topic.KEEP, column=column), on=True)
+        )
+
+
+def _of_links(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
+    if finding.topic not in (findings.Topic.CONFLICT, findings.Topic.VALIDATION):
+        return
+    repeats = not is_one_per_case(draft.planner.standard, finding.target.partition(".")[0])
+    for link in links:
+        yield choice(f"Stop {link.column} from feeding it", draft.feeding(link, feeds=False))
+    for link in links:
+        if repeats and links[1:]:
+            yield Choice(f"Put {link.column} in another record", then=partial(draft.group, link))
+        yield Choice(f"Use {link.column} in some rows only", then=partial(draft.condition, link))
+
+
+def _causes(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
+    for column in finding.columns:
+        if column not in draft.planner.cells.columns:
+            continue
+        link = next((link for link in links if link.column == column), None)
+        about_match = finding.topic == findings.Topic.COLUMN and link and link.status == Status.MATCHED
+        if link and column in draft.targets and not about_match:
+            yield Choice(f"Go to the values of {column}", place=Place("values", column, link.target))
+        else:
+            yield Choice(f"Go to the column {column}", place=Place("columns", column))
+    constants = {(constant.target, constant.group) for constant in draft.mapping.constants}
+    if not finding.columns and (finding.target, finding.group) in constants:
+        yield Choice("Change the constant", then=partial(draft.constant, finding.target, finding.group))

@@ -1,0 +1,108 @@
+"""What a decision teaches about columns that resemble the decided one."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from rapidfuzz import fuzz, process
+
+from ssm_local.core.status import Status
+from ssm_local.core.text import letters, words
+from ssm_local.matching.decide import MATCHED_FROM
+from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.review.memory import Precedent
+from ssm_local.review.traits import same_family
+from ssm_local.store.decision import Traits
+
+_ALIKE_FROM = 75  # The likeness of two headers, out of 100;
+_ALIKE_WITH_CELLS_FROM = 55  # less will do when the columns share their categories.
+_NEAREST = 8
+_AGREEMENT = 4  # A person's agreement on a similar column multiplies the odds of the machine's choice.
+_EVEN = 0.5
+
+
+class Lesson(NamedTuple):
+    precedent: Precedent
+    likeness: float
+    same_suggestion: bool  # Whether the machine said the same of both columns.
+
+
+def wording(header: str) -> str:
+    """A header's words in any order, and with any numbers."""
+    return " ".join(sorted(re.sub(r"\d+", "0", word) for word in words(header[:200])))
+
+
+def worded_alike(one: str, others: Iterable[str], limit: int | None = None) -> list[tuple[str, float]]:
+    found = process.extract(one, others, scorer=fuzz.ratio, score_cutoff=_ALIKE_WITH_CELLS_FROM, limit=limit)
+    return [(other, likeness) for other, likeness, _ in found] if one else []
+
+
+class Lessons:
+    def __init__(self, precedents: Iterable[Precedent]) -> None:
+        """`precedents` are decisions on columns, newest first."""
+        self._by_wording: dict[str, dict[Traits, Precedent]] = {}
+        for precedent in precedents:
+            alike = self._by_wording.setdefault(wording(precedent.column.header), {})
+            alike.setdefault(precedent.traits, precedent)
+        self._wordings = list(self._by_wording)
+        self._found: dict[tuple[str, Traits], Lesson | None] = {}
+
+    def nearest(self, worded: str, traits: Traits) -> Lesson | None:
+        if (worded, traits) not in self._found:
+            lessons = (
+                Lesson(precedent, likeness, then.suggested == traits.suggested)
+                for other, likeness in worded_alike(worded, self._wordings, _NEAREST)
+                for then, precedent in self._by_wording[other].items()
+                if same_family(then.kind, traits.kind)
+                and (likeness >= _ALIKE_FROM or _share_categories(then, traits))
+            )
+            self._found[worded, traits] = max(
+                lessons, key=lambda lesson: (lesson.same_suggestion, lesson.likeness), default=None
+            )
+        return self._found[worded, traits]
+
+
+def informed(match: ColumnMatch, lesson: Lesson) -> ColumnMatch:
+    """The machine's match, in the light of a decision on a similar column. Only agreement can settle it."""
+    target, header = lesson.precedent.decision.answer, lesson.precedent.column
+    if not match.candidates or match.confidence is None:
+        return match
+    if target is None:
+        if not lesson.same_suggestion or match.status == Status.NO_MATCH:
+            return match
+        status = Status.NO_MATCH if match.confidence < _EVEN else Status.REVIEW
+        reason = f"like '{header}', which you gave no match"
+        return replace(match, status=status, confidence=_with_odds(match, 1 / _AGREEMENT), reason=reason)
+    reason = f"like '{header}', which you matched to {target.rpartition('.')[2]}"
+    if target == match.candidates[0].target:
+        confidence = _with_odds(match, _AGREEMENT)
+        settled = confidence >= MATCHED_FROM and match.status != Status.NO_MATCH
+        status = Status.MATCHED if settled or match.status == Status.MATCHED else Status.REVIEW
+        return replace(match, status=status, confidence=confidence, reason=f"{reason}; {match.reason}")
+    if lesson.same_suggestion:
+        candidates = with_candidate(match, target)
+        return replace(match, status=Status.REVIEW, confidence=None, candidates=candidates, reason=reason)
+    if match.status == Status.MATCHED or any(
+        candidate.target == target for candidate in match.candidates[:2]
+    ):
+        return match
+    return replace(match, candidates=with_candidate(match, target, 1), reason=f"{match.reason}; {reason}")
+
+
+def with_candidate(match: ColumnMatch, target: str, place: int = 0) -> tuple[Candidate, ...]:
+    """As many candidates as before, with the target in this place."""
+    others = [candidate for candidate in match.candidates if candidate.target != target]
+    known = next((found for found in match.candidates if found.target == target), Candidate(target, 0.0))
+    return (*others[:place], known, *others[place:])[: max(len(match.candidates), 1)]
+
+
+def _with_odds(match: ColumnMatch, factor: float) -> float:
+    confidence = match.confidence or 0.0
+    return round(confidence * factor / (confidence * factor + 1 - confidence), 3)
+
+
+def _share_categories(one: Traits, other: Traits) -> bool:
+    """Yes and no are shared by too many columns to count."""
+    ours, theirs = ({*map(letters, traits.categories)} - {"yes", "no", "y", "n"} for traits in (one, other))
+    return 2 * len(ours & theirs) > max(len(ours), len(theirs))

@@ -1,0 +1,76 @@
+"""What is kept of a decided column, and whether another column's cells contradict it."""
+
+import math
+from collections.abc import Iterable
+
+from ssm_local.core.text import letters
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.standards.standard import Variable
+from ssm_local.store.decision import Traits
+from ssm_local.store.runs import recurring_categories
+from ssm_local.tables.profile import Kind, Profile
+from ssm_local.values.absence import absence
+
+_KEPT = 12  # Categories.
+_MOST_CODES = 12
+_LEAST_FITTING = 1 / 3  # Of the rows.
+_FAMILIES = {
+    Kind.INTEGER: {"numbers"},
+    Kind.NUMBER: {"numbers"},
+    Kind.DATE: {"dates"},
+    Kind.CATEGORY: {"words"},
+    Kind.TEXT: {"words"},
+    Kind.IDENTIFIER: {"numbers", "words"},
+    Kind.EMPTY: {"numbers", "dates", "words"},
+}
+
+
+def traits_of(profile: Profile, match: ColumnMatch) -> Traits:
+    suggested = match.retrieved or (match.candidates[0].target if match.candidates else "")
+    return Traits(profile.kind, tuple(recurring_categories(profile)[:_KEPT]), _magnitude(profile), suggested)
+
+
+def same_family(one: Kind, other: Kind) -> bool:
+    return not _FAMILIES[one].isdisjoint(_FAMILIES[other])
+
+
+def contradiction(then: Traits, profile: Profile, variable: Variable | None) -> str:
+    """How the cells speak against a decision for `variable`, or for no match. Empty if they do not."""
+    if not same_family(then.kind, profile.kind):
+        return f"its cells were of the kind {then.kind}, and these are of the kind {profile.kind}"
+    magnitude = _magnitude(profile)
+    if then.magnitude is not None and magnitude is not None:
+        outgrew_codes = variable and variable.values and profile.distinct > _MOST_CODES
+        if abs(magnitude - then.magnitude) >= (1 if outgrew_codes else 2):
+            return "its numbers were of another size"
+    permissible = [value.value for value in variable.values] if variable else []
+    if then.categories and (permissible or not variable) and not _fit(profile, then.categories, permissible):
+        return "its cells were different ones"
+    return ""
+
+
+def _magnitude(profile: Profile) -> int | None:
+    if not profile.numbers or profile.sensitive:
+        return None
+    return math.floor(math.log10(max(abs(profile.numbers.median), 1))) + 1
+
+
+def _fit(profile: Profile, categories: Iterable[str], permissible: Iterable[str]) -> bool:
+    """Whether enough cells are, hold or abbreviate a known one."""
+    cells = [(_plain(cell), rows) for cell, rows in profile.frequent[:_KEPT] if not absence(cell)]
+    known = dict.fromkeys(map(_plain, (*categories, *permissible)))
+    fitting = sum(rows for cell, rows in cells if cell in known or any(_akin(cell, other) for other in known))
+    return fitting >= _LEAST_FITTING * sum(rows for _, rows in cells)
+
+
+def _plain(cell: str) -> str:
+    return letters(cell) or cell
+
+
+def _akin(one: str, other: str) -> bool:
+    short, long = sorted((one, other), key=len)
+    return (
+        long.startswith(short)
+        or (len(short) > 1 and long.endswith(short))
+        or (len(short) > 3 and short in long)
+    )
