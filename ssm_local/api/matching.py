@@ -83,10 +83,7 @@ def match(
 
     The decisions in that database are used again: see `ColumnMatch.decided_by`.
     """
-    if llm not in tuple(LlmMode):
-        raise SsmError(f"`llm` must be one of {', '.join(LlmMode)}.")
-    if top_k < 1 or not 1 <= llm_k < MOST_ANSWERS:
-        raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
+    check_settings(top_k, llm, llm_k)
     path = Path(db) if db else None
     run = retrieve_candidates(read_table(source, options), top_k, progress)
     with transaction(path) as database:
@@ -95,6 +92,13 @@ def match(
     for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
     return replace(save(run, path), columns=recall(run))
+
+
+def check_settings(top_k: int, llm: str, llm_k: int) -> None:
+    if llm not in tuple(LlmMode):
+        raise SsmError(f"`llm` must be one of {', '.join(LlmMode)}.")
+    if top_k < 1 or not 1 <= llm_k < MOST_ANSWERS:
+        raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
 
 
 def _recall(database: Database) -> Callable[[Run], tuple[ColumnMatch, ...]]:

@@ -68,11 +68,6 @@ class Review:
             self._take(entries)
         return [decision for decision, _ in sealed]
 
-    def accept_confident(self) -> list[Decision]:
-        return self.decide(
-            Decision(Topic.COLUMN, match.target, match.key) for match in self.columns.confident()
-        )
-
     def undo(self) -> list[Decision]:
         """Returns the decisions that were taken back."""
         return self._turn(Action.UNDO, self.history.done)

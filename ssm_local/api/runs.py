@@ -24,9 +24,9 @@ from ssm_local.tables.table import ReadOptions, Table
 class FileChangedError(SsmError):
     """The file is not the one on which a run's decisions were made. Only a person knows if the cohort is."""
 
-    def __init__(self, run: SavedRun) -> None:
+    def __init__(self, run: SavedRun, options: ReadOptions) -> None:
         super().__init__(f"{run.path} has changed since run {run.id}. The run's decisions are kept.")
-        self.run = run
+        self.run, self.options = run, options
 
 
 class FileGoneError(SsmError):
@@ -76,7 +76,7 @@ def open_review(
     same = [run for run in earlier if run.digest == digest and run.layout == table.layout]
     changed = [run for run in earlier if run.digest != digest and run.layout.sheet == table.layout.sheet]
     if not same and changed and changed[0].decisions:
-        raise FileChangedError(changed[0])
+        raise FileChangedError(changed[0], options)
     return _open(table, options, digest, next(iter(same), None), top_k, db, progress)
 
 
@@ -100,7 +100,7 @@ def resume(
         raise FileGoneError(run)
     table, digest = read_table(path, run.options), sha256(path)
     if not file and run.decisions and digest != run.digest:
-        raise FileChangedError(run)
+        raise FileChangedError(run, run.options)
     return _open(table, run.options, digest, run, top_k, db, progress)
 
 

@@ -5,15 +5,17 @@ import importlib
 import os
 import sys
 import traceback
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ssm_local import __version__
+from ssm_local.cli.options import db_option, llm_option
 from ssm_local.core.errors import SsmError
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
-_COMMANDS = ("setup", "match", "values", "harmonize", "mapping", "models")
+_COMMANDS = ("setup", "match", "values", "harmonize", "mapping", "decisions", "models")
 
 
 class _Commands(click.Group):
@@ -35,10 +37,29 @@ class _Commands(click.Group):
             raise click.ClickException(printable(str(error))) from None
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(__version__, prog_name="ssm-local")
-def cli() -> None:
-    """Match clinical tables to the GDC and harmonize them. No data leaves this machine."""
+@db_option
+@llm_option
+@click.pass_context
+def cli(context: click.Context, db: Path | None, llm: str) -> None:
+    """Match clinical tables to the GDC and harmonize them. No data leaves this machine.
+
+    With no command, it opens the home screen.
+    """
+    from ssm_local.cli.console import is_interactive
+
+    if context.invoked_subcommand:
+        if db or llm != "auto":
+            raise click.UsageError("Give --db and --llm after the command's name.")
+    elif is_interactive() and sys.stdout.isatty():
+        from ssm_local.tui.launch import Settings, show_home
+
+        show_home(Settings(db, llm))
+    else:
+        click.echo(context.get_help())
 
 
 def main() -> None:

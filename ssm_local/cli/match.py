@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -26,6 +27,10 @@ if TYPE_CHECKING:
 @click.option("--standard", type=click.Choice(["gdc"], False), expose_value=False, help="What to match to.")
 @click.option("-o", "--output", type=PATH, help="Also write the matches to this CSV file.")
 @json_option
+@click.option("--no-tui", is_flag=True, help="Print the matches, in place of opening the review screen.")
+@click.option(
+    "--new-run", is_flag=True, help="Review the file afresh, in place of going on with its last run."
+)
 @db_option
 @read_options
 @offers_setup
@@ -36,12 +41,18 @@ def match(
     llm_k: int,
     output: Path | None,
     as_json: bool,
+    no_tui: bool,
+    new_run: bool,
     db: Path | None,
     options: ReadOptions,
 ) -> None:
-    """Match a table's columns to the GDC."""
+    """Match a table's columns to the GDC and, on a terminal, review them."""
+    from ssm_local.cli.console import is_interactive, note, print_json, progress_display
+
+    if is_interactive() and sys.stdout.isatty() and not (no_tui or as_json or output):
+        _review(file, options, new_run, top_k, llm, llm_k, db)
+        return
     from ssm_local.api import matching
-    from ssm_local.cli.console import note, print_json, progress_display
 
     with progress_display() as progress:
         run = matching.match(
@@ -55,6 +66,26 @@ def match(
         print_json(run.to_json())
     else:
         _print_run(run)
+
+
+def _review(
+    file: Path, options: ReadOptions, anew: bool, top_k: int, llm: str, llm_k: int, db: Path | None
+) -> None:
+    from ssm_local.api import matching, runs
+    from ssm_local.cli.console import progress_display
+
+    matching.check_settings(top_k, llm, llm_k)
+    try:
+        with progress_display() as progress:
+            review = runs.open_review(file, options, anew=anew, top_k=top_k, db=db, progress=progress)
+    except runs.FileChangedError as changed:
+        from ssm_local.tui.launch import Settings, show_home
+
+        show_home(Settings(db, llm, llm_k, top_k), changed)
+    else:
+        from ssm_local.tui.launch import Settings, show_review
+
+        show_review(review, Settings(db, llm, llm_k, top_k))
 
 
 def _print_run(run: Run) -> None:

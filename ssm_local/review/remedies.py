@@ -1,11 +1,12 @@
 """From a finding to its cause, and to the decisions that settle it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 
 from ssm_local.core.status import Status
 from ssm_local.outputs import findings
+from ssm_local.outputs.converting import IN_MAPPING
 from ssm_local.outputs.findings import Finding
 from ssm_local.outputs.graph import is_one_per_case
 from ssm_local.outputs.mapping import Link
@@ -13,6 +14,23 @@ from ssm_local.review.draft import Draft, switch
 from ssm_local.review.question import Choice, choice
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.store.runs import Place
+
+
+def most_pressing_first(found: Iterable[Finding]) -> list[Finding]:
+    """What a person must settle first leads, and the notes on routine changes come last."""
+
+    def rank(finding: Finding) -> tuple[int, bool, bool]:
+        severity = list(findings.Severity).index(finding.severity)
+        return severity, finding.topic != findings.Topic.CASE_KEY, finding.topic == findings.Topic.CHANGE
+
+    return sorted(found, key=rank)
+
+
+def advice(finding: Finding) -> str:
+    """The finding's fix, less what speaks of options and the mapping file: `remedies` stand in for those."""
+    steps = [step for step in finding.fix.split("; ") if step and "--" not in step]
+    text = "; ".join(steps).replace(f" {IN_MAPPING}", "")
+    return f"{text[:1].upper()}{text[1:]}." if text else ""
 
 
 def remedies(finding: Finding, draft: Draft) -> list[Choice]:

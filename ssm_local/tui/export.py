@@ -1,0 +1,223 @@
+"""The export tab: what is missing or wrong, the settings of the whole table, and every export."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from ssm_local.api import runs
+from ssm_local.api.drafting import EXPORTS, SUBMISSION, Export, Snapshot
+from ssm_local.api.harmonize import Harmonized
+from ssm_local.api.search import search_variables
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress
+from ssm_local.outputs.findings import Finding, Severity
+from ssm_local.review.draft import Draft
+from ssm_local.review.question import Choice, Question
+from ssm_local.review.remedies import advice, most_pressing_first, remedies
+from ssm_local.review.settings import project_question, settings_of
+from ssm_local.store.runs import Place
+from ssm_local.tui.pane import Pane
+from ssm_local.tui.text import Line, Span, counted, width_of, wrapped
+from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
+
+if TYPE_CHECKING:
+    from ssm_local.tui.reviewing import ReviewScreen
+
+_SIGNS = {
+    Severity.ERROR: Span("✗ ", "bad bold"),
+    Severity.REVIEW: Span("? ", "warn bold"),
+    Severity.NOTE: Span("· ", "dim"),
+}
+
+
+class ExportPane(Pane):
+    ABOUT = (
+        "See what stands between the table and a valid submission. ✗ stops the submission, ? is left out of "
+        "every export until it is settled, and · only tells what was done."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "open", "Fix", "Go to the finding's cause or settle it; change a setting"),
+        key("s", "submit", "Submission", "Write the GDC submission"),
+        key("w", "write", "Write…", "Write the table, the report or a mapping file"),
+        key("plus", "constant", "Constant", "Give a variable a value wherever no cell does"),
+        key("left", "turn_to('findings')"),
+        key("right", "turn_to('settings')"),
+    ]
+
+    def __init__(self, desk: ReviewScreen) -> None:
+        super().__init__(desk)
+        self._draft: Draft | None = None
+        self._result: Harmonized | None = None
+        self._folder = Path()
+        self.verdict = Bar(lambda width: [self._verdict_line(width)], "verdict")
+        self.findings: Rows[Finding] = Rows(
+            self._finding_row, "findings", lambda: self.about.update(), "Checking…"
+        )
+        self.settings: Rows[Choice] = Rows(self._setting_row, "settings")
+        self.about = Page(self._about_lines, "about")
+        set_title(self.settings, "Settings")
+
+    def compose(self) -> ComposeResult:
+        yield from (self.verdict, self.findings, self.settings, self.about)
+
+    @property
+    def place(self) -> Place:
+        return Place("export")
+
+    def enter(self, place: Place | None) -> None:
+        if not self.settings.has_focus:
+            self.desk.set_focus(self.findings)
+
+    def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
+        drafter = self.review.drafter
+        draft = drafter.draft(snapshot, progress)
+        others = {run.id: run.name for run in runs.list_runs(self.review.db) if run.id != self.review.id}
+        settings = settings_of(draft, snapshot.project, snapshot.pooled, others)
+        try:
+            return draft, settings, drafter.coverage(snapshot, progress)
+        except SsmError as error:  # The settings stay within reach, since one of them may be the cause.
+            return draft, settings, error
+
+    def show(self, prepared: Any) -> None:
+        if isinstance(prepared, SsmError):
+            self.desk.complain(prepared)
+            return
+        self._draft, settings, result = prepared
+        self._result = result if isinstance(result, Harmonized) else None
+        findings, here = most_pressing_first(result.findings) if self._result else [], self.findings.current
+        self.findings.empty = "Nothing is missing or wrong." if self._result else str(result)
+        self.findings.show(findings, findings.index(here) if here in findings else 0)
+        self.settings.show(settings, self.settings.cursor)
+        totals = [sum(finding.severity == severity for finding in findings) for severity in Severity]
+        summary = f"{counted(totals[0], 'error')} · {totals[1]:,} to review · {counted(totals[2], 'note')}"
+        set_title(self.findings, "Coverage", summary)
+        self.verdict.update()
+        self.about.update()
+
+    def action_turn_to(self, name: str) -> None:
+        self.desk.set_focus(self.findings if name == "findings" else self.settings)
+
+    async def action_open(self) -> None:
+        if not await self.desk.prepared():
+            return
+        finding = self.findings.current
+        if self.settings.has_focus:
+            chosen = self.settings.current
+        elif not finding or not (options := self._remedies(finding)):
+            return
+        elif options[1:] or options[0].decisions:
+            chosen = Choice(
+                "", then=lambda: Question(finding.subject or finding.table, options, hint=finding.message)
+            )
+        else:
+            chosen = options[0]
+        if chosen and (opening := self.desk.follow(chosen)):
+            await opening
+
+    async def action_constant(self) -> None:
+        if await self.desk.prepared() and (draft := self._draft):
+
+            def search(query: str) -> list[Choice]:
+                found = search_variables(query)
+                return [Choice(v.id, v.description, then=partial(draft.constant, v.id)) for v in found]
+
+            await self.desk.inquire(Question("A constant for which variable?", search=search))
+
+    async def action_submit(self) -> None:
+        if await self.desk.prepared():
+            self._start(SUBMISSION)
+
+    async def action_write(self) -> None:
+        exports = {export.name: export for export in EXPORTS}
+        question = Question("Write what?", [Choice(export.name, export.detail) for export in EXPORTS])
+        await self.desk.ask(question, lambda chosen: self._start(exports[chosen.label]))
+
+    def _start(self, export: Export) -> None:
+        if export == SUBMISSION and self._result and self._result.has_errors:
+            self.desk.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
+        elif export == SUBMISSION and not self.review.drafter.snapshot().project:
+            self.desk.inquire(project_question(None), lambda: self._start(export))
+        else:
+            name = self._folder / f"{Path(self.review.run.table.name).stem}{export.ending}"
+            hint = f"{export.detail} The current folder is {Path.cwd()}."
+            self.desk.prompt(
+                f"{export.name}: write it where?", lambda typed: self._check(export, typed), str(name), hint
+            )
+
+    def _check(self, export: Export, typed: str) -> None:
+        path = Path(typed).expanduser()
+        if not path.name:
+            self.desk.say("Nothing was written: give it a name.", "warn")
+        elif path.exists():
+            self.desk.confirm(f"{path} exists", Choice("Replace it"), lambda: self._write(export, path))
+        else:
+            self._write(export, path)
+
+    def _write(self, export: Export, path: Path) -> None:
+        drafter, self._folder = self.review.drafter, path.parent
+        snapshot = drafter.snapshot()
+        self.desk.run_task(
+            f"Writing {path}",
+            lambda progress: drafter.export(export, path, snapshot, progress),
+            lambda verdict: self.desk.say(f"Wrote {path}. {verdict}", "good"),
+        )
+
+    def _remedies(self, finding: Finding) -> list[Choice]:
+        own = self._result and finding.table in ("", self._result.cohorts[0].name)
+        return remedies(finding, self._draft) if self._draft and own else []
+
+    def _verdict_line(self, width: int) -> Line:
+        result = self._result
+        if not result or not result.submission:
+            return []
+        if result.has_errors:
+            return [Span(" ✗ The submission is not valid yet. Enter settles a finding.", "bad")]
+        records = ", ".join(f"{len(found):,} {node}" for node, found in result.submission.records.items())
+        verdict = " ✓ Valid and complete: " if result.is_complete else " ✓ Valid, with parts left out: "
+        return [
+            Span(verdict, "good bold" if result.is_complete else "warn bold"),
+            Span(records, width=width - len(verdict) - 1),
+        ]
+
+    def _finding_row(self, finding: Finding, width: int) -> Line:
+        columns, name = ", ".join(map(str, finding.columns)), finding.target.rpartition(".")[2]
+        name += f" ({finding.group})" if finding.group and not columns else ""
+        room = width * 2 // 5
+        return [
+            _SIGNS[finding.severity],
+            Span(columns or name or finding.table, width=room),
+            Span(" "),
+            Span(finding.message, "dim" if finding.severity == Severity.NOTE else "", width - room - 3),
+        ]
+
+    def _setting_row(self, setting: Choice, width: int) -> Line:
+        room = min(max(width_of(setting.label), 11), max(width - width_of(setting.detail) - 1, width // 2))
+        return [Span(setting.label, "dim", room), Span(" "), Span(setting.detail, width=width - room - 1)]
+
+    def _about_lines(self, width: int) -> list[Line]:
+        finding, result = self.findings.current, self._result
+        if not finding or not result:
+            return []
+        where = f"{finding.table}: " if result.cohorts[1:] else ""
+        lines = wrapped(f"{where}{finding.subject.replace(' -> ', ' → ')}", width, "bold")
+        lines += wrapped(
+            f"{finding.message[:1].upper()}{finding.message[1:]}.",
+            width,
+            _SIGNS[finding.severity].tone.removesuffix(" bold"),
+        )
+        lines += wrapped(", ".join(finding.cells), width, is_cell=True)
+        lines += wrapped(str(finding.rows).capitalize(), width, "dim")
+        lines += wrapped(advice(finding), width)
+        return [
+            *lines,
+            *(
+                line
+                for found in self._remedies(finding)
+                for line in wrapped(f"› {found.label}", width, "accent")
+            ),
+        ]

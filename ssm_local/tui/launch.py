@@ -1,0 +1,22 @@
+"""The two ways in: at the home screen, or at a table."""
+
+from typing import TYPE_CHECKING
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tui.app import Settings as Settings
+from ssm_local.tui.app import run_app
+from ssm_local.tui.reviewing import ReviewScreen
+
+if TYPE_CHECKING:
+    from ssm_local.api.review import Review
+
+
+def show_home(settings: Settings, trouble: SsmError | None = None) -> None:
+    """`trouble` is what kept a table from opening, if a person can settle it."""
+    from ssm_local.tui.home import HomeScreen
+
+    run_app(lambda: HomeScreen(settings, trouble))
+
+
+def show_review(review: "Review", settings: Settings) -> None:
+    run_app(lambda: ReviewScreen(review, settings))

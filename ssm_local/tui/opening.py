@@ -1,0 +1,184 @@
+"""Picks a file, shows how it is read, and lets a person correct that."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+
+from ssm_local.api.runs import Preview, preview_table
+from ssm_local.core.errors import SsmError
+from ssm_local.review.question import Choice, Question
+from ssm_local.tables.table import ReadOptions
+from ssm_local.tui.background import in_background
+from ssm_local.tui.frame import Frame
+from ssm_local.tui.text import Line, Span, counted, flowed, width_of, wrapped
+from ssm_local.tui.widgets import Page, Rows, key, set_title
+
+_ENDINGS = (
+    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".parquet"),
+    *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+)
+_DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030")
+_WORKED_OUT = Choice("Work it out from the file")
+_WIDEST_COLUMN = 24
+
+
+class OpenScreen(Frame):
+    HEADING = "Open a table"
+    ABOUT = "Pick a file. If the preview is wrong, correct the sheet, header row, delimiter or encoding."
+    AUTO_FOCUS = "#files"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "choose", "Open", "Review the file, or go into the folder"),
+        key("slash", "type_path", "Path", "Type the path of any file or folder"),
+        key("s", "correct('sheet')", "Sheet", "Choose the workbook's sheet"),
+        key("r", "correct('header_row')", "Header row", "Say which row holds the headers"),
+        key("d", "correct('delimiter')", "Delimiter", "Say what separates the cells"),
+        key("e", "correct('encoding')", "Encoding", "Say how the text is encoded"),
+        key("backspace", "up", "Up", "Go to the folder above", show=False),
+        key("escape", "app.pop_screen", "Back", "Go back"),
+    ]
+
+    def __init__(self, folder: Path, chosen: Callable[[Path, ReadOptions], object]) -> None:
+        super().__init__()
+        self._folder, self._chosen = folder, chosen
+        self._options = ReadOptions()
+        self._read: Preview | SsmError | None = None
+        self._reading = False
+        self.files: Rows[Path] = Rows(self._file_row, "files", self._on_file)
+        self.preview = Page(self._preview_lines, "preview")
+
+    def compose_body(self) -> ComposeResult:
+        yield Horizontal(self.files, self.preview, id="browser")
+
+    def on_mount(self) -> None:
+        self._enter(self._folder)
+
+    def action_choose(self) -> None:
+        path = self.files.current
+        if path and path.is_dir():
+            self._enter(path, self._folder)
+        elif path and not isinstance(self._read, SsmError):
+            self.app.pop_screen()
+            self._chosen(path, self._options)
+
+    def action_up(self) -> None:
+        self._enter(self._folder.parent, self._folder)
+
+    async def action_type_path(self) -> None:
+        def go(text: str) -> None:
+            path = (self._folder / Path(text).expanduser()).resolve()
+            if path.exists():
+                self._enter(path if path.is_dir() else path.parent, path)
+            else:
+                self.say(f"There is no {path}.", "warn")
+
+        await self.prompt("Which file or folder?", go, hint=f"In full, or from {self._folder}.")
+
+    async def action_correct(self, name: str) -> None:
+        def correct(chosen: Choice) -> None:
+            value: Any = (
+                int(chosen.label) if name == "header_row" and chosen is not _WORKED_OUT else chosen.label
+            )
+            value = _DELIMITERS.get(value, value) if name == "delimiter" else value
+            self._options = replace(self._options, **{name: None if chosen is _WORKED_OUT else value})
+            self._show()
+
+        def typed(text: str) -> Choice:
+            if name == "header_row" and not (text.isdecimal() and int(text) > 0):
+                raise SsmError("Type a row's number, counted from 1.")
+            return Choice(_DELIMITER_NAMES.get(text, text))
+
+        sheets = self._read.table.sheets if isinstance(self._read, Preview) else ()
+        known = {"sheet": sheets, "delimiter": _DELIMITERS, "encoding": _ENCODINGS}.get(name, ())
+        question = Question(f"Which {name.replace('_', ' ')}?", [*map(Choice, known), _WORKED_OUT], typed)
+        await self.ask(question, correct)
+
+    def _enter(self, folder: Path, at: Path | None = None) -> None:
+        try:
+            paths = [path for path in folder.iterdir() if path == at or not path.name.startswith(".")]
+            folders = {path for path in paths if path.is_dir()}
+        except OSError as error:
+            self.say(f"Cannot list {folder}: {error.strerror}.", "warn")
+            return
+        paths = [path for path in paths if path in folders or path == at or path.suffix.lower() in _ENDINGS]
+        paths.sort(key=lambda path: (path in folders, path.name.casefold()))
+        self._folder, paths = folder, [folder.parent, *paths]
+        self.files.show(paths, paths.index(at) if at in paths else 1)
+        set_title(self.files, folder.name or str(folder))
+        self.say(str(folder), "dim")
+        self._on_file()
+
+    def _on_file(self) -> None:
+        self._options = ReadOptions()
+        self._show()
+
+    def _show(self) -> None:
+        """One file is read at a time, and then the one that the cursor has come to."""
+        path, options, self._read = self.files.current, self._options, None
+        set_title(self.preview, path.name if path and not path.is_dir() else "")
+        self.preview.update()
+
+        def ended(read: Preview | SsmError) -> None:
+            self._reading = False
+            if (path, options) != (self.files.current, self._options):
+                self._show()
+                return
+            self._read = read
+            self.preview.update()
+
+        if path and not path.is_dir() and not self._reading:
+            self._reading = True
+            in_background(self, lambda _: preview_table(path, options), ended, ended)
+
+    def _file_row(self, path: Path, width: int) -> Line:
+        if path == self._folder.parent:
+            return [Span("../", "accent")]
+        return [Span(f"{path.name}/", "accent", width) if path.is_dir() else Span(path.name, width=width)]
+
+    def _preview_lines(self, width: int) -> list[Line]:
+        read, self.preview.wide = self._read, 0
+        if isinstance(read, SsmError):
+            return [
+                *wrapped(f"✗ {read}", width, "bad"),
+                [],
+                *wrapped("s, r, d and e change how it is read.", width, "dim"),
+            ]
+        if not read:
+            is_folder = not self.files.current or self.files.current.is_dir()
+            return [[Span("Enter goes into the folder." if is_folder else "Reading…", "dim")]]
+        table, layout = read.table, read.table.layout
+        delimiter = _DELIMITER_NAMES.get(layout.delimiter or "", layout.delimiter)
+        facts = {
+            "sheet": layout.sheet,
+            "header row": layout.header_row,
+            "delimiter": delimiter,
+            "encoding": layout.encoding,
+        }
+        pieces = [[Span(f"{name} ", "dim"), Span(f"{value}  ")] for name, value in facts.items() if value]
+        lines = flowed([[Span(f"{counted(len(table.columns), 'column')}  ", "bold")], *pieces], width)
+        lines += [line for note in table.notes for line in wrapped(note, width, "warn")]
+        headers = [str(column.key) for column in table.columns[: len(read.rows[0]) if read.rows else 60]]
+        widths = [
+            min(max(5, *map(width_of, cells)), _WIDEST_COLUMN)
+            for cells in zip(headers, *read.rows, strict=True)
+        ]
+        self.preview.wide = sum(widths) + 2 * len(widths)
+
+        def row(cells: Any, tone: str, *, is_cell: bool) -> Line:
+            pairs = ((Span(c, tone, w, is_cell), Span("  ")) for c, w in zip(cells, widths, strict=True))
+            return [span for pair in pairs for span in pair]
+
+        return [
+            *lines,
+            [],
+            row(headers, "accent bold", is_cell=False),
+            *(row(r, "", is_cell=True) for r in read.rows),
+        ]
+
+
+_DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}

@@ -1,0 +1,266 @@
+"""The review screen: its tabs, and what they share."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Iterable
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from ssm_local.api.review import Review
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.matching.result import ColumnMatch
+from ssm_local.review.describe import describe_step
+from ssm_local.review.question import Choice, Question
+from ssm_local.store.decision import Decision, Topic
+from ssm_local.store.runs import Place
+from ssm_local.tui.app import Settings
+from ssm_local.tui.background import in_background
+from ssm_local.tui.columns import ColumnsPane
+from ssm_local.tui.frame import Frame, Opening
+from ssm_local.tui.pane import Pane
+from ssm_local.tui.text import Line, Span, counted
+from ssm_local.tui.widgets import key
+
+_TABS = ("columns", "values", "export")  # Each is the pane in the module of that name.
+_SECONDS_BETWEEN_SAVES = 0.2  # Of the cursor's place. Decisions are saved at once.
+_SECONDS_A_WAIT, _MOST_WAITS = 0.005, 300
+_WARMED_UP_TO = 300  # Columns.
+
+
+class ReviewScreen(Frame):
+    AUTO_FOCUS = None
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("u,ctrl+z", "undo", "Undo", "Take back the last decision"),
+        key("r,ctrl+y", "redo", "Redo", "Make again the decision that was taken back"),
+        key("c", "tab('columns')", "Columns", "Match the columns to variables", show=False),
+        key("v", "tab('values')", "Values", "Check the cells, units and dates", show=False),
+        key("e", "tab('export')", "Export", "See what is missing or wrong, and export", show=False),
+        key("h", "history", "History", "List this run's decisions, with who and when", show=False),
+        key("i", "adopt", "Import", "Take the decisions of a mapping file", show=False),
+        key("escape", "home", "Home", "Go to the home screen", show=False),
+    ]
+
+    def __init__(self, review: Review, settings: Settings) -> None:
+        super().__init__()
+        self.review, self.settings = review, settings
+        self.columns = ColumnsPane(self)
+        self.pane: Pane = self.columns
+        self._panes: dict[str, Pane] = {"columns": self.columns}
+        self._activity = {"llm": "", "pane": ""}
+        self._preparing = self._saving = False
+
+    def compose_body(self) -> ComposeResult:
+        yield self.columns
+
+    def on_mount(self) -> None:
+        place = self.review.place
+        self.columns.enter(place)
+        self._greet()
+        self.call_after_refresh(self._refine)
+        if place.tab != "columns":
+            self.call_after_refresh(self.go, place)
+
+    def on_unmount(self) -> None:
+        self._save_place()
+
+    def heading_line(self, width: int) -> Line:
+        tabs = []
+        for tab in _TABS:
+            here = " chosen bold" if self._panes.get(tab) is self.pane else ""
+            ends = "[]" if here else "  "
+            tabs += [
+                Span(f"{ends[0]}{tab[0]} ", f"accent bold{here}", key=tab[0]),
+                Span(f"{tab.capitalize()}{ends[1]}", here, key=tab[0]),
+            ]
+        doubtful = self.review.columns.counts[Status.REVIEW]
+        left = (
+            Span(f" {doubtful:,} to review ", "warn bold") if doubtful else Span(" columns settled ", "good")
+        )
+        activity = Span(f" {self._activity['pane'] or self._activity['llm']} ", "dim")
+        return self.spread([*tabs, Span(f"  {self.review.run.table.name}", "bold")], [activity, left], width)
+
+    def help_text(self) -> str:
+        return self.pane.ABOUT
+
+    def decide(self, decisions: Iterable[Decision]) -> bool:
+        """Whether they were recorded."""
+        try:
+            made = self.review.decide(decisions)
+        except SsmError as error:
+            self.complain(error)
+            return False
+        self._changed("Saved", made)
+        return bool(made)
+
+    def inquire(self, question: Question, then: Callable[[], object] | None = None) -> Opening:
+        """Ask, and act on the answer. `then` is called once a decision is made."""
+        return self.ask(question, lambda chosen: self.follow(chosen, then))
+
+    def follow(self, chosen: Choice, then: Callable[[], object] | None = None) -> Opening | None:
+        if chosen.place:
+            self.call_next(self.go, chosen.place)
+        elif chosen.then:
+            try:
+                return self.inquire(chosen.then(), then)
+            except SsmError as error:
+                self.say(str(error), "warn")
+        elif self.decide(chosen.decisions) and then:
+            then()
+        return None
+
+    async def go(self, place: Place, *, stay: bool = False) -> None:
+        """Show a tab: at the place or, with `stay`, as it was left."""
+        if place.tab not in self._panes:
+            module = import_module(f"ssm_local.tui.{place.tab}")
+            self._panes[place.tab] = getattr(module, f"{place.tab.capitalize()}Pane")(self)
+            self._panes[place.tab].display = False
+            await self.mount(self._panes[place.tab], before=self.message)
+        if (pane := self._panes[place.tab]) is not self.pane:
+            self.pane.leave()
+            self.pane.display, pane.display, self.pane = False, True, pane
+        pane.enter(None if stay else place)
+        self.footer.update()
+        self.bring_up_to_date()
+
+    async def prepared(self) -> bool:
+        """Wait a moment for the tab to catch up with the decisions, and tell whether it has."""
+        for _ in range(_MOST_WAITS):
+            if self.pane.version == self.review.version:
+                return True
+            await asyncio.sleep(_SECONDS_A_WAIT)
+        self.say("Still working on the last change. Press the key again in a moment.", "warn")
+        return False
+
+    def moved(self) -> None:
+        if not self._saving:
+            self._saving = True
+            self.set_timer(_SECONDS_BETWEEN_SAVES, self._save_place)
+
+    async def action_tab(self, tab: str) -> None:
+        self.say("")
+        await self.go(Place(tab), stay=True)
+
+    def action_undo(self) -> None:
+        self._turn("Undone", self.review.undo, "Nothing is left to undo.")
+
+    def action_redo(self) -> None:
+        self._turn("Redone", self.review.redo, "Nothing is left to redo.")
+
+    async def action_history(self) -> None:
+        from ssm_local.tui.ledgers import HistoryScreen
+
+        await self.app.push_screen(HistoryScreen(self.review))
+
+    async def action_adopt(self) -> None:
+        def read(name: str) -> None:
+            path = Path(name).expanduser()
+            self.run_task(
+                "Reading the mapping", lambda step: self.review.drafter.decisions_in(path, step), self.decide
+            )
+
+        hint = "A full mapping or a source,target CSV. What it settles becomes your decisions."
+        await self.prompt("Which mapping file?", read, hint=hint)
+
+    async def action_home(self) -> None:
+        from ssm_local.tui.home import HomeScreen
+
+        self._save_place()
+        self.app.switch_screen(HomeScreen(self.settings))
+
+    def _turn(self, verb: str, turn: Callable[[], list[Decision]], nothing: str) -> None:
+        try:
+            decisions = turn()
+        except SsmError as error:
+            self.complain(error)
+            return
+        if not decisions:
+            self.say(nothing, "dim")
+            return
+        self._changed(verb, decisions)
+        if (first := decisions[0]).column and not decisions[1:]:
+            self.pane.enter(Place(self.pane.place.tab, first.column, first.target))
+
+    def _changed(self, verb: str, decisions: list[Decision]) -> None:
+        if decisions:
+            self.say(f"{verb}: {describe_step(decisions, hide_cells=self.app.has_class('-hiding'))}")
+            self.bring_up_to_date()
+
+    def bring_up_to_date(self) -> None:
+        pane = self.pane
+        if not pane.IS_SLOW:
+            pane.show(None)
+        elif pane.version != self.review.version and not self._preparing:
+            self._prepare(pane)
+        self.heading.update()
+        self.moved()
+
+    def _prepare(self, pane: Pane) -> None:
+        snapshot = self.review.drafter.snapshot()
+
+        def ended(outcome: Any) -> None:
+            self._preparing, self._activity["pane"], pane.version = False, "", snapshot.version
+            pane.show(outcome)
+            self.bring_up_to_date()
+
+        self._preparing, self._activity["pane"] = True, "working…"
+        in_background(self, lambda progress: pane.prepare(snapshot, progress), ended, ended)
+
+    def _refine(self) -> None:
+        review, settings = self.review, self.settings
+
+        def work(progress: Progress) -> None:
+            for match in review.refinements(settings.llm, settings.llm_k, progress):
+                self.call_later(self._revise, match)
+
+        def finished(_: None) -> None:
+            report("", 0, 0)
+            if len(review.run.columns) <= _WARMED_UP_TO:  # So that the values are there when they are wanted.
+                draft = partial(review.drafter.draft, review.drafter.snapshot())
+                in_background(self, draft, lambda _: None, lambda _: None)
+
+        def report(step: str, done: int, total: int) -> None:
+            self._activity["llm"] = f"LLM {done}/{total}" if total else ""
+            self.heading.update()
+
+        def failed(error: SsmError) -> None:
+            report("", 0, 0)
+            self.say(f"The LLM is not refining the matches. {error}", "warn")
+
+        in_background(self, work, finished, failed, report)
+
+    def _revise(self, match: ColumnMatch) -> None:
+        self.columns.revise(match)
+        self.bring_up_to_date()
+
+    def _greet(self) -> None:
+        review = self.review
+        remembered = sum(match.decided_by == DecidedBy.REMEMBERED for match in review.columns.matches)
+        decided = sum(topic != Topic.NOTE for topic, *_ in review.history.standing)
+        if gone := review.columns.gone():
+            self.say(
+                f"The table no longer has {counted(len(gone), 'decided column')}, such as {gone[0]}.", "warn"
+            )
+        elif decided:
+            self.say(f"Run {review.id} goes on where it was, with {counted(decided, 'decision')}.")
+        else:
+            known = [f"{counted(remembered, 'column')} remembered from earlier runs."] if remembered else []
+            self.say(
+                " ".join((*known, *review.run.table.notes))
+                or "Doubtful columns come first. ? lists the keys.",
+                "dim",
+            )
+
+    def _save_place(self) -> None:
+        self._saving, self.review.place = False, self.pane.place
+        try:
+            self.review.save_place()
+        except SsmError as error:
+            self.say(str(error), "bad")

@@ -1,0 +1,263 @@
+"""The values tab: what becomes of each cell, with units and the index date."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from ssm_local.api.drafting import Snapshot
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.review.draft import Draft
+from ssm_local.review.question import Choice
+from ssm_local.review.sheets import Item, Sheet
+from ssm_local.store.decision import Decision
+from ssm_local.store.runs import Place
+from ssm_local.tui.details import variable_lines
+from ssm_local.tui.pane import Pane
+from ssm_local.tui.text import Line, Span, counted, mark, standing, width_of, wrapped
+from ssm_local.tui.widgets import Page, Rows, key, set_title
+
+if TYPE_CHECKING:
+    from ssm_local.tui.reviewing import ReviewScreen
+
+
+class ValuesPane(Pane):
+    ABOUT = (
+        "Check what becomes of each cell of the settled columns. What is marked ? is not written until you "
+        "settle it. After a decision, the cursor goes to the next such row in any column."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("a", "accept", "Accept", "Accept the highlighted suggestion"),
+        key("enter,slash", "edit", "Change", "Choose another value, unit or date, with search"),
+        key("n", "refuse", "Leave empty", "Leave the cell empty"),
+        key("A", "accept_column", "Accept column", "Accept every suggestion in this column"),
+        key("space", "next", "Next ?", "Go to the next row that needs review"),
+        key(
+            "N",
+            "refuse_column",
+            "Leave the rest empty",
+            "Leave empty this column's cells in review",
+            show=False,
+        ),
+        key("d", "drop", "Drop", "Stop the column from feeding this variable", show=False),
+        key("w", "ask('condition')", "Only where", "Use the column in some rows only", show=False),
+        key("g", "ask('group')", "Group", "Say which record the column belongs to", show=False),
+        key("left", "turn_to('links')"),
+        key("right", "turn_to('items')"),
+    ]
+
+    def __init__(self, desk: ReviewScreen) -> None:
+        super().__init__(desk)
+        self._draft: Draft | None = None
+        self._wanted: Place | None = Place("values")  # Where to go once the sheets are there.
+        self._onward = False  # Whether to go to the next open row once they are.
+        self._label_width = self._rows_width = 0
+        self.links: Rows[Sheet] = Rows(self._link_row, "links", self._on_link, "Mapping the values…")
+        self.items: Rows[Item] = Rows(self._item_row, "items", lambda: self.about.update())
+        self.about = Page(self._about_lines, "about")
+
+    def compose(self) -> ComposeResult:
+        yield from (self.links, self.items, self.about)
+
+    @property
+    def place(self) -> Place:
+        sheet = self.links.current
+        return (
+            Place("values", sheet.link.column, sheet.link.target)
+            if sheet
+            else self._wanted or Place("values")
+        )
+
+    def enter(self, place: Place | None) -> None:
+        self.desk.set_focus(self.items)
+        self._wanted, self._onward = place or self._wanted, False
+        if self.version == self.review.version:
+            self._arrive()
+
+    def prepare(self, snapshot: Snapshot, progress: Progress) -> tuple[Draft, list[Sheet]]:
+        draft = self.review.drafter.draft(snapshot, progress)
+        return draft, self.review.drafter.sheets(draft)
+
+    def show(self, prepared: Any) -> None:
+        if isinstance(prepared, SsmError):
+            self.desk.complain(prepared)
+            return
+        self._draft, sheets = prepared
+        place, item = self.place, self.items.current
+        self.links.empty = "No column is settled yet. Press c for the columns."
+        row = _row_of(sheets, place)
+        self.links.show(sheets, self.links.cursor if row is None else row)
+        self._on_link(item if row is not None else None)
+        left = sum(sheet.to_review for sheet in sheets)
+        set_title(self.links, "Columns", f"{left:,} to review" if left else "all settled")
+        if self.version == self.review.version:
+            self._arrive()
+
+    def action_turn_to(self, name: str) -> None:
+        self.desk.set_focus(self.links if name == "links" else self.items)
+
+    async def action_accept(self) -> None:
+        item = await self._current()
+        if item and item.accept:
+            self._decide(item.accept)
+        elif item and item.status == Status.REVIEW:
+            await self.action_edit()
+
+    async def action_refuse(self) -> None:
+        if (item := await self._current()) and item.refuse:
+            self._decide(item.refuse)
+
+    async def action_edit(self) -> None:
+        item, draft = await self._current(), self._draft
+        if self.links.has_focus:
+            self.desk.set_focus(self.items)
+        elif item and draft and (ask := item.ask):
+            await self._follow(Choice("", then=lambda: ask(draft)))
+        elif item:
+            self.desk.say("This row only shows what the unit and the index date give.", "dim")
+
+    async def action_ask(self, name: str) -> None:
+        if await self._current() and (sheet := self.links.current) and (draft := self._draft):
+            await self._follow(Choice("", then=lambda: getattr(draft, name)(sheet.link)))
+
+    async def action_accept_column(self) -> None:
+        self._decide([decision for item in await self._open_items() for decision in item.accept])
+
+    async def action_refuse_column(self) -> None:
+        self._decide(
+            [decision for item in await self._open_items() if item.is_cell for decision in item.refuse]
+        )
+
+    async def action_drop(self) -> None:
+        if await self._current() and (sheet := self.links.current) and self._draft:
+            self._decide([self._draft.feeding(sheet.link, feeds=False)])
+
+    async def action_next(self) -> None:
+        await self._current()
+        self._go_to_open(1)
+
+    async def _current(self) -> Item | None:
+        """The row under the cursor, once the last decision has moved it on."""
+        waits = self._onward or self._wanted
+        return None if waits and not await self.desk.prepared() else self.items.current
+
+    async def _open_items(self) -> list[Item]:
+        items = self.items.items if await self._current() else ()
+        return [item for item in items if item.status == Status.REVIEW]
+
+    async def _follow(self, chosen: Choice) -> None:
+        if opening := self.desk.follow(chosen, self._move_on):
+            await opening
+
+    def _decide(self, decisions: Sequence[Decision]) -> None:
+        if not decisions:
+            self.desk.say("This column has no such row left.", "dim")
+        elif self.desk.decide(decisions):
+            self._move_on()
+
+    def _move_on(self) -> None:
+        item = self.items.current
+        self._onward = bool(item and item.status == Status.REVIEW)
+
+    def _arrive(self) -> None:
+        wanted, onward, self._wanted, self._onward = self._wanted, self._onward, None, False
+        row = _row_of(self.links.items, wanted) if wanted and wanted.column else None
+        if row is not None:
+            self.links.go_to(row)
+        elif wanted or onward:
+            self._go_to_open(0)
+
+    def _go_to_open(self, skip: int) -> None:
+        """Go to the first row in review from the cursor on, in this column and then in the others."""
+        sheets, here = self.links.items, self.links.cursor
+        for step in range(len(sheets) + 1 if sheets else 0):
+            row = (here + step) % len(sheets)
+            start = 0 if step else self.items.cursor + skip
+            items = sheets[row].items
+            opened = [n for n, item in enumerate(items) if item.status == Status.REVIEW]
+            if found := [n for n in opened if n >= start] or (opened if not skip else []):
+                self.links.go_to(row)
+                self.items.go_to(found[0])
+                return
+        doubtful = self.review.columns.counts[Status.REVIEW]
+        then = (
+            f"{counted(doubtful, 'column')} still to review: press c." if doubtful else "Press e to export."
+        )
+        self.desk.say(f"No value is left to review. {then}", "good")
+
+    def _on_link(self, keep: Item | None = None) -> None:
+        sheet = self.links.current
+        items = sheet.items if sheet else ()
+        same = (
+            n
+            for n, item in enumerate(items)
+            if keep and (item.label, item.is_cell) == (keep.label, keep.is_cell)
+        )
+        first_open = next((n for n, item in enumerate(items) if item.status == Status.REVIEW), 0)
+        self._label_width = max((width_of(item.label) for item in items[:500]), default=0)
+        self._rows_width = max((len(f"{item.rows:,}") for item in items if item.rows), default=0)
+        self.items.empty = "The column is empty." if sheet else ""
+        self.items.show(items, next(same, first_open))
+        set_title(self.items, f"{sheet.link.column} → {sheet.variable.name}" if sheet else "")
+        self.about.update()
+        self.desk.moved()
+
+    def _link_row(self, sheet: Sheet, width: int) -> Line:
+        left = f" {sheet.to_review:,}" if sheet.to_review else ""
+        besides = self._draft and self._draft.targets.get(sheet.link.column) != sheet.link.target
+        room = width - 2 - len(left)
+        name = f"+ {sheet.variable.name}" if besides else str(sheet.link.column)
+        target = "" if besides or width < 36 else f"  {sheet.variable.name}"
+        used = min(width_of(name), room)
+        return [
+            mark(Status.REVIEW if left else Status.MATCHED),
+            Span(name, width=used),
+            Span(target, "dim", room - used),
+            Span(left, "warn"),
+        ]
+
+    def _item_row(self, item: Item, width: int) -> Line:
+        told = (
+            [Span(" "), standing(item.status, item.decided_by, item.confidence)]
+            if item.status and width > 70
+            else []
+        )
+        room = width - 6 - self._rows_width - (13 if width > 70 else 0)
+        labels = min(max(self._label_width, 5), room // 2)
+        rows = f"{item.rows:,}" if item.rows else ""
+        empty = "(choose)" if item.status == Status.REVIEW else "(empty)"
+        return [
+            mark(item.status, item.decided_by),
+            Span(item.label, "" if item.is_cell else "bold", labels, item.is_cell),
+            Span(
+                f" {rows:>{self._rows_width}} {'→' if item.is_cell else ' '} ",
+                "dim",
+            ),
+            Span(item.value or empty, "" if item.value else "dim", room - labels, item.is_cell),
+            *told,
+        ]
+
+    def _about_lines(self, width: int) -> list[Line]:
+        item, sheet = self.items.current, self.links.current
+        if not sheet:
+            return []
+        lines: list[Line] = []
+        if item and item.is_cell and max(width_of(item.label), width_of(item.value)) > (width - 26) // 2:
+            lines += wrapped(f"{item.label} → {item.value or '(empty)'}", width, "bold", is_cell=True)
+        if item and item.reason and item.decided_by != DecidedBy.PERSON:
+            tone = "warn" if item.status == Status.REVIEW else "accent"
+            lines += wrapped(f"Why: {item.reason}", width, tone, is_cell=item.is_cell)
+        return [*lines, *variable_lines(sheet.variable, width)]
+
+
+def _row_of(sheets: Sequence[Sheet], place: Place) -> int | None:
+    links = [(sheet.link.column, sheet.link.target) for sheet in sheets]
+    rows = (
+        row for row, link in enumerate(links) if link[0] == place.column and place.target in ("", link[1])
+    )
+    return next(rows, None)
