@@ -44,6 +44,8 @@ def build_mapping(
     settle = Settle(decisions, seal)
     kept = (link for link in mapping.links if besides.get((link.column, link.target), True))
     mapping = replace(mapping, links=tuple(_settled(link, planner, settle, of, seal) for link in kept))
+    if any(not decision.answer for decision in of[Topic.SITE]):
+        mapping = replace(mapping, site=None)
     for decision in of[Topic.GROUP]:
         mapping = _regrouped(mapping, decision)
     for decision in of[Topic.CONSTANT]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 
 from ssm_local.core.status import Status
@@ -14,6 +15,8 @@ from ssm_local.review.draft import Draft, switch
 from ssm_local.review.question import Choice, choice
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.store.runs import Place
+
+_VITAL_STATUS, _DAYS_TO_DEATH = "demographic.vital_status", "demographic.days_to_death"
 
 
 def most_pressing_first(found: Iterable[Finding]) -> list[Finding]:
@@ -29,7 +32,7 @@ def most_pressing_first(found: Iterable[Finding]) -> list[Finding]:
 def advice(finding: Finding) -> str:
     """The finding's fix, less what speaks of options and the mapping file: `remedies` stand in for those."""
     steps = [step for step in finding.fix.split("; ") if step and "--" not in step]
-    text = "; ".join(steps).replace(f" {IN_MAPPING}", "")
+    text = "; ".join(steps).replace(f" {IN_MAPPING}", "").rstrip(",")
     return f"{text[:1].upper()}{text[1:]}." if text else ""
 
 
@@ -42,8 +45,11 @@ def remedies(finding: Finding, draft: Draft) -> list[Choice]:
     ]
     by_option = [found for found in _by_option(finding, draft) if found.decisions or found.then]
     causes = list(_causes(finding, draft, links))
+    unsettled = any(
+        Status.REVIEW in (link.status, *(cell.status for cell in link.values.cells)) for link in links
+    )
     if finding.topic in (findings.Topic.CELLS, findings.Topic.COLUMN) or (
-        links and "settle its" in finding.fix
+        unsettled and finding.topic == findings.Topic.REQUIRED
     ):
         return [*causes, *by_option]
     return [*by_option, *_of_links(finding, draft, links), *causes]
@@ -55,15 +61,16 @@ def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
         yield Choice("Choose the case key", then=draft.case_key)
     if "index-date" in options:
         yield Choice("Choose the index date", then=draft.index_date)
-    if "constant" in options:
-        yield Choice("Give it a constant", then=partial(draft.constant, finding.target, finding.group))
     if "not-reported" in options:
         yield draft.not_reported()
+    if "constant" in options:
+        yield Choice("Give it a constant", then=partial(draft.constant, finding.target, finding.group))
     if "create-parents" in options:
         yield choice("Create the parent records", Decision(Topic.CREATE_PARENTS, YES))
     if node := options.get("record-per-row"):
         yield draft.as_record_per_row(node)
     if check := options.get("accept"):
+        yield from _times_of_death(draft) if check == "death_without_time" else ()
         yield choice("Accept it as true", Decision(Topic.CHECK, YES, item=check))
     for column in finding.columns if "keep-sensitive" in options else ():
         yield choice(f"Leave {column} out", Decision(Topic.COLUMN, None, column))
@@ -72,10 +79,37 @@ def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
         )
 
 
+def _times_of_death(draft: Draft) -> Iterator[Choice]:
+    """A follow-up that ends in a death gives the time of that death."""
+    if any(link.target == _DAYS_TO_DEATH for link in draft.mapping.links):
+        return
+    links = [link for link in draft.mapping.links if draft.targets.get(link.column) == link.target]
+    for status in (link for link in links if link.target == _VITAL_STATUS):
+        dead = [
+            cell.raw for cell in status.values.cells if (cell.value, cell.status) == ("Dead", Status.MATCHED)
+        ]
+        for time in (
+            link
+            for link in links
+            if dead and link.target.endswith("follow_up") and ".days_to_" in link.target
+        ):
+            about = Decision(Topic.CONDITION, YES, time.column, _DAYS_TO_DEATH, other=status.column)
+            yield choice(
+                f"Take the time of death from {time.column}, for the dead",
+                draft.feeding(replace(time, target=_DAYS_TO_DEATH), feeds=True),
+                *(about._replace(cell=cell) for cell in dead),
+            )
+
+
 def _of_links(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
     if finding.topic not in (findings.Topic.CONFLICT, findings.Topic.VALIDATION):
         return
     repeats = not is_one_per_case(draft.planner.standard, finding.target.partition(".")[0])
+    if "breaks the dictionary" in finding.message and len(links) == 1:
+        column = draft.planner.cells[links[0].column]
+        cells = {column.distinct[column.codes[row - 1]].as_py() for row in finding.rows.first} - {""}
+        empty = Decision(Topic.CELL, None, links[0].column, finding.target)
+        yield choice("Leave such cells empty", *(empty._replace(cell=cell) for cell in sorted(cells)))
     for link in links:
         yield choice(f"Stop {link.column} from feeding it", draft.feeding(link, feeds=False))
     for link in links:

@@ -32,10 +32,12 @@ def settings_of(
     ]
     for check in mapping.accepted:
         settings.append(choice("Accepted", Decision(Topic.CHECK, item=check), detail=check))
+    fed = {link.target for link in mapping.links}
     for constant in mapping.constants:
         name = constant.target.rpartition(".")[2] + (f" ({constant.group})" if constant.group else "")
         question = partial(draft.constant, constant.target, constant.group)
-        settings.append(Choice(name, f"= {constant.value or 'null'}", then=question))
+        sign = "else" if constant.target in fed else "="
+        settings.append(Choice(name, f"{sign} {constant.value or 'null'}", then=question))
     return settings
 
 

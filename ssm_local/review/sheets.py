@@ -31,7 +31,12 @@ _SEVERAL = {
     Several.FIRST: "keep the first",
     Several.OMIT: "leave such cells empty",
 }
-_COMBINED = (Several.MAX, Several.MIN, Several.MEAN, Several.SUM)
+_COMBINED = {
+    Several.MAX: "keep the largest",
+    Several.MIN: "keep the smallest",
+    Several.MEAN: "average them",
+    Several.SUM: "add them up",
+}
 
 
 class Item(NamedTuple):
@@ -111,15 +116,13 @@ class _Writer:
             yield self._index_date()
         if any(cell.reason == NEEDS_SITE for cell in listed):
             yield self._site()
-        if link.values.several or any(
-            cell.status == Status.REVIEW and "several" in cell.reason for cell in listed
-        ):
+        if link.values.several or any(map(_holds_several, listed)):
             yield self._several()
         if link.group and not is_one_per_case(self._draft.planner.standard, variable.node):
             yield Item("Record group", link.group, ask=lambda draft: draft.group(link))
         for condition in link.when:
             yield Item("Only where", str(condition), ask=lambda draft: draft.condition(link), is_cell=True)
-        cells = [*map(self._cell, listed)]
+        cells = [*map(self._cell, sorted(listed, key=_holds_several))]  # Their parts settle those.
         if is_numeric(variable):
             cells.sort(key=lambda item: item.status is None)
         if link.status == Status.REVIEW:  # Its cells are not worth settling until it is.
@@ -223,7 +226,7 @@ class _Writer:
         return item._replace(value=site.name, status=status, accept=(Decision(Topic.SITE, site.name),))
 
     def _several(self) -> Item:
-        rules = _SEVERAL | {rule: f"keep their {rule}" for rule in _COMBINED if is_numeric(self._variable)}
+        rules = _SEVERAL | {rule: text for rule, text in _COMBINED.items() if is_numeric(self._variable)}
         choices = [
             choice(rule, self._about(Topic.SEVERAL, rule), detail=text) for rule, text in rules.items()
         ]
@@ -246,10 +249,14 @@ class _Writer:
         mapping, value = self._mappings.get(cell.raw), as_text(cell.values)
         plain = not mapping and cell.status != Status.REVIEW  # Such as a number, which is only converted.
         accept = (self._about(Topic.CELL, value, cell.raw),) if len(cell.values) == 1 and not plain else ()
+        site = self._draft.mapping.site
+        waits = (_holds_several(cell) and not self._link.values.several) or (
+            cell.reason == NEEDS_SITE and site and not site.confirmed
+        )  # On a setting, which settles all such cells at once.
         return Item(
             cell.raw,
-            value,
-            None if plain else cell.status,
+            value or ("(waits for the setting above)" if waits else ""),
+            None if plain or waits else cell.status,
             cell.reason,
             accept,
             (self._about(Topic.CELL, None, cell.raw),),
@@ -283,3 +290,7 @@ class _Writer:
             hint=variable.description,
             shows_cells=True,
         )
+
+
+def _holds_several(cell: ListedCell) -> bool:
+    return cell.status == Status.REVIEW and "holds several values" in cell.reason

@@ -1,5 +1,6 @@
 """The application: its theme, its commands, and an end that prints no cell."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -73,6 +74,7 @@ class SsmApp(App[None]):
 def run_app(first: Callable[[], Frame]) -> None:
     """Run until the person quits. An error that ends the UI is raised once the terminal is restored."""
     sys.setswitchinterval(_SECONDS_A_THREAD_HOLDS_ON)
+    gc.freeze()  # Or a collection would walk every library and profile in the middle of some key.
     app = SsmApp(first)
     app.run()
     if app.failure:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ssm_local.tui.reviewing import ReviewScreen
 
 _NO_MATCH = Candidate("", 0)
+_WIDEST_NAME, _WIDEST_NODE = 34, 18  # Of most variables.
 _FILTERS: dict[str, Callable[[ColumnMatch], bool]] = {
     "all": lambda match: True,
     "to review": lambda match: match.status == Status.REVIEW,
@@ -197,14 +198,21 @@ class ColumnsPane(Pane):
         return Question(title, search=search)
 
     def _settle(self, target: str | None) -> None:
-        match = self.match
+        match, before = self.match, list(self._columns.matches)
         if not match or not self.desk.decide([Decision(Topic.COLUMN, target, match.key)]):
             return
         self.desk.set_focus(self.list)
         rows, matches, here = self.list.items, self._columns.matches, self.list.cursor
         onward = [*range(here + 1, len(rows)), *range(here)] if match.status == Status.REVIEW else []
         self.list.go_to(next((row for row in onward if matches[rows[row]].status == Status.REVIEW), here + 1))
-        if match.status == Status.REVIEW and not self._columns.counts[Status.REVIEW]:
+        informed = sum(
+            old.status != new.status for old, new in zip(before, matches, strict=True) if old is not match
+        )
+        if informed:
+            self.desk.say(
+                f"Saved. That also changed the status of {counted(informed, 'similar column')}.", "accent"
+            )
+        elif match.status == Status.REVIEW and not self._columns.counts[Status.REVIEW]:
             self.desk.say(self._what_next(), "good")
 
     def _what_next(self) -> str:
@@ -269,15 +277,15 @@ class ColumnsPane(Pane):
     def _row(self, position: int, width: int) -> Line:
         match = self._columns.matches[position]
         headers = min(self._header_width, (width - 15) // 2)
-        node, dot, name = (match.target or "").rpartition(".")
+        node, _, name = (match.target or "").rpartition(".")
         room = width - 16 - headers
-        prefix = node + dot if len(node + dot + name) <= room else ""
+        nodes = min(room - _WIDEST_NAME, _WIDEST_NODE) if room > _WIDEST_NAME + 10 else 0
         return [
             mark(match.status, match.decided_by),
             Span(f"{'✎ ' * bool(self.review.note(match.key))}{match.key}", width=headers),
             Span(" "),
-            Span(prefix, "dim"),
-            Span(name or "—", "" if name else "dim", room - len(prefix)),
+            Span(name or "—", "" if name else "dim", room - nodes),
+            Span(f" {node}", "dim", nodes),
             Span(" "),
             standing(match.status, match.decided_by, match.confidence),
         ]
@@ -287,7 +295,7 @@ class ColumnsPane(Pane):
         assert match
         targets = [found.target for found in self.candidates.items if found.target]
         number = targets.index(candidate.target) + 1 if candidate.target else 0
-        node, dot, name = candidate.target.rpartition(".")
+        node, _, name = candidate.target.rpartition(".")
         by_model = match.decided_by == DecidedBy.MODEL
         voted = (
             " LLM" if by_model and match.llm_asked and (match.llm_selected or "") == candidate.target else ""
@@ -299,11 +307,11 @@ class ColumnsPane(Pane):
             else Span("    ●" * ((match.target or "") == candidate.target), "accent", 5)
         )
         room = width - 7 - len(voted)
-        prefix = node + dot if len(candidate.target) <= room else ""
+        nodes = len(node) + 2 if len(candidate.target) < room else 0
         return [
             Span("n " if not number else f"{number} " if number < 10 else "  ", "accent"),
-            Span(prefix, "dim"),
-            Span(name or "No match", width=room - len(prefix)),
+            Span(name or "No match", width=room - nodes),
+            Span(f"  {node}", "dim", nodes),
             Span(voted, "accent bold"),
             end,
         ]

@@ -19,6 +19,7 @@ from ssm_local.tui.text import Line, Span, bar, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
 
 _ABOUT_LINES = 3
+_FITTING = 12  # Choices that fit the smallest screen.
 _FEW = 6  # So few choices are read, not searched.
 
 
@@ -63,7 +64,7 @@ class Picker(Dialog):
 
     def compose(self) -> ComposeResult:
         question = self._question
-        long = question.search or len(question.choices) > _FEW
+        long = question.search or len(question.choices) > _FITTING
         with self.frame(question.title, "enter choose · esc cancel", "long" if long else ""):
             placeholder = "Type the answer" if question.typed else "Type to search"
             field = Input(printable(question.text), placeholder, select_on_focus=False, compact=True)

@@ -15,7 +15,7 @@ from ssm_local.api.harmonize import Harmonized
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
-from ssm_local.outputs.findings import Finding, Severity
+from ssm_local.outputs.findings import Finding, Severity, Topic
 from ssm_local.review.draft import Draft
 from ssm_local.review.question import Choice, Question
 from ssm_local.review.remedies import advice, most_pressing_first, remedies
@@ -111,9 +111,7 @@ class ExportPane(Pane):
         elif not finding or not (options := self._remedies(finding)):
             return
         elif options[1:] or options[0].decisions:
-            chosen = Choice(
-                "", then=lambda: Question(finding.subject or finding.table, options, hint=finding.message)
-            )
+            chosen = Choice("", then=lambda: Question(_subject(finding), options, hint=finding.message))
         else:
             chosen = options[0]
         if chosen and (opening := self.desk.follow(chosen)):
@@ -186,7 +184,8 @@ class ExportPane(Pane):
 
     def _finding_row(self, finding: Finding, width: int) -> Line:
         columns, name = ", ".join(map(str, finding.columns)), finding.target.rpartition(".")[2]
-        name += f" ({finding.group})" if finding.group and not columns else ""
+        columns = "" if finding.topic == Topic.REQUIRED else columns
+        name += f" ({finding.group})" if finding.group else ""
         room = width * 2 // 5
         return [
             _SIGNS[finding.severity],
@@ -204,7 +203,7 @@ class ExportPane(Pane):
         if not finding or not result:
             return []
         where = f"{finding.table}: " if result.cohorts[1:] else ""
-        lines = wrapped(f"{where}{finding.subject.replace(' -> ', ' → ')}", width, "bold")
+        lines = wrapped(f"{where}{_subject(finding)}", width, "bold")
         lines += wrapped(
             f"{finding.message[:1].upper()}{finding.message[1:]}.",
             width,
@@ -221,3 +220,7 @@ class ExportPane(Pane):
                 for line in wrapped(f"› {found.label}", width, "accent")
             ),
         ]
+
+
+def _subject(finding: Finding) -> str:
+    return finding.subject.replace(" -> ", " → ") or finding.table

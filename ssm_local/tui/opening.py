@@ -40,6 +40,8 @@ class OpenScreen(Frame):
         key("d", "correct('delimiter')", "Delimiter", "Say what separates the cells"),
         key("e", "correct('encoding')", "Encoding", "Say how the text is encoded"),
         key("backspace", "up", "Up", "Go to the folder above", show=False),
+        key("right", "shift(1)", "Scroll", "Scroll the preview sideways; also ←", show=False),
+        key("left", "shift(-1)"),
         key("escape", "app.pop_screen", "Back", "Go back"),
     ]
 
@@ -65,6 +67,16 @@ class OpenScreen(Frame):
         elif path and not isinstance(self._read, SsmError):
             self.app.pop_screen()
             self._chosen(path, self._options)
+
+    def action_shift(self, steps: int) -> None:
+        widest = max(
+            (sum(span.width or width_of(span.text) for span in line) for line in self.preview.lines),
+            default=0,
+        )
+        self.preview.left = max(
+            0, min(self.preview.left + steps * _WIDEST_COLUMN, widest - self.preview.size.width + 1)
+        )
+        self.preview.refresh()
 
     def action_up(self) -> None:
         self._enter(self._folder.parent, self._folder)
@@ -141,7 +153,7 @@ class OpenScreen(Frame):
         return [Span(f"{path.name}/", "accent", width) if path.is_dir() else Span(path.name, width=width)]
 
     def _preview_lines(self, width: int) -> list[Line]:
-        read, self.preview.wide = self._read, 0
+        read = self._read
         if isinstance(read, SsmError):
             return [
                 *wrapped(f"✗ {read}", width, "bad"),
@@ -167,7 +179,6 @@ class OpenScreen(Frame):
             min(max(5, *map(width_of, cells)), _WIDEST_COLUMN)
             for cells in zip(headers, *read.rows, strict=True)
         ]
-        self.preview.wide = sum(widths) + 2 * len(widths)
 
         def row(cells: Any, tone: str, *, is_cell: bool) -> Line:
             pairs = ((Span(c, tone, w, is_cell), Span("  ")) for c, w in zip(cells, widths, strict=True))

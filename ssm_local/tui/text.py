@@ -1,5 +1,6 @@
 """Text as the UI draws it. None of it is ever read as markup, and a cell can be hidden wherever it stands."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,13 +13,12 @@ from ssm_local.core.text import printable
 
 HIDDEN = "•••••"
 _LONGEST = 20_000  # Characters that are wrapped.
-_EIGHTHS = " ▏▎▍▌▋▊▉"
 _WRAPPER = Console()
 
 
 class Span(NamedTuple):
     text: str
-    tone: str = ""  # Any of good, warn, bad, accent, dim, bold and chosen, joined by spaces.
+    tone: str = ""  # Any of good, warn, bad, accent, dim, faint, bold, chosen and resting.
     width: int | None = None  # It is cut or padded to this.
     is_cell: bool = False
     key: str = ""  # What a click on it presses.
@@ -60,8 +60,7 @@ def flowed(pieces: Sequence[Line], width: int) -> list[Line]:
 
 
 def bar(share: float, width: int) -> str:
-    whole, rest = divmod(round(share * width * 8), 8)
-    return ("█" * whole + _EIGHTHS[rest].strip() or ("▏" if share else "")).ljust(width)
+    return ("■" * math.ceil(share * width)).ljust(width)
 
 
 def counted(number: int, noun: str) -> str:

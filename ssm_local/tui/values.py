@@ -212,8 +212,8 @@ class ValuesPane(Pane):
         besides = self._draft and self._draft.targets.get(sheet.link.column) != sheet.link.target
         room = width - 2 - len(left)
         name = f"+ {sheet.variable.name}" if besides else str(sheet.link.column)
-        target = "" if besides or width < 36 else f"  {sheet.variable.name}"
-        used = min(width_of(name), room)
+        used = room if room < 48 else room // 2
+        target = "" if besides else f" {sheet.variable.name}"
         return [
             mark(Status.REVIEW if left else Status.MATCHED),
             Span(name, width=used),

@@ -1,26 +1,23 @@
 """The three widgets of which every screen is made. Each draws only the lines in view."""
 
+import math
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import ClassVar, Generic, TypeVar
 
-from rich.segment import Segment
-from rich.style import Style
 from textual import events
 from textual.binding import Binding, BindingType
-from textual.color import Color
 from textual.content import Content
-from textual.geometry import Size
-from textual.scroll_view import ScrollView
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 from ssm_local.core.text import printable
-from ssm_local.tui.text import HIDDEN, Line, Span, fit, wrapped
+from ssm_local.tui.drawing import draw
+from ssm_local.tui.text import Line, Span, wrapped
 
 Item = TypeVar("Item")
 
-_COLOURS = {"good": "text-success", "warn": "text-warning", "bad": "text-error", "accent": "text-primary"}
+_LINES_A_NOTCH = 2  # Of the mouse wheel.
 
 
 def key(keys: str, action: str, label: str = "", help: str = "", *, show: bool = True) -> Binding:
@@ -32,40 +29,6 @@ def set_title(widget: Widget, title: str, subtitle: str = "") -> None:
     for name, text in (("border_title", title), ("border_subtitle", subtitle)):
         if (getattr(widget, f"_{name}") or Content()).plain != (text := printable(text[:300])):
             setattr(widget, name, Content(text))
-
-
-@lru_cache(maxsize=512)
-def _style(tone: str, base: Style, colours: tuple[tuple[str, str], ...]) -> Style:
-    tones, known = tone.split(), dict(colours)
-    style = base + Style(bold="bold" in tones or None)
-    for name in tones:
-        if name in _COLOURS:
-            style += Style(color=Color.parse(known[name]).rich_color)
-    if not (base.color and base.bgcolor and base.color.triplet and base.bgcolor.triplet):
-        return style + Style(dim="dim" in tones, reverse="chosen" in tones, underline="resting" in tones)
-    ink, paper = Color.from_rich_color(base.color), Color.from_rich_color(base.bgcolor)
-    if "dim" in tones:
-        style += Style(color=ink.blend(paper, 0.36).rich_color)
-    if "chosen" in tones:
-        style += Style(bgcolor=paper.blend(Color.parse(known["primary"]), 0.3).rich_color)
-    elif "resting" in tones:
-        style += Style(bgcolor=paper.blend(ink, 0.09).rich_color)
-    return style
-
-
-def draw(widget: Widget, line: Line, width: int, tone: str = "", skip: int = 0) -> Strip:
-    """Every character on the screen passes through here."""
-    theme, base = widget.app.theme_variables, widget.rich_style
-    colours = (("primary", theme["primary"]), *((name, theme[colour]) for name, colour in _COLOURS.items()))
-    hiding = widget.app.has_class("-hiding")
-    segments = []
-    for span in line:
-        text = HIDDEN if hiding and span.is_cell else span.text
-        style = _style(f"{span.tone} {tone}", base, colours)
-        if span.key:
-            style += Style.from_meta({"@click": f"app.simulate_key({span.key!r})"})
-        segments.append(Segment(printable(text) if span.width is None else fit(text, span.width), style))
-    return Strip(segments).crop_extend(skip, skip + width, _style(tone, base, colours))
 
 
 class Bar(Widget):
@@ -97,35 +60,86 @@ class Bar(Widget):
         return draw(self, lines[y] if y < len(lines) else (), self.size.width)
 
 
-class Page(ScrollView):
-    """Text that scrolls. It is laid out when it is next drawn, so a held key costs no more than one page."""
+class Scrolling(Widget, can_focus=True):
+    """Lines beside a scroll bar. Textual's own lays the whole screen out whenever the length changes."""
 
-    def __init__(self, lines: Callable[[int], Sequence[Line]], id: str, *, wide: int = 0) -> None:
-        """It scrolls sideways if `wide`, its width, is given."""
-        super().__init__(id=id)
-        self.wide, self._make = wide, lines
-        self._lines: Sequence[Line] = ()
+    top = 0  # The first line in view.
 
-    def update(self) -> None:
-        if self.size.width:
-            self._lines = self._make(self.size.width - 1)  # Room for the scroll bar.
-            # Within the view, the size is kept as it is: a change would lay the whole screen out again.
-            self.virtual_size = Size(
-                self.wide, len(self._lines) if len(self._lines) > self.size.height else 0
-            )
-            self.scroll_y = self.scroll_target_y = 0
+    @property
+    def length(self) -> int:
+        raise NotImplementedError
+
+    def strip(self, number: int, width: int) -> Strip:
+        raise NotImplementedError
+
+    def scroll_to_line(self, top: int) -> None:
+        if (top := max(0, min(top, self.length - self.size.height))) != self.top:
+            self.top = top
             self.refresh()
 
-    def on_resize(self) -> None:
-        self.update()
-
     def render_line(self, y: int) -> Strip:
-        y += self.scroll_offset.y
-        line = self._lines[y] if y < len(self._lines) else ()
-        return draw(self, line, self.size.width, skip=self.scroll_offset.x)
+        (width, height), length = self.size, self.length
+        thumb = max(1, height * height // max(length, 1))
+        start = math.ceil(self.top * (height - thumb) / (length - height)) if length > height else height
+        edge = draw(self, [Span("▐" if start <= y < start + thumb else " ", "faint")], 1)
+        return Strip.join([self.strip(self.top + y, width - 1), edge])
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_to_line(self.top + _LINES_A_NOTCH)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_to_line(self.top - _LINES_A_NOTCH)
+
+    def on_click(self, event: events.Click) -> None:
+        offset, (width, height) = event.get_content_offset(self), self.size
+        if offset and offset.x == width - 1:
+            self.scroll_to_line(offset.y * (self.length - height) // max(height - 1, 1))
+        elif offset and self.top + offset.y < self.length:
+            self.clicked(self.top + offset.y, twice=event.chain == 2)
+
+    def clicked(self, number: int, *, twice: bool) -> None:
+        """A line has been clicked."""
 
 
-class Rows(ScrollView, Generic[Item], can_focus=True):
+class Page(Scrolling):
+    """Text that scrolls. `lines` is given the width."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("up,k", "move(-1)"),
+        key("down,j", "move(1)"),
+        key("pageup", "move(-10)"),
+        key("pagedown", "move(10)"),
+    ]
+
+    def __init__(self, lines: Callable[[int], Sequence[Line]], id: str) -> None:
+        super().__init__(id=id)
+        self.left = 0  # Characters out of view.
+        self._make = lines
+        self._drawn: tuple[int, Sequence[Line]] | None = None
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        """They are made when they are next drawn, so a held key costs one page a frame."""
+        if not self._drawn or self._drawn[0] != self.size.width:
+            self._drawn = self.size.width, self._make(self.size.width - 1)
+        return self._drawn[1]
+
+    @property
+    def length(self) -> int:
+        return len(self.lines)
+
+    def update(self) -> None:
+        self._drawn, self.top, self.left = None, 0, 0
+        self.refresh()
+
+    def action_move(self, lines: int) -> None:
+        self.scroll_to_line(self.top + lines)
+
+    def strip(self, number: int, width: int) -> Strip:
+        return draw(self, self.lines[number] if number < self.length else (), width, skip=self.left)
+
+
+class Rows(Scrolling, Generic[Item]):
     """A list with a cursor. `moved` is called at once, so a key that follows finds everything in place."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -150,6 +164,10 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
         self._row, self._moved = row, moved
 
     @property
+    def length(self) -> int:
+        return len(self.items)
+
+    @property
     def current(self) -> Item | None:
         return self.items[self.cursor] if self.items else None
 
@@ -162,8 +180,7 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     def go_to(self, cursor: int) -> None:
         cursor = max(0, min(cursor, len(self.items) - 1))
         if cursor != self.cursor:
-            self.refresh_line(self.cursor)
-            self.refresh_line(cursor)
+            self.refresh(*(Region(0, row - self.top, self.size.width, 1) for row in (self.cursor, cursor)))
             self.cursor = cursor
             self._fit()
             self._moved()
@@ -177,31 +194,23 @@ class Rows(ScrollView, Generic[Item], can_focus=True):
     def on_resize(self) -> None:
         self._fit()
 
-    def on_click(self, event: events.Click) -> None:
-        offset = event.get_content_offset(self)
-        if offset and (row := offset.y + self.scroll_offset.y) < len(self.items):
-            self.go_to(row)
-            if event.chain == 2:
-                self.app.simulate_key("enter")
+    def clicked(self, number: int, *, twice: bool) -> None:
+        self.go_to(number)
+        if twice:
+            self.app.simulate_key("enter")
 
     def _fit(self) -> None:
         """Keep the cursor in view, with a row to spare on either side."""
-        height = self.size.height
-        self.virtual_size = Size(0, len(self.items) if len(self.items) > height else 0)
-        if height:
+        if height := self.size.height:
             margin = int(height > 3)
-            top = min(max(self.scroll_offset.y, self.cursor + margin + 1 - height), self.cursor - margin)
-            self.scroll_y = self.scroll_target_y = max(0, min(top, len(self.items) - height))
+            self.scroll_to_line(min(max(self.top, self.cursor + margin + 1 - height), self.cursor - margin))
 
-    def render_line(self, y: int) -> Strip:
-        width, row = self.size.width, y + self.scroll_offset.y
-        if row >= len(self.items):
-            lines = () if self.items else wrapped(self.empty, width - 2, "dim")
-            return draw(self, [Span(" "), *lines[y]] if y < len(lines) else (), width)
-        line = self._row(self.items[row], width - 2)
-        if row != self.cursor:
+    def strip(self, number: int, width: int) -> Strip:
+        if number >= len(self.items):
+            lines = () if self.items else wrapped(self.empty, width - 1, "dim")
+            return draw(self, [Span(" "), *lines[number]] if number < len(lines) else (), width)
+        line = self._row(self.items[number], width - 1)
+        if number != self.cursor:
             return draw(self, [Span(" "), *line], width)
-        active = self.has_focus or not self.can_focus
-        return draw(
-            self, [Span("▌" if active else "▏", "accent"), *line], width, "chosen" if active else "resting"
-        )
+        sign, tone = ("▌", "chosen") if self.has_focus or not self.can_focus else ("▏", "resting")
+        return draw(self, [Span(sign, "accent"), *line], width, tone)
