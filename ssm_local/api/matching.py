@@ -105,11 +105,10 @@ def _recall(database: Database) -> Callable[[Run], tuple[ColumnMatch, ...]]:
     """What gives a run's matches in the light of past decisions. With none, nothing more is imported."""
     if not has_decisions(database):
         return lambda run: run.columns
-    from ssm_local.api.memory import read_memory
-    from ssm_local.review.columns import Columns
+    from ssm_local.api.memory import columns_of, read_memory
 
     memory = read_memory(database)
-    return lambda run: tuple(Columns(run.columns, run.profiles, resources.load_standard, memory).matches)
+    return lambda run: tuple(columns_of(run, memory).matches)
 
 
 def retrieve_candidates(table: Table, top_k: int = 10, progress: Progress = silent) -> Run:

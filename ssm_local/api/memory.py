@@ -9,23 +9,45 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
+from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import sha256
+from ssm_local.matching.sketch import sketch_profile
+from ssm_local.matching.tokens import cell_keys
+from ssm_local.review.columns import Columns
 from ssm_local.review.history import History
 from ssm_local.review.memory import Memory, Precedent, known_as
+from ssm_local.review.traits import LEAST_FITTING
+from ssm_local.standards.standard import Variable
 from ssm_local.store.database import transaction
 from ssm_local.store.decision import Action, Entry
 from ssm_local.store.history import append_action, read_history
 from ssm_local.store.runs import has_decisions, read_digests
 from ssm_local.store.sealing import Seal
+from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
+    from ssm_local.api.matching import Run
     from ssm_local.outputs.planner import Planner
 
 
 def read_memory(database: Database, without_run: int | None = None) -> Memory:
     return Memory(read_history(database), read_digests(database), without_run)
+
+
+def columns_of(run: Run, memory: Memory, history: History | None = None) -> Columns:
+    return Columns(run.columns, run.profiles, resources.load_standard, _knows_cells, memory, history)
+
+
+def _knows_cells(profile: Profile, variable: Variable) -> bool:
+    index = resources.load_index()
+    shares = index.example_cells.dot(cell_keys(sketch_profile(profile).cells), len(index.slots))
+    return any(
+        share >= LEAST_FITTING
+        for slot, share in zip(index.slots, shares, strict=True)
+        if slot.name == variable.name
+    )
 
 
 def remembered(db: Path | None = None) -> list[Precedent]:

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 
 from ssm_local.api import resources
 from ssm_local.api.matching import Run, select_among_candidates
+from ssm_local.api.memory import columns_of
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.select import LlmMode
-from ssm_local.review.columns import Columns
 from ssm_local.review.history import History
 from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
 from ssm_local.store.database import transaction
@@ -45,7 +45,7 @@ class Review:
         assert run.id is not None
         self.run, self.id, self.history, self.db, self.place = run, run.id, history, db, place
         self.memory, self.seal, self.digest = memory, seal, digest
-        self.columns = Columns(run.columns, run.profiles, resources.load_standard, memory, history)
+        self.columns = columns_of(run, memory, history)
         self.version = 0  # Grows with every change.
 
     @property

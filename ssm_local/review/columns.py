@@ -10,7 +10,7 @@ from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.review.history import History
 from ssm_local.review.memory import Memory, Precedent, known_as
 from ssm_local.review.similar import Lesson, Lessons, informed, with_candidate, worded_alike, wording
-from ssm_local.review.traits import contradiction, traits_of
+from ssm_local.review.traits import KnowsCells, contradiction, recoded, traits_of
 from ssm_local.standards.standard import Standard
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.tables.profile import Profile
@@ -29,6 +29,7 @@ class Columns:
         machine: Sequence[ColumnMatch],
         profiles: Sequence[Profile],
         standard: Callable[[], Standard],
+        knows_cells: KnowsCells,
         memory: Memory,
         history: History | None = None,
     ) -> None:
@@ -37,6 +38,8 @@ class Columns:
         self.positions = {match.key: position for position, match in enumerate(machine)}
         self.traits = list(map(traits_of, profiles, machine))
         self._standard, self._memory, self._history = standard, memory, history or History()
+        self._knows_cells = knows_cells
+        self._suggested = Counter(traits.suggested for traits in self.traits)
         self._wordings = [wording(match.key.header) for match in machine]
         self._worded: dict[str, list[int]] = defaultdict(list)
         for position, worded in enumerate(self._wordings):
@@ -74,7 +77,9 @@ class Columns:
         """The match as it would be with no decision on this very column."""
         lesson = self._lessons[position]
         match = self.machine[position]
-        return informed(match, lesson) if lesson and lesson.precedent.column != match.key else match
+        if not lesson or lesson.precedent.column == match.key:
+            return match
+        return informed(match, lesson, has_rival=self._suggested[self.traits[position].suggested] > 1)
 
     def options(self, position: int) -> list[Candidate]:
         """The candidates, in an order that a decision on the column does not change."""
@@ -151,12 +156,13 @@ class Columns:
         target, doubt = precedents[0].decision.answer, self._doubt(precedents[0], position, is_own=bool(own))
         if target is None and match.status == Status.NO_MATCH:
             return match
-        offered = target and self._standard().find(target)
+        offered = self._standard().find(target) if target and target != match.target else None
         return replace(
             match,
             status=Status.REVIEW,
-            confidence=None if offered else match.confidence,
-            candidates=with_candidate(match, offered.id) if offered else match.candidates,
+            candidates=with_candidate(match, offered.id, int(bool(match.target)))
+            if offered
+            else match.candidates,
             reason=f"you decided on {target or 'no match'} before, but {doubt}",
         )
 
@@ -170,7 +176,16 @@ class Columns:
             return ""
         if not is_own and _NAMELESS.fullmatch(known_as(precedent.column).header):
             return "the header does not tell that this is the same column"
-        return contradiction(precedent.traits, self.profiles[position], variable)
+        machine = self.machine[position]
+        if machine.status == Status.MATCHED and machine.target not in (target, precedent.traits.suggested):
+            return "these cells point to another variable"
+        if (
+            machine.target == target
+            and variable
+            and recoded(precedent.traits, self.profiles[position], variable)
+        ):
+            return ""
+        return contradiction(precedent.traits, self.profiles[position], variable, self._knows_cells)
 
 
 def _settled(match: ColumnMatch, precedent: Precedent, decided_by: DecidedBy) -> ColumnMatch:

@@ -1,8 +1,10 @@
 """What a decision teaches about columns that resemble the decided one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
+from itertools import chain
 from typing import NamedTuple
 
 from rapidfuzz import fuzz, process
@@ -18,6 +20,9 @@ from ssm_local.store.decision import Traits
 _ALIKE_FROM = 75  # The likeness of two headers, out of 100;
 _ALIKE_WITH_CELLS_FROM = 55  # less will do when the columns share their categories.
 _NEAREST = 8
+_MOST_CONFIRMED = 50  # The newest of each variable.
+_STEM = 5  # Letters.
+_FILLERS = frozenset({"the", "for", "and", "with", "from", "was", "has"})
 _AGREEMENT = 4  # A person's agreement on a similar column multiplies the odds of the machine's choice.
 _EVEN = 0.5
 
@@ -42,29 +47,44 @@ class Lessons:
     def __init__(self, precedents: Iterable[Precedent]) -> None:
         """`precedents` are decisions on columns, newest first."""
         self._by_wording: dict[str, dict[Traits, Precedent]] = {}
+        self._confirmed: dict[str, list[tuple[set[str], Precedent]]] = {}  # By variable.
         for precedent in precedents:
-            alike = self._by_wording.setdefault(wording(precedent.column.header), {})
-            alike.setdefault(precedent.traits, precedent)
+            worded, traits = wording(precedent.column.header), precedent.traits
+            if self._by_wording.setdefault(worded, {}).setdefault(traits, precedent) is not precedent:
+                continue
+            if precedent.decision.answer == traits.suggested:
+                self._confirmed.setdefault(traits.suggested, []).append((_stems(worded), precedent))
         self._wordings = list(self._by_wording)
         self._found: dict[tuple[str, Traits], Lesson | None] = {}
 
     def nearest(self, worded: str, traits: Traits) -> Lesson | None:
         if (worded, traits) not in self._found:
-            lessons = (
-                Lesson(precedent, likeness, then.suggested == traits.suggested)
-                for other, likeness in worded_alike(worded, self._wordings, _NEAREST)
-                for then, precedent in self._by_wording[other].items()
-                if same_family(then.kind, traits.kind)
-                and (likeness >= _ALIKE_FROM or _share_categories(then, traits))
-            )
+            lessons = chain(self._worded_alike(worded, traits), self._confirmed_alike(worded, traits))
             self._found[worded, traits] = max(
-                lessons, key=lambda lesson: (lesson.same_suggestion, lesson.likeness), default=None
+                (lesson for lesson in lessons if same_family(lesson.precedent.traits.kind, traits.kind)),
+                key=lambda lesson: (lesson.same_suggestion, lesson.likeness),
+                default=None,
             )
         return self._found[worded, traits]
 
+    def _worded_alike(self, worded: str, traits: Traits) -> Iterator[Lesson]:
+        for other, likeness in worded_alike(worded, self._wordings, _NEAREST):
+            for then, precedent in self._by_wording[other].items():
+                if likeness >= _ALIKE_FROM or _share_categories(then, traits):
+                    yield Lesson(precedent, likeness, then.suggested == traits.suggested)
 
-def informed(match: ColumnMatch, lesson: Lesson) -> ColumnMatch:
-    """The machine's match, in the light of a decision on a similar column. Only agreement can settle it."""
+    def _confirmed_alike(self, worded: str, traits: Traits) -> Iterator[Lesson]:
+        """Where a person confirmed the very suggestion, two words or the categories in common will do."""
+        for stems, precedent in self._confirmed.get(traits.suggested, [])[:_MOST_CONFIRMED]:
+            if len(stems & _stems(worded)) > 1 or _share_categories(precedent.traits, traits):
+                yield Lesson(precedent, 0, same_suggestion=True)
+
+
+def informed(match: ColumnMatch, lesson: Lesson, *, has_rival: bool) -> ColumnMatch:
+    """The machine's match, in the light of a decision on a similar column.
+
+    Only agreement can settle it, and not if it has a rival: another column of its table with that suggestion.
+    """
     target, header = lesson.precedent.decision.answer, lesson.precedent.column
     if not match.candidates or match.confidence is None:
         return match
@@ -76,8 +96,10 @@ def informed(match: ColumnMatch, lesson: Lesson) -> ColumnMatch:
         return replace(match, status=status, confidence=_with_odds(match, 1 / _AGREEMENT), reason=reason)
     reason = f"like '{header}', which you matched to {target.rpartition('.')[2]}"
     if target == match.candidates[0].target:
-        confidence = _with_odds(match, _AGREEMENT)
-        settled = confidence >= MATCHED_FROM and match.status != Status.NO_MATCH
+        confidence = _with_odds(match, 1 if has_rival else _AGREEMENT)
+        if has_rival and match.status == Status.NO_MATCH:
+            return match
+        settled = confidence >= MATCHED_FROM and match.status != Status.NO_MATCH and not has_rival
         status = Status.MATCHED if settled or match.status == Status.MATCHED else Status.REVIEW
         return replace(match, status=status, confidence=confidence, reason=f"{reason}; {match.reason}")
     if lesson.same_suggestion:
@@ -106,3 +128,8 @@ def _share_categories(one: Traits, other: Traits) -> bool:
     """Yes and no are shared by too many columns to count."""
     ours, theirs = ({*map(letters, traits.categories)} - {"yes", "no", "y", "n"} for traits in (one, other))
     return 2 * len(ours & theirs) > max(len(ours), len(theirs))
+
+
+@lru_cache(maxsize=64)
+def _stems(worded: str) -> set[str]:
+    return {word[:_STEM] for word in worded.split() if len(word) > 2 and word not in _FILLERS}

@@ -1,7 +1,7 @@
 """What is kept of a decided column, and whether another column's cells contradict it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from ssm_local.core.text import letters
 from ssm_local.matching.result import ColumnMatch
@@ -11,9 +11,12 @@ from ssm_local.store.runs import recurring_categories
 from ssm_local.tables.profile import Kind, Profile
 from ssm_local.values.absence import absence
 
+# Whether other datasets write the variable with such cells.
+KnowsCells = Callable[[Profile, Variable], bool]
+
 _KEPT = 12  # Categories.
 _MOST_CODES = 12
-_LEAST_FITTING = 1 / 3  # Of the rows.
+LEAST_FITTING = 1 / 3  # Of the rows.
 _FAMILIES = {
     Kind.INTEGER: {"numbers"},
     Kind.NUMBER: {"numbers"},
@@ -34,7 +37,14 @@ def same_family(one: Kind, other: Kind) -> bool:
     return not _FAMILIES[one].isdisjoint(_FAMILIES[other])
 
 
-def contradiction(then: Traits, profile: Profile, variable: Variable | None) -> str:
+def recoded(then: Traits, profile: Profile, variable: Variable) -> bool:
+    """Whether one column spells out the variable's categories and the other gives them small numbers."""
+    magnitude = _magnitude(profile) if then.magnitude is None else then.magnitude
+    kinds = {then.kind, profile.kind} == {Kind.CATEGORY, Kind.INTEGER}
+    return bool(variable.values) and kinds and magnitude == 1 and profile.distinct <= _MOST_CODES
+
+
+def contradiction(then: Traits, profile: Profile, variable: Variable | None, knows_cells: KnowsCells) -> str:
     """How the cells speak against a decision for `variable`, or for no match. Empty if they do not."""
     if not same_family(then.kind, profile.kind):
         return f"its cells were of the kind {then.kind}, and these are of the kind {profile.kind}"
@@ -44,9 +54,9 @@ def contradiction(then: Traits, profile: Profile, variable: Variable | None) -> 
         if abs(magnitude - then.magnitude) >= (1 if outgrew_codes else 2):
             return "its numbers were of another size"
     permissible = [value.value for value in variable.values] if variable else []
-    if then.categories and (permissible or not variable) and not _fit(profile, then.categories, permissible):
-        return "its cells were different ones"
-    return ""
+    if not then.categories or (variable and not permissible) or _fit(profile, then.categories, permissible):
+        return ""
+    return "" if variable and knows_cells(profile, variable) else "its cells were different ones"
 
 
 def _magnitude(profile: Profile) -> int | None:
@@ -60,7 +70,7 @@ def _fit(profile: Profile, categories: Iterable[str], permissible: Iterable[str]
     cells = [(_plain(cell), rows) for cell, rows in profile.frequent[:_KEPT] if not absence(cell)]
     known = dict.fromkeys(map(_plain, (*categories, *permissible)))
     fitting = sum(rows for cell, rows in cells if cell in known or any(_akin(cell, other) for other in known))
-    return fitting >= _LEAST_FITTING * sum(rows for _, rows in cells)
+    return fitting >= LEAST_FITTING * sum(rows for _, rows in cells)
 
 
 def _plain(cell: str) -> str:

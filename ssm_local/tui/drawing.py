@@ -24,6 +24,10 @@ def _style(tone: str, base: Style, colours: tuple[tuple[str, str], ...]) -> Styl
     if not (base.color and base.bgcolor and base.color.triplet and base.bgcolor.triplet):
         return style + Style(dim="dim" in tones, reverse="chosen" in tones, underline="resting" in tones)
     ink, paper = Color.from_rich_color(base.color), Color.from_rich_color(base.bgcolor)
+    if (
+        paper.brightness > 0.5 and style.color and style.color != base.color
+    ):  # For contrast on a light ground.
+        style += Style(color=Color.from_rich_color(style.color).blend(ink, 0.3).rich_color)
     if "dim" in tones or "faint" in tones:
         style += Style(color=ink.blend(paper, 0.36 if "dim" in tones else 0.7).rich_color)
     if "chosen" in tones:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult, SystemCommand
 from textual.await_complete import AwaitComplete
@@ -120,9 +120,10 @@ class Frame(Screen[None]):
 
     def action_hide_cells(self) -> None:
         self.app.toggle_class("-hiding")
-        self.say("Cells are hidden. x shows them again." if self.app.has_class("-hiding") else "")
-        self.heading.update()
         for screen in self.app.screen_stack:
+            if isinstance(screen, Frame):  # Its last message may quote a cell.
+                screen.say("Cells are hidden. x shows them again." if self.app.has_class("-hiding") else "")
+                screen.heading.update()
             for widget in screen.walk_children():
                 if isinstance(widget, Page):
                     widget.update()
@@ -165,7 +166,7 @@ class Frame(Screen[None]):
         )
 
     def _key_lines(self, width: int) -> list[Line]:
-        pieces: list[Any] = [
+        pieces = [
             [
                 Span(f" {self._name_of(found)} ", "accent bold", key=found.binding.key),
                 Span(f"{found.binding.description} ", key=found.binding.key),

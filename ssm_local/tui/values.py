@@ -126,12 +126,15 @@ class ValuesPane(Pane):
             await self._follow(Choice("", then=lambda: getattr(draft, name)(sheet.link)))
 
     async def action_accept_column(self) -> None:
-        self._decide([decision for item in await self._open_items() for decision in item.accept])
+        items = await self._open_items()
+        self._decide(
+            [decision for item in items for decision in item.accept],
+            "No row here has a suggestion to accept.",
+        )
 
     async def action_refuse_column(self) -> None:
-        self._decide(
-            [decision for item in await self._open_items() if item.is_cell for decision in item.refuse]
-        )
+        cells = [item for item in await self._open_items() if item.is_cell]
+        self._decide([decision for item in cells for decision in item.refuse], "No cell here is in review.")
 
     async def action_drop(self) -> None:
         if await self._current() and (sheet := self.links.current) and self._draft:
@@ -154,11 +157,13 @@ class ValuesPane(Pane):
         if opening := self.desk.follow(chosen, self._move_on):
             await opening
 
-    def _decide(self, decisions: Sequence[Decision]) -> None:
+    def _decide(self, decisions: Sequence[Decision], if_none: str = "") -> None:
+        """`if_none` is given with decisions on a whole column, after which the cursor always moves on."""
         if not decisions:
-            self.desk.say("This column has no such row left.", "dim")
+            self.desk.say(if_none, "dim")
         elif self.desk.decide(decisions):
             self._move_on()
+            self._onward |= bool(if_none)
 
     def _move_on(self) -> None:
         item = self.items.current

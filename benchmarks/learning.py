@@ -1,0 +1,93 @@
+"""Counts the columns that need review in a CPTAC table, without and with gold decisions on the five others.
+
+Usage: python benchmarks/learning.py BENCH [--llm off|auto]
+BENCH holds `tables/cptac_*.csv` and, under the same names, `gold/*.csv` with the columns `source,target`.
+Each table takes its turn as the sixth. Where the gold allows several variables, the decision is the one that
+the machine ranks highest.
+"""
+
+import argparse
+import csv
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from ssm_local.api.matching import match
+from ssm_local.api.runs import open_review
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.store.decision import Decision, Topic
+
+
+class Tally(NamedTuple):
+    reviews: int
+    in_gold: int  # The reviews of columns that the gold labels. It teaches nothing about the others.
+    remembered: int
+    missed: int  # Gold columns that are called no match.
+    wrong: int  # Gold columns that are matched, to a variable that the gold does not allow.
+
+
+def read_gold(table: Path) -> dict[str, list[str]]:
+    gold = defaultdict(list)
+    with (table.parent.parent / "gold" / table.name).open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            gold[row["source"].strip()].append(row["target"])
+    return dict(gold)
+
+
+def decide_gold(table: Path, db: Path) -> None:
+    review, gold = open_review(table, db=db), read_gold(table)
+    decisions = []
+    for column in review.columns.machine:
+        allowed = [name for name in gold.get(column.key.header.strip(), ()) if review.standard.find(name)]
+        ranked = [found.target for found in column.candidates if found.target.rpartition(".")[2] in allowed]
+        if allowed:
+            decisions.append(
+                Decision(Topic.COLUMN, review.standard.variable([*ranked, *allowed][0]).id, column.key)
+            )
+    review.decide(decisions)
+
+
+def tally(table: Path, db: Path, llm: str) -> Tally:
+    columns, gold = match(table, llm=llm, db=db).columns, read_gold(table)
+    labelled = [(column, gold[header]) for column in columns if (header := column.key.header.strip()) in gold]
+    return Tally(
+        sum(column.status == Status.REVIEW for column in columns),
+        sum(column.status == Status.REVIEW for column, _ in labelled),
+        sum(column.decided_by == DecidedBy.REMEMBERED for column in columns),
+        sum(column.status == Status.NO_MATCH for column, _ in labelled),
+        sum(
+            column.status == Status.MATCHED and (column.target or "").rpartition(".")[2] not in allowed
+            for column, allowed in labelled
+        ),
+    )
+
+
+def print_row(name: str, before: Tally, after: Tally) -> None:
+    print(f"{name:<18}" + "".join(f"{f'{old} -> {new}':>12}" for old, new in zip(before, after, strict=True)))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("bench", type=Path)
+    parser.add_argument("--llm", choices=("off", "auto"), default="off")
+    arguments = parser.parse_args()
+    tables = sorted((arguments.bench / "tables").glob("cptac_*.csv"))
+    if not tables:
+        parser.error(f"{arguments.bench} has no tables/cptac_*.csv")
+    print(f"{'The sixth table':<18}" + "".join(f"{name:>12}" for name in Tally._fields))
+    befores, afters = [], []
+    for sixth in tables:
+        with tempfile.TemporaryDirectory() as folder:
+            db = Path(folder) / "runs.db"
+            befores.append(tally(sixth, db, arguments.llm))
+            for table in tables:
+                if table != sixth:
+                    decide_gold(table, db)
+            afters.append(tally(sixth, db, arguments.llm))
+        print_row(sixth.stem, befores[-1], afters[-1])
+    print_row("All", *(Tally(*map(sum, zip(*tallies, strict=True))) for tallies in (befores, afters)))
+
+
+if __name__ == "__main__":
+    main()
