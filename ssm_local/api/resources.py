@@ -21,7 +21,7 @@ def setup(progress: Progress = silent) -> None:
     """Download the base models and the dictionary, and build the runtime files that are missing or damaged."""
     from ssm_local.install.setup import BUILDERS, set_up
 
-    set_up([p for p in BUILDERS if p is not parts.SELECTOR or parts.SELECTOR_ADAPTER.exists()], progress)
+    set_up(list(BUILDERS), progress)
 
 
 @cache

@@ -15,7 +15,7 @@ def from_hub(folder: str, repository: str, revision: str, file: str) -> None:
 
     class Reporter(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": False})
+            super().__init__(*args, **{**options, "disable": False})  # type: ignore[no-untyped-call]
 
         def display(self, *args: Any, **options: Any) -> None:
             print(int(self.n), int(self.total or 0), flush=True)

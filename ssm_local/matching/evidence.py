@@ -93,5 +93,4 @@ def _cells(sketch: Sketch, index: Index) -> dict[str, Scores]:
         "example_cells": index.example_cells.dot(keys, size),
         "cell_words": index.cell_stems.cosine(tokens.stems(sketch.cells), size),
         "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(sketch.cells), size)),
-        "type": np.log(0.01 + index.broad_types.dot(tokens.broad_types(sketch.cells), size)),
     }

@@ -55,7 +55,6 @@ class Index:
     permissible: Postings
     example_cells: Postings
     shapes: Postings
-    broad_types: Postings
 
     def slots_of(self, entries: NDArray[np.int32]) -> NDArray[np.intp]:
         return self.starts.searchsorted(entries, "right") - 1
@@ -124,7 +123,6 @@ def build_index(
         permissible=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in values]),
         example_cells=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in seen]),
         shapes=Postings.of([tokens.shapes(group) for group in cells]),
-        broad_types=Postings.of([tokens.broad_types(group) for group in cells]),
     )
 
 

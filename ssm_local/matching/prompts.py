@@ -8,7 +8,7 @@ from ssm_local.matching.sketch import Sketch
 from ssm_local.standards.corpus import NONE
 
 _CELLS = 4
-_DESCRIPTION_LENGTH = 160
+_DESCRIPTION_LENGTH = 120
 
 
 def tuned_prompt(sketch: Sketch) -> str:

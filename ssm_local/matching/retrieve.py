@@ -6,12 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.text import letters
+from ssm_local.core.text import letters, words
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
 from ssm_local.matching.index import Index, Slot
-from ssm_local.matching.sketch import Sketch
-from ssm_local.matching.tokens import broad_types
+from ssm_local.matching.sketch import DATE, Sketch
 from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.standard import ValueType
 
@@ -49,13 +48,14 @@ def retrieve(
 ) -> list[Retrieval]:
     variables = list(enumerate(index.slots[:-1]))
     by_name = {letters(name): place for place, slot in variables for name in (slot.target, slot.name)}
+    by_words = {_in_any_order(slot.name): place for place, slot in variables}
     cde_ids = np.array([slot.cde_id or "-" for slot in index.slots])
     retrievals = []
     for sketch, evidence in zip(sketches, gather_evidence(sketches, index, encoder, progress), strict=True):
         same_cde = cde_ids == sketch.cde_id
         scores = log_shares(_weigh(evidence, calibration) + _SAME_CDE * same_cde)
         places = (-scores[:-1]).argsort(kind="stable")[:count].tolist()
-        named = by_name.get(letters(sketch.header))
+        named = by_name.get(letters(sketch.header), by_words.get(_in_any_order(sketch.header)))
         if named is not None and named not in places:
             places.append(named)
         # Reversed, so that each slot keeps its nearest entry.
@@ -83,6 +83,11 @@ def log_shares(scores: Scores) -> Scores:
     return shares
 
 
+def _in_any_order(name: str) -> tuple[str, ...]:
+    """The same for `year_of_birth` and `Birth year`."""
+    return tuple(sorted(word for word in words(name) if word not in ("at", "of", "to")))
+
+
 def _weigh(evidence: Evidence, calibration: Calibration) -> Scores:
     kinds, none_weights = evidence.kinds, calibration.none_weights
     scores = np.sum([weight * kinds[kind] for kind, weight in calibration.weights.items()], axis=0)
@@ -97,6 +102,9 @@ def _contradicts(sketch: Sketch, slot: Slot, evidence: Evidence, place: int) -> 
     if not sketch.cells or slot.type == ValueType.TEXT:
         return False
     if slot.type in (ValueType.INTEGER, ValueType.NUMBER):
-        return broad_types(sketch.cells).get("text", 0) > 0.5
+        return (
+            sum(cell != DATE and not any(map(str.isdigit, cell)) for cell in sketch.cells)
+            > len(sketch.cells) / 2
+        )
     known = np.maximum(evidence.kinds["permissible"], evidence.kinds["example_cells"])
     return bool(evidence.kinds["permissible"][place] < 0.5 and known[place] < max(0.5, known.max()))

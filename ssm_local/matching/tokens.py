@@ -33,17 +33,6 @@ def shapes(cells: Iterable[str]) -> Bag:
     return _shares([_shape(cell) for cell in cells])
 
 
-def broad_types(cells: Iterable[str]) -> Bag:
-    return _shares([broad_type(cell) for cell in cells])
-
-
-def broad_type(cell: str) -> str:
-    number = parse_number(cell)
-    if number is None:
-        return "date" if cell == DATE else "text"
-    return "code" if number in (0, 1, 2) else "number"
-
-
 def _shape(cell: str) -> str:
     number = parse_number(cell)
     if number is None:

@@ -3,7 +3,8 @@
 import numpy as np
 import onnxruntime  # noqa: F401  Must come first: loaded after USearch's own C++ runtime, it crashes.
 from numpy.typing import NDArray
-from usearch.index import MetricKind, search
+from usearch.compiled import MetricKind
+from usearch.index import search
 
 from ssm_local.runtime.encoder import Vectors, cores
 

@@ -46,8 +46,8 @@ def calibration() -> None:
     exam = _exam()
     fitted = calibrate(exam, _log)
     _write_json(asdict(fitted), parts.CALIBRATION)
-    right = sum(map(is_right, exam.retrieve(fitted), exam.answers))
-    print(f"{right} of {len(exam.answers)} held-back columns are right.")
+    right = sum(map(is_right, exam.retrieve(fitted), exam.answers[: exam.held_back]))
+    print(f"{right} of {exam.held_back} held-back columns are right.")
 
 
 @steps.command()

@@ -1,8 +1,9 @@
 """Fits the evidence weights and the confidence on corpus lines that no model was trained on."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from random import Random
 
 import numpy as np
 
@@ -18,11 +19,10 @@ from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
 from ssm_local.training.fit import Array, fit_choice, fit_logistic
 
-# What "no variable" is judged by. Its examples are too varied for a centroid or typical cells to say much.
-_NONE_EVIDENCE = ("nearest", "neighbours", "spelling", "same_spelling", "example_cells")
 _RIVALS = 60
 _RIDGE = 1.0
-_OPTIONS = 20
+_OPTIONS = 64
+_COMMON_FROM = 60  # Lines.
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class Exam:
     sketches: list[Sketch]
     answers: list[str]  # Each column's group of twins.
     importance: Array
+    held_back: int  # How many of the columns come first and have a header that is new to every model.
 
     def retrieve(self, calibration: Calibration) -> list[Retrieval]:
         return retrieve(self.sketches, self.index, self.encoder, calibration, _OPTIONS)
@@ -46,13 +47,34 @@ def prepare_exam(
     encoder: Encoder,
     progress: Progress,
 ) -> Exam:
-    index = build_index(standard, [line for line in examples if not line.held_back], twins, encoder, progress)
+    trained = [line for line in examples if not line.held_back]
     held_back = [line for line in examples if line.held_back]
+    columns = held_back + _under_known_headers(held_back[::2], trained)
     # Real tables are mostly the common variables, which have the most lines, and columns with no variable.
     lines = Counter(example.variable for example in examples)
-    importance = np.sqrt([min(lines[line.variable], 40) for line in held_back])
-    answers = [twins.get(line.variable, line.variable) for line in held_back]
-    return Exam(index, encoder, list(map(sketch_example, held_back)), answers, importance / importance.mean())
+    importance = np.array([min(lines[column.variable], _COMMON_FROM) for column in columns])
+    return Exam(
+        build_index(standard, trained, twins, encoder, progress),
+        encoder,
+        [sketch_example(column) for column in columns],
+        [twins.get(column.variable, column.variable) for column in columns],
+        importance / importance.mean(),
+        len(held_back),
+    )
+
+
+def _under_known_headers(lines: Sequence[Example], trained: Sequence[Example]) -> list[Example]:
+    """Many real headers are in the corpus, over other cells. These stand for them."""
+    random, known = Random(0), defaultdict(list)
+    for line in trained:
+        known[line.variable].append(line)
+    columns = []
+    for line in lines:
+        if known[line.variable]:
+            other = random.choice(known[line.variable])
+            # Columns with no variable are too unlike one another to swap cells.
+            columns.append(replace(other, cells=other.cells[:0:-1] if line.variable == NONE else line.cells))
+    return columns
 
 
 def calibrate(exam: Exam, progress: Progress) -> Calibration:
@@ -62,7 +84,7 @@ def calibrate(exam: Exam, progress: Progress) -> Calibration:
     inputs, right = map(np.array, zip(*choices, strict=True))
     fitted = fit_choice(inputs, right, exam.importance, _RIDGE)
     weights = dict(zip(kinds, fitted, strict=False))
-    none_weights = dict(zip((*_NONE_EVIDENCE, "bias"), fitted[len(kinds) :], strict=True))
+    none_weights = dict(zip((*kinds, "bias"), fitted[len(kinds) :], strict=True))
     retrievals = exam.retrieve(Calibration(weights, none_weights, []))
     return Calibration(weights, none_weights, fit_confidence(retrievals, exam.answers, exam.importance))
 
@@ -83,7 +105,7 @@ def _choice(evidence: Evidence, right: np.ndarray) -> tuple[Array, np.ndarray]:
     kinds = evidence.kinds
     plausible = kinds["nearest"] + kinds["centroid"] + kinds["spelling"] + 10 * right
     places = (-plausible[:-1]).argsort(kind="stable")[:_RIVALS]
-    inputs = np.zeros((len(places) + 1, len(kinds) + len(_NONE_EVIDENCE) + 1))
+    inputs = np.zeros((len(places) + 1, 2 * len(kinds) + 1))
     inputs[:-1, : len(kinds)] = np.stack([scores[places] for scores in kinds.values()], axis=1)
-    inputs[-1, len(kinds) :] = [*(kinds[kind][-1] for kind in _NONE_EVIDENCE), 1]
+    inputs[-1, len(kinds) :] = [*(scores[-1] for scores in kinds.values()), 1]
     return inputs, right[[*places, -1]]

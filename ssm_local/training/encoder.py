@@ -28,8 +28,8 @@ _LEARNING_RATE = 7e-4
 _TEMPERATURE = 0.06
 _BATCH = 112  # Texts.
 _RUN = 8  # Pairs of neighbouring variables that go into a batch together.
-_NONE_SIMILARITY = 0.45  # A column with no variable should be less like every variable than this.
-_CENTROID_MOMENTUM = 0.8
+_NONE_SIMILARITY = 0.45  # Being less like every variable than this also counts as having none.
+_CENTROID_STEP = 0.2
 _NO_CLASS = -1
 
 Batch = list[tuple[str, int]]  # Texts with their class.
@@ -64,7 +64,7 @@ def train_encoder(
     twins: Mapping[str, str],
     adapter: Path,
     progress: Progress,
-    epochs: int = 7,
+    epochs: int = 6,
     seed: int = 0,
 ) -> None:
     torch.manual_seed(seed)
@@ -83,6 +83,8 @@ def train_encoder(
         seeds = encoder([serialize(column) for members in classes for column in (members[0], members[-1])])
     centroids = normalize(seeds.view(len(classes), 2, -1).sum(1))
     neighbours = (centroids @ centroids.T).topk(min(2 * _RUN, len(classes))).indices.tolist()
+    # The last centroid is that of the columns with no variable.
+    centroids = torch.cat([centroids, normalize(centroids.sum(0, keepdim=True))])
     add_lora(encoder.model, _RANK)
 
     def loss_of(batch: Batch) -> torch.Tensor:
@@ -90,8 +92,8 @@ def train_encoder(
         labels = torch.tensor([label for _, label in batch])
         with torch.autocast("cpu", enabled=False):
             loss = _contrastive_loss(vectors, labels, centroids.clone())
-        known = labels != _NO_CLASS
-        centroids.index_add_(0, labels[known], vectors.detach()[known], alpha=(1 - _CENTROID_MOMENTUM) / 2)
+        sums = torch.zeros_like(centroids).index_put_((labels,), vectors.detach(), accumulate=True)
+        centroids.add_(normalize(sums), alpha=_CENTROID_STEP)
         centroids.copy_(normalize(centroids))
         return loss
 
@@ -107,9 +109,10 @@ def _contrastive_loss(vectors: torch.Tensor, labels: torch.Tensor, centroids: to
     positives = (labels[:, None] == labels) & ~itself & ~unmatched
     pair_loss = -(in_batch * positives).sum(1) / positives.sum(1).clamp(min=1)
 
-    none = torch.full((len(labels), 1), _NONE_SIMILARITY)
-    logits = torch.cat([vectors @ centroids.T, none], 1) / _TEMPERATURE
-    centroid_loss = torch.nn.functional.cross_entropy(logits, labels.masked_fill(unmatched, len(centroids)))
+    similarity = vectors @ centroids.T
+    none = torch.logaddexp(similarity[:, -1:] / _TEMPERATURE, torch.tensor(_NONE_SIMILARITY / _TEMPERATURE))
+    logits = torch.cat([similarity[:, :-1] / _TEMPERATURE, none], 1)
+    centroid_loss = torch.nn.functional.cross_entropy(logits, labels % len(centroids))
     return pair_loss.mean() + centroid_loss
 
 

@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 
-_STEPS = 60
-_DAMPING = 0.5
+_STEPS = 40
+_STEP_LENGTHS = (1, 1 / 2, 1 / 4, 1 / 16, 1 / 64, 0)
 
 
 def fit_choice(inputs: Array, right: NDArray[np.bool_], importance: Array, ridge: float) -> list[float]:
@@ -19,6 +19,11 @@ def fit_choice(inputs: Array, right: NDArray[np.bool_], importance: Array, ridge
     """
     scale = inputs.std(axis=(0, 1)) + 1e-9
     inputs = inputs / scale
+
+    def loss(weights: Array) -> float:
+        shares = (_shares(inputs @ weights) * right).sum(axis=1)
+        return float(ridge * weights @ weights / 2 - importance @ np.log(shares + 1e-300))
+
     weights = np.zeros(inputs.shape[2])
     for _ in range(_STEPS):  # Newton's method.
         scores = inputs @ weights
@@ -26,7 +31,8 @@ def fit_choice(inputs: Array, right: NDArray[np.bool_], importance: Array, ridge
         gradient = np.einsum("c,co,cof->f", importance, predicted - wanted, inputs) + ridge * weights
         centred = inputs - np.einsum("co,cof->cf", predicted, inputs)[:, None]
         spread = (centred * np.sqrt(importance[:, None] * predicted)[..., None]).reshape(-1, len(weights))
-        weights -= _DAMPING * np.linalg.solve(spread.T @ spread + ridge * np.eye(len(weights)), gradient)
+        step = np.linalg.solve(spread.T @ spread + ridge * np.eye(len(weights)), gradient)
+        weights = min((weights - length * step for length in _STEP_LENGTHS), key=loss)
     return [round(float(weight), 4) for weight in weights / scale]
 
 

@@ -1,16 +1,19 @@
 """Measures a language model on held-back close calls, and sets how far its vote counts."""
 
 import math
+from random import Random
 
 import numpy as np
 
 from ssm_local.core.progress import Progress
 from ssm_local.install.own_models import Measurement
 from ssm_local.matching.calibration import Calibration, Say
+from ssm_local.matching.evidence import Scores
 from ssm_local.matching.select import LlmMode, Selector, ballot, count_votes, should_ask
 from ssm_local.training.calibrate import Exam, fit_confidence, is_right
 from ssm_local.training.fit import fit_choice
 
+COLUMNS = 300
 _K = 10
 _RIDGE = 1.0
 
@@ -18,12 +21,13 @@ _RIDGE = 1.0
 def measure(
     selector: Selector, exam: Exam, calibration: Calibration, progress: Progress
 ) -> tuple[Measurement, Say | None]:
-    everything = exam.retrieve(calibration)
-    places = [place for place, retrieval in enumerate(everything) if should_ask(retrieval, LlmMode.AUTO)]
+    everything = exam.retrieve(calibration)[: exam.held_back]
+    close = [place for place, retrieval in enumerate(everything) if should_ask(retrieval, LlmMode.AUTO)]
+    places = Random(0).sample(close, min(len(close), COLUMNS))
     retrievals, answers = [everything[place] for place in places], [exam.answers[place] for place in places]
     importance = exam.importance[places]
 
-    votes = []
+    votes: list[Scores] = []
     for retrieval in retrievals:
         progress("Measuring the language model", len(votes), len(retrievals))
         votes.append(selector.votes(retrieval, _K))
