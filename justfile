@@ -44,6 +44,18 @@ export base="all-distilroberta-v1": (install "")
         "$(python -c 'import sys; from ssm_local.install.fetch import fetch; print(fetch(sys.argv[1], lambda *_: None))' {{base}})" \
         models/graphs/{{base}}.onnx
 
+# Draw docs/screenshot.svg from the synthetic example
+screenshot: setup
+    python benchmarks/screenshot.py
+
+# Time the review screen's first results and its answer to each key
+bench-tui: setup
+    python benchmarks/tui.py
+
+# Count the reviews that decisions on other tables save
+bench-learning bench="../shared/bench": setup
+    python benchmarks/learning.py {{bench}}
+
 # The first install compiles llama.cpp, which takes a few minutes.
 [private]
 install extras:

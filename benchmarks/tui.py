@@ -52,8 +52,9 @@ class Terminal:
         )
         os.close(theirs)
 
-    def wait_for(self, *texts: str) -> float:
+    def wait_for(self, *texts: str, keys: str = "") -> float:
         """The seconds from the start until all the texts have been drawn."""
+        os.write(self._fd, keys.encode())
         drawn = b""
         while not all(text.encode() in drawn for text in texts):
             if not select.select([self._fd], [], [], 300)[0]:
@@ -112,11 +113,21 @@ def keys(folder: Path, columns: int, presses: int) -> None:
     terminal.wait_for("Candidates")
     terminal.press("", quiet=2)
     print(f"Milliseconds to answer a key among {columns:,} columns ({presses} presses each)")
+
+    def measure(name: str, key: str, count: int = presses) -> None:
+        times = [1000 * terminal.press(key) for _ in range(count)]
+        print(f"  {name:<22}median {median(times):5.1f}   worst {max(times):5.1f}")
+
     for name, key in KEYS.items():
-        times = [1000 * terminal.press(key) for _ in range(presses)]
-        print(f"  {name:<18}median {median(times):5.1f}   worst {max(times):5.1f}")
-    print(f"  {'accept confident':<18}once   {1000 * terminal.press('A'):5.1f}")
-    print(f"  {'open the search':<18}once   {1000 * terminal.press('/'):5.1f}")
+        measure(name, key)
+    measure("accept confident, once", "A", 1)
+    measure("open the search, once", "/", 1)
+    measure("type in the search", "e")
+    terminal.press("\x1b", quiet=1)
+    terminal.wait_for("Why:", keys="v")
+    terminal.press("", quiet=2)
+    measure("accept a value", "A")
+    measure("down among the values", KEYS["down"])
     terminal.close()
 
 

@@ -19,7 +19,7 @@ from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs.mapping import Link
 from ssm_local.review.adopt import decisions_in
 from ssm_local.review.draft import Draft
-from ssm_local.review.mapping import build_mapping
+from ssm_local.review.mapping import MappingBuilder
 from ssm_local.review.sheets import Sheet, Sheets
 from ssm_local.store.decision import Decision, Topic
 
@@ -70,7 +70,7 @@ class Drafter:
         planner = planner_for(review.run.table)
         planner.cells.remember(review.run.profiles)
         self._planner = with_memory(planner, review.memory, review.seal, review.digest)
-        self._sheets, self._lock = Sheets(), Lock()
+        self._build, self._sheets, self._lock = MappingBuilder(self._planner, review.seal), Sheets(), Lock()
         self._last: tuple[int, Draft] | None = None
         self._pooled: dict[int, Plan] = {}
 
@@ -101,7 +101,7 @@ class Drafter:
         with self._lock:
             if not self._last or self._last[0] != snapshot.version:
                 review, matches = self._review, snapshot.matches
-                mapping = build_mapping(self._planner, matches, snapshot.decisions, review.seal, progress)
+                mapping = self._build(matches, snapshot.decisions, progress)
                 mapping = replace(mapping, made_with=tuple(review.run.versions.items()))
                 targets = {match.key: match.target for match in matches if match.status == Status.MATCHED}
                 self._last = snapshot.version, Draft(self._planner, mapping, targets)

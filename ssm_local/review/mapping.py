@@ -15,22 +15,44 @@ from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.table import ColumnKey
 
+_LAID_OVER = {Topic.CELL, Topic.UNIT, Topic.SEVERAL, Topic.CONDITION, Topic.GROUP, Topic.CONSTANT, Topic.NOTE}
 _ByTopic = dict[Topic, list[Decision]]
 
 
-def build_mapping(
-    planner: Planner,
-    matches: Sequence[ColumnMatch],
-    decisions: Iterable[Decision],
-    seal: Seal,
-    progress: Progress = silent,
-) -> Mapping:
-    """A decision about a column that is gone, or that feeds something else now, has no effect."""
-    present = {None, *planner.cells.columns}
-    decisions = [d for d in decisions if d.column in present and d.other in present]
-    of: _ByTopic = defaultdict(list)
-    for decision in decisions:
-        of[decision.topic].append(decision)
+class MappingBuilder:
+    """The proposals are kept for as long as the decisions are only laid over them."""
+
+    def __init__(self, planner: Planner, seal: Seal) -> None:
+        self._planner, self._seal = planner, seal
+        self._proposed: tuple[object, Mapping] | None = None
+
+    def __call__(
+        self, matches: Sequence[ColumnMatch], decisions: Iterable[Decision], progress: Progress = silent
+    ) -> Mapping:
+        """A decision about a column that is gone, or that feeds something else now, has no effect."""
+        planner, present = self._planner, {None, *self._planner.cells.columns}
+        decisions = [d for d in decisions if d.column in present and d.other in present]
+        of: _ByTopic = defaultdict(list)
+        for decision in decisions:
+            of[decision.topic].append(decision)
+        basis = matches, [decision for decision in decisions if decision.topic not in _LAID_OVER]
+        if not self._proposed or self._proposed[0] != basis:
+            self._proposed = basis, _proposed(planner, matches, of, progress)
+        mapping, settle = self._proposed[1], Settle(decisions, self._seal)
+        decided = {(decision.column, decision.target) for decision in decisions}
+        links = (
+            _settled(link, planner, settle, of, self._seal) if (link.column, link.target) in decided else link
+            for link in mapping.links
+        )
+        mapping = replace(mapping, links=tuple(links))
+        for decision in of[Topic.GROUP]:
+            mapping = _regrouped(mapping, decision)
+        for decision in of[Topic.CONSTANT]:
+            mapping = _with_constant(mapping, decision)
+        return mapping
+
+
+def _proposed(planner: Planner, matches: Sequence[ColumnMatch], of: _ByTopic, progress: Progress) -> Mapping:
     targets = {match.key: match.target for match in matches if match.status == Status.MATCHED}
     besides = {
         (d.column, d.target): d.answer
@@ -40,17 +62,11 @@ def build_mapping(
     links: list[Link | NoMatch] = links_from(matches)
     links += [Link(column, target) for (column, target), answer in besides.items() if answer]
     mapping = planner.extend(_with_settings(planner, of, targets), links, progress=progress)
-
-    settle = Settle(decisions, seal)
-    kept = (link for link in mapping.links if besides.get((link.column, link.target), True))
-    mapping = replace(mapping, links=tuple(_settled(link, planner, settle, of, seal) for link in kept))
-    if any(not decision.answer for decision in of[Topic.SITE]):
-        mapping = replace(mapping, site=None)
-    for decision in of[Topic.GROUP]:
-        mapping = _regrouped(mapping, decision)
-    for decision in of[Topic.CONSTANT]:
-        mapping = _with_constant(mapping, decision)
-    return mapping
+    return replace(
+        mapping,
+        links=tuple(link for link in mapping.links if besides.get((link.column, link.target), True)),
+        site=mapping.site if all(decision.answer for decision in of[Topic.SITE]) else None,
+    )
 
 
 def _with_settings(planner: Planner, of: _ByTopic, targets: dict[ColumnKey, str | None]) -> Mapping:

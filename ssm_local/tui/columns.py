@@ -14,16 +14,15 @@ from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.store.runs import Place
-from ssm_local.tui.details import profile_lines, variable_lines
+from ssm_local.tui.details import candidate_row, column_row, profile_lines, variable_lines
 from ssm_local.tui.pane import Pane
-from ssm_local.tui.text import Line, Span, counted, mark, standing, width_of, wrapped
+from ssm_local.tui.text import Line, counted, width_of, wrapped
 from ssm_local.tui.widgets import Page, Rows, key, set_title
 
 if TYPE_CHECKING:
     from ssm_local.tui.reviewing import ReviewScreen
 
 _NO_MATCH = Candidate("", 0)
-_WIDEST_NAME, _WIDEST_NODE = 34, 18  # Of most variables.
 _FILTERS: dict[str, Callable[[ColumnMatch], bool]] = {
     "all": lambda match: True,
     "to review": lambda match: match.status == Status.REVIEW,
@@ -276,45 +275,12 @@ class ColumnsPane(Pane):
 
     def _row(self, position: int, width: int) -> Line:
         match = self._columns.matches[position]
-        headers = min(self._header_width, (width - 15) // 2)
-        node, _, name = (match.target or "").rpartition(".")
-        room = width - 16 - headers
-        nodes = min(room - _WIDEST_NAME, _WIDEST_NODE) if room > _WIDEST_NAME + 10 else 0
-        return [
-            mark(match.status, match.decided_by),
-            Span(f"{'✎ ' * bool(self.review.note(match.key))}{match.key}", width=headers),
-            Span(" "),
-            Span(name or "—", "" if name else "dim", room - nodes),
-            Span(f" {node}", "dim", nodes),
-            Span(" "),
-            standing(match.status, match.decided_by, match.confidence),
-        ]
+        return column_row(match, bool(self.review.note(match.key)), self._header_width, width)
 
     def _candidate_row(self, candidate: Candidate, width: int) -> Line:
-        match = self.match
-        assert match
         targets = [found.target for found in self.candidates.items if found.target]
         number = targets.index(candidate.target) + 1 if candidate.target else 0
-        node, _, name = candidate.target.rpartition(".")
-        by_model = match.decided_by == DecidedBy.MODEL
-        voted = (
-            " LLM" if by_model and match.llm_asked and (match.llm_selected or "") == candidate.target else ""
-        )
-        score = f"{candidate.score:.2f}" if candidate.score else ""
-        end = (
-            Span(f" {score:>4}", "dim")
-            if by_model
-            else Span("    ●" * ((match.target or "") == candidate.target), "accent", 5)
-        )
-        room = width - 7 - len(voted)
-        nodes = len(node) + 2 if len(candidate.target) < room else 0
-        return [
-            Span("n " if not number else f"{number} " if number < 10 else "  ", "accent"),
-            Span(name or "No match", width=room - nodes),
-            Span(f"  {node}", "dim", nodes),
-            Span(voted, "accent bold"),
-            end,
-        ]
+        return candidate_row(candidate, number, self.match, width) if self.match else ()
 
     def _profile_lines(self, width: int) -> list[Line]:
         if self.list.current is None or not self.match:

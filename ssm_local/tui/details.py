@@ -1,13 +1,51 @@
-"""A column's profile and a variable's description, as lines."""
+"""Columns, candidates, profiles and variables, as lines."""
 
+from ssm_local.core.status import DecidedBy
+from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.profile import Kind, Numbers, Profile
-from ssm_local.tui.text import Line, Span, bar, width_of, wrapped
+from ssm_local.tui.text import Line, Span, bar, mark, standing, width_of, wrapped
 from ssm_local.values.units import variable_unit
 
 _MOST_CELLS = 40
 _MOST_VALUES = 60
 _FEW_NUMBERS = 10  # So few are shown one by one.
+_WIDEST_NAME, _WIDEST_NODE = 34, 18  # Of most variables.
+
+
+def column_row(match: ColumnMatch, has_note: bool, widest_header: int, width: int) -> Line:
+    headers = min(widest_header, (width - 15) // 2)
+    node, _, name = (match.target or "").rpartition(".")
+    room = width - 16 - headers
+    nodes = min(room - _WIDEST_NAME, _WIDEST_NODE) if room > _WIDEST_NAME + 10 else 0
+    return [
+        mark(match.status, match.decided_by),
+        Span(f"{'✎ ' * has_note}{match.key}", width=headers),
+        Span(" "),
+        Span(name or "—", "" if name else "dim", room - nodes),
+        Span(f" {node}", "dim", nodes),
+        Span(" "),
+        standing(match.status, match.decided_by, match.confidence),
+    ]
+
+
+def candidate_row(candidate: Candidate, number: int, match: ColumnMatch, width: int) -> Line:
+    """Number 0, with no target, is the row for no match."""
+    node, _, name = candidate.target.rpartition(".")
+    if match.decided_by == DecidedBy.MODEL:
+        voted = " LLM" * (match.llm_asked and (match.llm_selected or "") == candidate.target)
+        end = Span(f" {candidate.score:.2f}" if candidate.score >= 0.005 else "", "dim", 5)
+    else:
+        voted, end = "", Span("    ●" * ((match.target or "") == candidate.target), "accent", 5)
+    room = width - 7 - len(voted)
+    nodes = len(node) + 2 if len(candidate.target) < room else 0
+    return [
+        Span("n" if not number else str(number) if number < 10 else "", "accent", 2),
+        Span(name or "No match", width=room - nodes),
+        Span(f"  {node}", "dim", nodes),
+        Span(voted, "accent bold"),
+        end,
+    ]
 
 
 def profile_lines(profile: Profile, note: str, width: int) -> list[Line]:

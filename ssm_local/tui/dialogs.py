@@ -20,7 +20,7 @@ from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
 
 _ABOUT_LINES = 3
 _FITTING = 12  # Choices that fit the smallest screen.
-_FEW = 6  # So few choices are read, not searched.
+_FEW = 6  # With so few choices, the search field stays out of sight until a letter is typed.
 
 
 class Dialog(ModalScreen[None]):
@@ -96,8 +96,9 @@ class Picker(Dialog):
 
     def _search(self, query: str) -> None:
         question = self._question
-        if query == self._query or (not self._searches and self._query is not None):
+        if query == self._query:
             return
+        self.query_one(Input).set_class(not (self._searches or query), "unseen")
         self._query, self._refusal = query, ""
         found: Sequence[Choice] = question.choices
         if question.search:

@@ -123,9 +123,8 @@ class Frame(Screen[None]):
         for screen in self.app.screen_stack:
             if isinstance(screen, Frame):  # Its last message may quote a cell.
                 screen.say("Cells are hidden. x shows them again." if self.app.has_class("-hiding") else "")
-                screen.heading.update()
             for widget in screen.walk_children():
-                if isinstance(widget, Page):
+                if isinstance(widget, Page | Bar):
                     widget.update()
                 elif isinstance(widget, Rows):
                     widget.refresh()

@@ -16,7 +16,7 @@ from ssm_local.review.memory import Precedent
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.decision import Entry
 from ssm_local.tui.frame import Frame
-from ssm_local.tui.text import Line, Span, counted, wrapped
+from ssm_local.tui.text import Line, Span, counted, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Rows, key, set_title
 
 if TYPE_CHECKING:
@@ -30,11 +30,12 @@ class Ledger(Frame):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Any] = Rows(self.row, "rows", empty=self.EMPTY)
+        self.remarks = Bar(self._remark_lines, "remarks")
+        self.rows: Rows[Any] = Rows(self.row, "rows", self.remarks.update, self.EMPTY)
 
     def compose_body(self) -> ComposeResult:
         yield self.rows
-        yield Bar(lambda width: wrapped(self.ABOUT, width, "dim"), "remarks")
+        yield self.remarks
 
     def on_mount(self) -> None:
         self.change(lambda: None)
@@ -43,6 +44,7 @@ class Ledger(Frame):
         try:
             action()
             self.rows.show(self.read(), self.rows.cursor)
+            self.remarks.update()
             self.say(told, "good")
         except SsmError as error:
             self.complain(error)
@@ -52,6 +54,13 @@ class Ledger(Frame):
 
     def row(self, item: Any, width: int) -> Line:
         raise NotImplementedError
+
+    def _remark_lines(self, width: int) -> list[Line]:
+        """What the highlighted row has no room for, or else what the list is."""
+        last = self.row(self.rows.current, width)[-1] if self.rows.items else Span("")
+        if last.width and width_of(last.text) > last.width:
+            return wrapped(last.text.strip(), width)
+        return wrapped(self.ABOUT, width, "dim")
 
 
 def _signed(entry: Entry, text: str, tone: str, width: int) -> Line:

@@ -120,7 +120,7 @@ class OpenScreen(Frame):
         paths = [path for path in paths if path in folders or path == at or path.suffix.lower() in _ENDINGS]
         paths.sort(key=lambda path: (path in folders, path.name.casefold()))
         self._folder, paths = folder, [folder.parent, *paths]
-        self.files.show(paths, paths.index(at) if at in paths else 1)
+        self.files.show(paths, paths.index(at) if at in paths[1:] else 1)
         set_title(self.files, folder.name or str(folder))
         self.say(str(folder), "dim")
         self._on_file()

@@ -56,6 +56,7 @@ class ReviewScreen(Frame):
         self._panes: dict[str, Pane] = {"columns": self.columns}
         self._activity = {"llm": "", "pane": ""}
         self._preparing = self._saving = False
+        self._last_decided = review.version
 
     def compose_body(self) -> ComposeResult:
         yield self.columns
@@ -130,10 +131,15 @@ class ReviewScreen(Frame):
         self.footer.update()
         self.bring_up_to_date()
 
+    @property
+    def is_prepared(self) -> bool:
+        """Whether the tab shows every decision. It may still lack the LLM's latest."""
+        return self.pane.version >= self._last_decided
+
     async def prepared(self) -> bool:
         """Wait a moment for the tab to catch up with the decisions, and tell whether it has."""
         for _ in range(_MOST_WAITS):
-            if self.pane.version == self.review.version:
+            if self.is_prepared:
                 return True
             await asyncio.sleep(_SECONDS_A_WAIT)
         self.say("Still working on the last change. Press the key again in a moment.", "warn")
@@ -190,6 +196,7 @@ class ReviewScreen(Frame):
 
     def _changed(self, verb: str, decisions: list[Decision]) -> None:
         if decisions:
+            self._last_decided = self.review.version
             self.say(f"{verb}: {describe_step(decisions, hide_cells=self.app.has_class('-hiding'))}")
             self.bring_up_to_date()
 

@@ -76,7 +76,7 @@ class ValuesPane(Pane):
     def enter(self, place: Place | None) -> None:
         self.desk.set_focus(self.items)
         self._wanted, self._onward = place or self._wanted, False
-        if self.version == self.review.version:
+        if self.desk.pane is self and self.desk.is_prepared:
             self._arrive()
 
     def prepare(self, snapshot: Snapshot, progress: Progress) -> tuple[Draft, list[Sheet]]:
@@ -95,7 +95,7 @@ class ValuesPane(Pane):
         self._on_link(item if row is not None else None)
         left = sum(sheet.to_review for sheet in sheets)
         set_title(self.links, "Columns", f"{left:,} to review" if left else "all settled")
-        if self.version == self.review.version:
+        if self.desk.pane is self and self.desk.is_prepared:
             self._arrive()
 
     def action_turn_to(self, name: str) -> None:

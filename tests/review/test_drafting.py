@@ -1,0 +1,120 @@
+import csv
+
+import pytest
+
+from ssm_local.api.drafting import EXPORTS, MAPPING, SUBMISSION, TABLE
+from ssm_local.api.harmonize import harmonize
+from ssm_local.core.errors import SsmError
+from ssm_local.review.remedies import most_pressing_first, remedies
+from ssm_local.store.decision import YES, Decision, Topic
+from ssm_local.tables.table import ColumnKey
+from tests.review.fakes import COHORT, GENDER, PATHOLOGIC, VITAL, WEIGHT, cell, column, match_of
+
+
+def rows_in(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file, delimiter="\t" if path.suffix == ".tsv" else ","))
+
+
+def settle(review):
+    review.decide(
+        [
+            column("Stage", PATHOLOGIC),
+            column("Status", VITAL),
+            cell("Sex", GENDER, "W", "female"),
+            Decision(Topic.UNIT, "lb", ColumnKey("Weight"), WEIGHT),
+            Decision(Topic.INDEX_DATE, other=ColumnKey("Diagnosed")),
+            Decision(Topic.PROJECT, "TEST"),
+        ]
+    )
+    return review
+
+
+def mend(review):
+    """Take each error's first remedy, and each question's first answer."""
+    taken = []
+    while (result := review.drafter.coverage()).has_errors:
+        chosen = remedies(most_pressing_first(result.findings)[0], review.drafter.draft())[0]
+        taken.append(chosen.label)
+        while chosen.then:
+            chosen = chosen.then().choices[0]
+        assert review.decide(chosen.decisions) and len(taken) < 10
+    return taken
+
+
+def test_the_first_remedies_lead_to_a_valid_submission_and_every_export(opened, tmp_path):
+    review = settle(opened())
+    with pytest.raises(SsmError, match="not valid"):
+        review.drafter.export(SUBMISSION, tmp_path / "early")
+    assert mend(review)[0] == "Choose the case key"
+    for export in EXPORTS:
+        review.drafter.export(export, tmp_path / f"out{export.ending}")
+    assert [row["gender"] for row in rows_in(tmp_path / "out-gdc" / "demographic.tsv")][2:4] == ["female"] * 2
+    first = rows_in(tmp_path / "out-harmonized.csv")[0]
+    assert (first["days_to_last_follow_up"], round(float(first["weight"]), 1)) == ("731", 49.9)
+    assert len(list(tmp_path.glob("out-*"))) == len(EXPORTS)
+
+
+def test_the_exported_mapping_gives_the_same_table_and_can_be_imported(opened, tmp_path):
+    review = settle(opened())
+    review.drafter.export(TABLE, tmp_path / "reviewed.csv")
+    review.drafter.export(MAPPING, tmp_path / "mapping.yaml")
+    harmonize(tmp_path / "cohort.csv", mappings=[tmp_path / "mapping.yaml"], output=tmp_path / "again.csv")
+    fresh = opened(COHORT | {"Scanner": ["Gamma"]}, "fresh.csv")
+    fresh.decide(fresh.drafter.decisions_in(tmp_path / "mapping.yaml"))
+    fresh.drafter.export(TABLE, tmp_path / "imported.csv")
+    assert (
+        rows_in(tmp_path / "reviewed.csv")
+        == rows_in(tmp_path / "again.csv")
+        == rows_in(tmp_path / "imported.csv")
+    )
+
+
+def test_imported_pairs_say_nothing_of_other_columns(opened, tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nStage,ajcc_pathologic_stage\n")
+    assert opened().drafter.decisions_in(tmp_path / "pairs.csv") == [column("Stage", PATHOLOGIC)]
+
+
+def test_a_follow_up_gives_the_time_of_death_for_the_dead_alone(opened, tmp_path):
+    review = settle(opened(COHORT | {"Status": ["Dead", "Alive"]}))
+    assert "Take the time of death from Seen, for the dead" in mend(review)
+    review.drafter.export(TABLE, tmp_path / "out.csv")
+    assert [row["days_to_death"] for row in rows_in(tmp_path / "out.csv")][:2] == ["731", ""]
+
+
+def test_two_columns_in_conflict_are_settled_by_dropping_one(opened):
+    review = settle(opened(COHORT | {"Sex again": ["Male"]}))
+    assert "Stop Sex from feeding it" in mend(review)
+    assert match_of(review, "Sex").status == "no_match"
+
+
+def test_a_decision_on_a_link_lapses_when_its_column_is_decided_otherwise(opened):
+    review, age = opened(), ColumnKey("Age (years)")
+    review.decide([Decision(Topic.LINK, YES, age, "demographic.age_at_index", "diagnosis.age_at_diagnosis")])
+    assert len(review.drafter.draft().mapping.links_of(age)) == 2
+    review.decide([column(age.header, None)])
+    assert review.drafter.draft().mapping.links_of(age) == ()
+
+
+def test_runs_are_pooled_each_with_its_own_decisions(opened, tmp_path):
+    first = opened({"Patient": ["A1", "A2", "A3"], "Sex": ["1"]})
+    first.decide([cell("Sex", GENDER, "1", "male")])
+    second = opened({"Patient": ["B1", "B2", "B3"], "Sex": ["1"]}, "second.csv")
+    second.decide([cell("Sex", GENDER, "1", "female"), Decision(Topic.POOL, YES, item=str(first.id))])
+    second.drafter.export(TABLE, tmp_path / "out.csv")
+    pairs = {(row["cohort"], row["gender"]) for row in rows_in(tmp_path / "out.csv")}
+    assert pairs == {("cohort.csv", "male"), ("second.csv", "female")}
+
+
+def test_a_column_is_shown_on_the_node_that_the_mapping_will_give_it(opened):
+    review = opened(COHORT | {"Sample ID": [f"S-{number}" for number in range(12)]}).refine()
+    assert match_of(review, "Sample ID").target == "sample.submitter_id"
+
+
+def test_an_identifying_column_is_held_back_until_it_is_let_through(opened):
+    review = opened({"Patient": ["A1", "A2"], "Surname": ["Canaryson", "Canarywell"]})
+    review.decide([column("Surname", "demographic.cause_of_death_source")])
+    (sheet,) = review.drafter.sheets(review.drafter.draft())
+    assert [(item.label, item.status, item.accept) for item in sheet.items] == [("Identifying", "review", ())]
+    review.decide(sheet.items[0].ask(review.drafter.draft()).choices[1].decisions)
+    assert review.drafter.draft().mapping.keep_sensitive == (ColumnKey("Surname"),)
