@@ -116,7 +116,7 @@ def keys(folder: Path, columns: int, presses: int) -> None:
 
     def measure(name: str, key: str, count: int = presses) -> None:
         times = [1000 * terminal.press(key) for _ in range(count)]
-        print(f"  {name:<22}median {median(times):5.1f}   worst {max(times):5.1f}")
+        print(f"  {name:<24}median {median(times):5.1f}   worst {max(times):5.1f}")
 
     for name, key in KEYS.items():
         measure(name, key)

@@ -1,8 +1,10 @@
 """The application: its theme, its commands, and an end that prints no cell."""
 
+import asyncio
 import gc
 import sys
 from collections.abc import Callable, Iterable
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
@@ -14,6 +16,7 @@ from textual.screen import Screen
 from textual.worker import WorkerFailed
 
 from ssm_local.api import preferences
+from ssm_local.tui.background import exit_past_idle_work
 from ssm_local.tui.frame import Frame
 from ssm_local.tui.widgets import key
 
@@ -76,6 +79,8 @@ def run_app(first: Callable[[], Frame]) -> None:
     sys.setswitchinterval(_SECONDS_A_THREAD_HOLDS_ON)
     gc.freeze()  # Or a collection would walk every library and profile in the middle of some key.
     app = SsmApp(first)
-    app.run()
+    with closing(asyncio.new_event_loop()) as loop:  # Textual's own would wait for every thread.
+        app.run(loop=loop)
     if app.failure:
         raise app.failure
+    exit_past_idle_work()

@@ -1,5 +1,7 @@
 """Slow work, on a thread. What it reports and returns is handed to the UI's own."""
 
+import os
+import sys
 import time
 from collections.abc import Callable
 from typing import TypeVar
@@ -14,6 +16,8 @@ Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
+_running: dict[object, bool] = {}  # Whether each piece of work writes files.
+
 
 class Cancelled(BaseException):
     """Not an `Exception`, so that no library takes it for a failure of its own."""
@@ -25,6 +29,8 @@ def in_background(
     done: Callable[[Result], object],
     failed: Callable[[SsmError], object],
     progress: Progress | None = None,
+    *,
+    writes: bool = False,
 ) -> Worker[None]:
     """It stops at its next report once it is cancelled, or `node` is gone."""
 
@@ -39,6 +45,7 @@ def in_background(
                 reported = time.monotonic()
                 node.call_later(progress, step, units, total)
 
+        _running[worker] = writes
         try:
             result = work(report)
         except Cancelled:
@@ -48,5 +55,16 @@ def in_background(
         else:
             if not worker.is_cancelled:
                 node.call_later(done, result)
+        finally:
+            del _running[worker]
 
     return node.run_worker(run, name="work", description="work", thread=True)  # Textual logs descriptions.
+
+
+def exit_past_idle_work() -> None:
+    """End the process now if it would only wait for results that nobody will see, such as the LLM's."""
+    writing = list(_running.values())
+    if writing and not any(writing):
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)

@@ -170,7 +170,9 @@ class Task(Dialog, Generic[Result]):
             yield self._bar
 
     def on_mount(self) -> None:
-        in_background(self, self._work, self._then(self._done), self._then(self._failed), self._report)
+        in_background(
+            self, self._work, self._then(self._done), self._then(self._failed), self._report, writes=True
+        )
 
     def _then(self, action: Callable[..., object]) -> Callable[[object], None]:
         def close_and_act(outcome: object) -> None:

@@ -224,8 +224,8 @@ class ReviewScreen(Frame):
         review, settings = self.review, self.settings
 
         def work(progress: Progress) -> None:
-            for module in ("tui.dialogs", "api.search"):  # So that no key waits for them.
-                import_module(f"ssm_local.{module}")
+            import_module("ssm_local.tui.dialogs")  # This and the search are loaded before a key needs them.
+            import_module("ssm_local.api.search").search_variables("")
             for match in review.refinements(settings.llm, settings.llm_k, progress):
                 self.call_later(self._revise, match)
 
