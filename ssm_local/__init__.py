@@ -10,3 +10,5 @@ os.environ.update(
     HF_HUB_DISABLE_TELEMETRY="1",
     HF_HUB_DISABLE_IMPLICIT_TOKEN="1",
 )
+# On a busy machine, threads that spin while they wait make llama.cpp ten times slower.
+os.environ.setdefault("GOMP_SPINCOUNT", "3000")

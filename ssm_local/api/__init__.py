@@ -4,19 +4,33 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssm_local.api.harmonizing import Harmonized as Harmonized
+    from ssm_local.api.harmonizing import check as check
+    from ssm_local.api.harmonizing import harmonize as harmonize
     from ssm_local.api.matching import Run as Run
     from ssm_local.api.matching import match as match
+    from ssm_local.api.planning import plan as plan
     from ssm_local.api.resources import setup as setup
+    from ssm_local.api.values import MappedValues as MappedValues
+    from ssm_local.api.values import map_values as map_values
     from ssm_local.core.errors import SsmError as SsmError
     from ssm_local.core.status import Status as Status
+    from ssm_local.outputs.choices import Choices as Choices
     from ssm_local.tables.table import ReadOptions as ReadOptions
 
 _HOMES = {
+    "Choices": "outputs.choices",
+    "Harmonized": "api.harmonizing",
+    "MappedValues": "api.values",
     "ReadOptions": "tables.table",
     "Run": "api.matching",
     "SsmError": "core.errors",
     "Status": "core.status",
+    "check": "api.harmonizing",
+    "harmonize": "api.harmonizing",
+    "map_values": "api.values",
     "match": "api.matching",
+    "plan": "api.planning",
     "setup": "api.resources",
 }
 

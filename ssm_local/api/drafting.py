@@ -9,7 +9,7 @@ from threading import Lock
 from typing import TYPE_CHECKING, NamedTuple
 
 from ssm_local.api import planning
-from ssm_local.api.harmonize import Harmonized, check, export_mapping
+from ssm_local.api.harmonizing import Harmonized, check, export_mapping
 from ssm_local.api.memory import with_memory
 from ssm_local.api.planning import Plan, planner_for
 from ssm_local.core.errors import SsmError
@@ -85,7 +85,7 @@ class Drafter:
         if not match.target:
             return match
         old = match.target
-        new = self._planner._placed(Link(match.key, old, decided_by=DecidedBy.MODEL)).target
+        new = self._planner.placed(Link(match.key, old, decided_by=DecidedBy.MODEL)).target
         if new == old:
             return match
         first, *others = match.candidates

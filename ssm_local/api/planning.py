@@ -102,7 +102,7 @@ def plan(
         return match(source, options=options, llm=llm, db=db, progress=progress)
 
     if given is None:
-        return plan_run(matched(), choices, progress)
+        return plan_run(matched(), choices, progress, db)
     planner = planner_for(read_table(source, options))
     if isinstance(given, Mapping):
         full = _from_full(planner, given, choices, progress)
@@ -111,6 +111,7 @@ def plan(
         if refresh and full.unknown_among(planner.cells.columns):
             full = _with_matches(planner, full, matched(), progress)
     else:
+        planner = _remembering(planner, db)
         full = _with_pairs(
             planner, before_proposals(planner.empty(), choices, planner), given, derive, progress
         )
@@ -118,9 +119,14 @@ def plan(
     return Plan(planner, after_proposals(full, choices, planner), file)
 
 
-def plan_run(run: "Run", choices: Choices | None = None, progress: Progress = silent) -> Plan:
+def plan_run(
+    run: "Run",
+    choices: Choices | None = None,
+    progress: Progress = silent,
+    db: str | os.PathLike[str] | None = None,
+) -> Plan:
     """Complete a mapping from a run's column matches."""
-    planner, choices = planner_for(run.table), choices or Choices()
+    planner, choices = _remembering(planner_for(run.table), db), choices or Choices()
     mapping = _with_matches(planner, before_proposals(planner.empty(), choices, planner), run, progress)
     return Plan(planner, after_proposals(mapping, choices, planner))
 
@@ -135,6 +141,12 @@ def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
         return mapping
     path = Path(mapping)
     return read_mapping(path) if is_full_mapping(path) else read_pairs(path)
+
+
+def _remembering(planner: Planner, db: str | os.PathLike[str] | None) -> Planner:
+    from ssm_local.api.memory import remembering
+
+    return remembering(planner, Path(db) if db else None)
 
 
 def _lazy_proposer(standard: Standard) -> ProposeValues:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def setup(progress: Progress = silent) -> None:
-    """Download the base models and the dictionary, and build the runtime files that are missing or damaged."""
+    """Download the base models and the dictionary, and build what is missing or damaged."""
     from ssm_local.install.setup import BUILDERS, set_up
 
     set_up(list(BUILDERS), progress)

@@ -90,7 +90,7 @@ def runs(as_json: bool, db: Path | None) -> None:
 @offers_setup
 def export(run: int, output: Path | None, file: Path | None, db: Path | None) -> None:
     """Write a reviewed run's mapping, for `ssm-local harmonize --mapping`."""
-    from ssm_local.api.harmonize import check, export_mapping, mapping_as
+    from ssm_local.api.harmonizing import check, export_mapping, mapping_as
     from ssm_local.api.runs import FileChangedError, FileGoneError, resume
     from ssm_local.cli.console import note, progress_display
     from ssm_local.core.errors import SsmError

@@ -12,7 +12,7 @@ from ssm_local.cli.mapping import choice_options
 from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
 
 if TYPE_CHECKING:
-    from ssm_local.api.harmonize import Harmonized
+    from ssm_local.api.harmonizing import Harmonized
     from ssm_local.outputs.choices import Choices
     from ssm_local.outputs.findings import Finding
     from ssm_local.tables.table import ReadOptions
@@ -61,7 +61,7 @@ def harmonize(
     The exit status is 0 when nothing is left to review, 3 when the output is written but incomplete, and 1
     when an error stops it.
     """
-    from ssm_local.api import harmonize as api
+    from ssm_local.api import harmonizing as api
     from ssm_local.cli.console import print_json, progress_display
 
     if gdc and not project:

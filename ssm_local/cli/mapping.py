@@ -113,7 +113,7 @@ def mapping(
     options: ReadOptions,
 ) -> None:
     """Write a table's mapping, to edit and to use again."""
-    from ssm_local.api.harmonize import check, export_mapping, mapping_as, mapping_format
+    from ssm_local.api.harmonizing import check, export_mapping, mapping_as, mapping_format
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 

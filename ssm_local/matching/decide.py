@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ssm_local.core.status import Status
+from ssm_local.matching.cautions import caution
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.tables.table import ColumnKey
 
-MATCHED_FROM = 0.9  # Confidence.
+MATCHED_FROM = 0.98  # Confidence.
 NO_MATCH_FROM = 0.7  # The share of "no variable".
 _SUREST = 1 - 1e-4
 
@@ -23,7 +24,7 @@ def decide(
     confidence = 1 / (1 + math.exp(-odds))
     if math.exp(retrieval.none.score) >= NO_MATCH_FROM and first.slot != retrieval.named:
         status = Status.NO_MATCH
-    elif confidence >= MATCHED_FROM and not first.slot.retired:
+    elif confidence >= MATCHED_FROM and not caution(retrieval, first.slot):
         status = Status.MATCHED
     else:
         status = Status.REVIEW
@@ -81,9 +82,9 @@ def _reason(retrieval: Retrieval, options: Sequence[Option], status: Status) -> 
         parts.append("the column is empty")
     if retrieval.named and first.slot != retrieval.named:
         parts.append(f"the cells do not fit {retrieval.named.name}")
-    if first.slot.retired:
-        parts.append("the variable is retired")
-    if status == Status.REVIEW:
+    if doubt := caution(retrieval, first.slot):
+        parts.append(doubt)
+    elif status == Status.REVIEW:
         rival = next((option for option in options if option.slot.twin != first.slot.twin), none)
         parts.append("perhaps no variable fits" if none.score >= rival.score else f"or {rival.slot.name}")
     return "; ".join(parts)

@@ -21,7 +21,7 @@ from ssm_local.matching.retrieve import Option, Retrieval, log_shares
 if TYPE_CHECKING:
     from ssm_local.runtime.language_model import LanguageModel
 
-CLOSE_MARGIN = 0.85  # Between the shares of the two likeliest answers.
+CLOSE_MARGIN = 0.98  # Between the shares of the two likeliest answers.
 _WORST_VOTE = -12.0  # A vote cannot veto.
 
 

@@ -63,7 +63,7 @@ class Planner:
         progress: Progress = silent,
     ) -> Mapping:
         """Add links, each with a proposed value map and record group, and propose what follows from them."""
-        links = [self._placed(link) for link in decided if isinstance(link, Link)]
+        links = [self.placed(link) for link in decided if isinstance(link, Link)]
         unmatched = [entry for entry in decided if isinstance(entry, NoMatch)]
         self.cells.load((link.column for link in links), progress)
         mapping = self._with_case_key(replace(mapping, no_match=(*mapping.no_match, *unmatched)), links)
@@ -124,7 +124,7 @@ class Planner:
         order = dates.date_order if dates.status == Status.MATCHED else None
         return replace(mapping, index_date=IndexDate(column, confirmed, order))
 
-    def _placed(self, link: Link) -> Link:
+    def placed(self, link: Link) -> Link:
         """The link with its target in full, on the node or the twin that its header and cells call for."""
         target = self.standard.variable(link.target).id
         by_model = link.decided_by == DecidedBy.MODEL

@@ -3,11 +3,11 @@
 import ctypes
 import threading
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import llama_cpp as llama
 import numpy as np
@@ -20,14 +20,36 @@ from ssm_local.runtime.language_model import MOST_ANSWERS
 
 Result = TypeVar("Result")
 Tokens = tuple[int, ...]
+Logits = NDArray[np.float32]
 
 _CONTEXT = 4096
+_STEP_WORK = 40 * 10**9  # Tokens times parameters.
 _MESSAGE, _REPLY = "@@message@@", "@@reply@@"
 
 
 @llama.llama_log_callback  # type: ignore[untyped-decorator]
 def _discard_log(level: int, text: bytes, user_data: ctypes.c_void_p) -> None:
     pass
+
+
+class _Row(NamedTuple):
+    token: int
+    position: int
+    sequences: list[int]  # The answers that it belongs to.
+    ends: Tokens | None = None  # The prefix of an answer that it completes, if its logits are wanted.
+
+
+def _load_interruptibly(path: Path) -> llama.llama_model_p | None:
+    """Load in a thread, so that this one is free to take Ctrl-C and abort it."""
+    stop = threading.Event()
+    options = llama.llama_model_default_params()
+    options.n_gpu_layers = 0
+    options.progress_callback = llama.llama_progress_callback(lambda *_: not stop.is_set())
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            return pool.submit(llama.llama_model_load_from_file, bytes(path), options).result()
+        finally:
+            stop.set()
 
 
 class GgufModel:
@@ -38,29 +60,27 @@ class GgufModel:
         llama.llama_log_set(_discard_log, ctypes.c_void_p(0))
         llama.llama_backend_init()
         self._lock = threading.Lock()
-        self._interrupted = interrupted = threading.Event()
         resources = ExitStack()
         weakref.finalize(self, resources.close).atexit = False
 
-        self._model_options = model_options = llama.llama_model_default_params()  # Keeps its callback alive.
-        model_options.n_gpu_layers = 0
-        model_options.progress_callback = llama.llama_progress_callback(lambda *_: not interrupted.is_set())
-        self._model = self._loaded(lambda: llama.llama_model_load_from_file(bytes(path), model_options))
+        self._model = self._checked(_load_interruptibly(path))
         resources.callback(llama.llama_model_free, self._model)
         self._vocabulary: Any = llama.llama_model_get_vocab(self._model)
 
-        self._options = options = llama.llama_context_default_params()
-        options.n_ctx = options.n_batch = min(_CONTEXT, llama.llama_model_n_ctx_train(self._model))
+        options = llama.llama_context_default_params()
+        options.n_ctx = min(_CONTEXT, llama.llama_model_n_ctx_train(self._model))
+        # Native code cannot take Ctrl-C, so it is given a fraction of a second's work at a time.
+        self._step = max(4, min(128, _STEP_WORK // llama.llama_model_n_params(self._model)))
+        options.n_batch = options.n_ubatch = max(self._step, MOST_ANSWERS)
         options.n_threads = options.n_threads_batch = cores()
         options.n_seq_max, options.kv_unified = MOST_ANSWERS, True  # Answers share the prompt's cache.
-        options.abort_callback = llama.ggml_abort_callback(lambda _: interrupted.is_set())
-        self._context = self._loaded(lambda: llama.llama_init_from_model(self._model, options))
+        self._context = self._checked(llama.llama_init_from_model(self._model, options))
         resources.callback(llama.llama_free, self._context)
-        self._batch = llama.llama_batch_init(options.n_batch, 0, MOST_ANSWERS)
+        self._batch = llama.llama_batch_init(self._step, 0, MOST_ANSWERS)
         resources.callback(llama.llama_batch_free, self._batch)
 
         if adapter:
-            lora = self._loaded(lambda: llama.llama_adapter_lora_init(self._model, bytes(adapter)))
+            lora = self._checked(llama.llama_adapter_lora_init(self._model, bytes(adapter)))
             adapters = (llama.llama_adapter_lora_p_ctypes * 1)(lora)
             llama.llama_set_adapters_lora(self._context, adapters, 1, (ctypes.c_float * 1)(1.0))
 
@@ -88,7 +108,7 @@ class GgufModel:
         count = llama.llama_tokenize(self._vocabulary, encoded, len(encoded), tokens, room, opening, special)
         return tuple(tokens[:count])
 
-    def next_token_logits(self, prompt: Tokens) -> NDArray[np.float32]:
+    def next_token_logits(self, prompt: Tokens) -> Logits:
         return self._evaluate(prompt, [()])[()]
 
     def _score(self, prompt: Tokens, answers: Sequence[Tokens]) -> list[float]:
@@ -102,38 +122,43 @@ class GgufModel:
             raise self._damaged()
         return scores
 
-    def _evaluate(self, prompt: Tokens, branches: Sequence[Tokens]) -> dict[Tokens, NDArray[np.float32]]:
-        """The logits after the prompt and each prefix of each branch, from one batch of shared tokens."""
+    def _evaluate(self, prompt: Tokens, branches: Sequence[Tokens]) -> dict[Tokens, Logits]:
+        """The logits after the prompt and each prefix of each branch. Shared tokens are run once."""
         sharers: dict[Tokens, list[int]] = {}
         for sequence, branch in enumerate(branches):
             for length in range(len(branch) + 1):
                 sharers.setdefault(branch[:length], []).append(sequence)
-        rows = [(token, position, sharers[()], False) for position, token in enumerate(prompt[:-1])]
-        first_output = len(rows)
+        rows = [_Row(token, position, sharers[()]) for position, token in enumerate(prompt[:-1])]
         for prefix, sequences in sharers.items():
-            rows.append(((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, True))
-        if len(rows) > self._options.n_batch or len(branches) > MOST_ANSWERS:
+            rows.append(_Row((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
+        if len(rows) > llama.llama_n_ctx(self._context) or len(branches) > MOST_ANSWERS:
             raise SsmError(
                 f"That many candidates do not fit the context of {self._path.name}. Lower `--llm-k`."
             )
-
+        logits: dict[Tokens, Logits] = {}
         with self._lock:
-            batch = self._batch
-            batch.n_tokens = len(rows)
-            for row, (token, position, sequences, wanted) in enumerate(rows):
-                batch.token[row], batch.pos[row], batch.logits[row] = token, position, wanted
-                batch.n_seq_id[row] = len(sequences)
-                for place, sequence in enumerate(sequences):
-                    batch.seq_id[row][place] = sequence
             memory: Any = llama.llama_get_memory(self._context)
             llama.llama_memory_clear(memory, False)
-            if self._interruptibly(lambda: llama.llama_decode(self._context, batch)):
-                raise SsmError(f"llama.cpp cannot run {self._path}. Use another model, or pass `--llm off`.")
-            width = (llama.llama_vocab_n_tokens(self._vocabulary),)
-            return {
-                prefix: np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, row), width).copy()
-                for row, prefix in enumerate(sharers, first_output)
-            }
+            for start in range(0, len(rows), self._step):
+                logits |= self._decode(rows[start : start + self._step])
+        return logits
+
+    def _decode(self, rows: Sequence[_Row]) -> dict[Tokens, Logits]:
+        batch = self._batch
+        batch.n_tokens = len(rows)
+        for at, row in enumerate(rows):
+            batch.token[at], batch.pos[at], batch.logits[at] = row.token, row.position, row.ends is not None
+            batch.n_seq_id[at] = len(row.sequences)
+            for place, sequence in enumerate(row.sequences):
+                batch.seq_id[at][place] = sequence
+        if llama.llama_decode(self._context, batch):
+            raise SsmError(f"llama.cpp cannot run {self._path}. Use another model, or pass `--llm off`.")
+        width = (llama.llama_vocab_n_tokens(self._vocabulary),)
+        return {
+            row.ends: np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, at), width).copy()
+            for at, row in enumerate(rows)
+            if row.ends is not None
+        }
 
     def _chat(self, messages: list[Any], awaits_reply: bool) -> str:
         template = llama.llama_model_chat_template(self._model, None)
@@ -149,19 +174,10 @@ class GgufModel:
         except Exception:  # The template is the model's own program, and may raise anything.
             raise SsmError(f"The chat template of {self._path} does not work.") from None
 
-    def _interruptibly(self, work: Callable[[], Result]) -> Result:
-        """Run native code in a thread, so that this one is free to take Ctrl-C and abort it."""
-        self._interrupted.clear()
-        with ThreadPoolExecutor(1) as pool:
-            try:
-                return pool.submit(work).result()
-            finally:
-                self._interrupted.set()
-
-    def _loaded(self, load: Callable[[], Result | None]) -> Result:
-        if loaded := self._interruptibly(load):
-            return loaded
-        raise self._damaged()
+    def _checked(self, loaded: Result | None) -> Result:
+        if not loaded:
+            raise self._damaged()
+        return loaded
 
     def _damaged(self) -> SsmError:
         return SsmError(

@@ -52,7 +52,7 @@ def prepare_exam(
     columns = held_back + _under_known_headers(held_back[::2], trained)
     # Real tables are mostly the common variables, which have the most lines, and columns with no variable.
     lines = Counter(example.variable for example in examples)
-    importance = np.array([min(lines[column.variable], _COMMON_FROM) for column in columns])
+    importance = np.array([min(lines[column.variable], _COMMON_FROM) for column in columns]) ** 0.75
     return Exam(
         build_index(standard, trained, twins, encoder, progress),
         encoder,

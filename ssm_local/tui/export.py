@@ -11,7 +11,7 @@ from textual.binding import BindingType
 
 from ssm_local.api import runs
 from ssm_local.api.drafting import EXPORTS, SUBMISSION, Export, Snapshot
-from ssm_local.api.harmonize import Harmonized
+from ssm_local.api.harmonizing import Harmonized
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress

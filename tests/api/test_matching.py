@@ -98,3 +98,16 @@ def test_hostile_text_cannot_leave_the_candidates(table_file):
 def test_bad_arguments_are_named(example, arguments):
     with pytest.raises(SsmError, match=next(iter(arguments))):
         match(example, **arguments)
+
+
+@pytest.mark.parametrize(
+    ("header", "cells", "status"),
+    [
+        ("Days from diagnosis to death", ["410", "1202", "88"], Status.MATCHED),
+        ("Days from relapse to death", ["410", "1202", "88"], Status.REVIEW),
+        ("sex", ["F", "M"], Status.MATCHED),
+        ("sex", ["1", "2"], Status.REVIEW),
+    ],
+)
+def test_what_nothing_confirms_goes_to_review(table_file, header, cells, status):
+    assert match(table_file(("id", ["1"]), (header, cells)), llm="off").columns[1].status == status

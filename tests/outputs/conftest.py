@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from ssm_local.api.harmonize import harmonize
+from ssm_local.api.harmonizing import harmonize
 
 
 @pytest.fixture

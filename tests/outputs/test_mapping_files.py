@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssm_local.api.harmonize import export_mapping, harmonize, mapping_as
+from ssm_local.api.harmonizing import export_mapping, harmonize, mapping_as
 from ssm_local.api.planning import plan
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status

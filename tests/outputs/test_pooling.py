@@ -1,6 +1,6 @@
 import pytest
 
-from ssm_local.api.harmonize import harmonize
+from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
 from ssm_local.outputs.choices import Choices
 

@@ -1,7 +1,7 @@
 import re
 
 from ssm_local import __version__
-from ssm_local.api.harmonize import harmonize
+from ssm_local.api.harmonizing import harmonize
 
 
 def test_the_report_tells_coverage_deciders_and_versions_and_no_patient(installed, example, tmp_path):

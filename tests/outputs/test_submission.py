@@ -4,7 +4,7 @@ import json
 import jsonschema
 import pytest
 
-from ssm_local.api.harmonize import harmonize
+from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
 from ssm_local.outputs.choices import Choices
 from ssm_local.outputs.mapping import Constant

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from ssm_local.api.harmonize import harmonize
+from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
 from ssm_local.outputs.choices import Choices
 from ssm_local.outputs.mapping import Constant
@@ -181,7 +181,7 @@ def test_a_dataframe_in_and_arrow_out(installed, mapping_file):
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet"])
 def test_a_full_mapping_loads_neither_a_model_nor_pandas(installed, example, tmp_path, suffix):
     program = (
-        "import sys; from ssm_local.api.harmonize import harmonize;"
+        "import sys; from ssm_local.api.harmonizing import harmonize;"
         "assert harmonize(sys.argv[1], mappings=[sys.argv[2]], output=sys.argv[3], project='P').is_complete;"
         "print(sorted({'pandas', 'onnxruntime', 'llama_cpp', 'ssm_local.api.values'} & sys.modules.keys()))"
     )
