@@ -55,7 +55,7 @@ def add_model(location: str, name: str | None = None, progress: Progress = silen
     own = OwnModels.load()
     own.models[name] = MeasuredModel(str(path), measurement, say)
     rival = DEFAULT if active == name else active
-    own.active = name if say and measurement.together > models[rival].measurement.together else rival
+    own.active = name if say and measurement.gain > models[rival].measurement.gain else rival
     own.save()
     return name
 

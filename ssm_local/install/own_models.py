@@ -21,6 +21,10 @@ class Measurement:
     alone: int
     together: int
 
+    @property
+    def gain(self) -> float:
+        return (self.together - self.retrieval) / self.columns
+
 
 @dataclass(frozen=True)
 class MeasuredModel:

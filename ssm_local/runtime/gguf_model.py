@@ -39,7 +39,7 @@ class _Row(NamedTuple):
     ends: Tokens | None = None  # The prefix of an answer that it completes, if its logits are wanted.
 
 
-def _load_interruptibly(path: Path) -> llama.llama_model_p | None:
+def _load_interruptibly(path: Path) -> Any:
     """Load in a thread, so that this one is free to take Ctrl-C and abort it."""
     stop = threading.Event()
     options = llama.llama_model_default_params()
