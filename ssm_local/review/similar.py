@@ -74,9 +74,10 @@ class Lessons:
                     yield Lesson(precedent, likeness, then.suggested == traits.suggested)
 
     def _confirmed_alike(self, worded: str, traits: Traits) -> Iterator[Lesson]:
-        """Where a person confirmed the very suggestion, two words or the categories in common will do."""
+        """Where a person confirmed the very suggestion, words or categories in common will do."""
+        ours = _stems(worded)
         for stems, precedent in self._confirmed.get(traits.suggested, [])[:_MOST_CONFIRMED]:
-            if len(stems & _stems(worded)) > 1 or _share_categories(precedent.traits, traits):
+            if _share_words(ours, stems) or _share_categories(precedent.traits, traits):
                 yield Lesson(precedent, 0, same_suggestion=True)
 
 
@@ -122,6 +123,11 @@ def with_candidate(match: ColumnMatch, target: str, place: int = 0) -> tuple[Can
 def _with_odds(match: ColumnMatch, factor: float) -> float:
     confidence = match.confidence or 0.0
     return round(confidence * factor / (confidence * factor + 1 - confidence), 3)
+
+
+def _share_words(one: set[str], other: set[str]) -> bool:
+    """Two words, or all of the shorter header."""
+    return len(one & other) >= max(1, min(2, len(one), len(other)))
 
 
 def _share_categories(one: Traits, other: Traits) -> bool:

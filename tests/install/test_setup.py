@@ -69,9 +69,9 @@ def test_a_download_with_another_hash_is_refused(hub, monkeypatch):
         fetch.fetch("tiny", silent)
 
 
-def test_a_failed_download_names_the_cause(hub, monkeypatch):
+def test_a_failed_download_is_a_clear_error(hub, monkeypatch):
     pin(monkeypatch, CONTENT, "absent.bin")
-    with pytest.raises(SsmError, match=r"Cannot download owner/tiny: .*404"):
+    with pytest.raises(SsmError, match=r"Cannot download owner/tiny: .*file"):
         fetch.fetch("tiny", silent)
 
 

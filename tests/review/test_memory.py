@@ -87,7 +87,8 @@ def test_a_correction_informs_similar_columns_at_once_and_undo_takes_that_back(o
     assert review.columns.counts["review"] == 3
 
 
-def test_agreement_on_a_similar_column_settles_a_near_miss_unless_it_has_a_rival(opened):
+def test_agreement_on_a_similar_column_settles_a_near_miss_unless_it_has_a_rival(opened, monkeypatch):
+    monkeypatch.setattr("ssm_local.review.similar.MATCHED_FROM", 0.9)  # That of the fake matches.
     opened({"Grade of tumor": ["G1", "G2"], "Age": ["50"]}).decide([column("Grade of tumor", GRADE)])
     assert match_of(later(opened, grade_of_tumour=["G3"]), "grade_of_tumour").status == "matched"
     rivals = opened({"grade_of_tumour": ["G3"], "grade_2": ["G1"]}, "rivals.csv")
