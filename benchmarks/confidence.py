@@ -35,6 +35,4 @@ if __name__ == "__main__":
         for low, high in pairwise(EDGES):
             if band := [outcome for outcome in found if low <= outcome[0] < high]:
                 stated, right = map(mean, zip(*band, strict=True))
-                print(
-                    f"{mode:5} from {low:<5} {len(band):4} columns, confidence {stated:.3f}, right {right:.3f}"
-                )
+                print(f"{mode:5} from {low:<5} {len(band):4} columns, stated {stated:.3f}, right {right:.3f}")
