@@ -22,6 +22,7 @@ class PermissibleValue(NamedTuple):
     definition: str = ""
     code: str = ""  # NCIt, such as C16576.
     retired: bool = False
+    label: str = ""  # What the value means, where it is a code.
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ class Variable:
     required: bool = False
     retired: bool = False
     submittable: bool = True
+    label: str = ""  # Its display name.
+    # Of a data table's column: recurring categories, or rounded numbers around the median.
+    example_cells: tuple[str, ...] = ()
 
     @property
     def id(self) -> str:
@@ -51,6 +55,10 @@ class Standard:
     variables: tuple[Variable, ...]  # Where nodes share a name, the best node comes first.
     schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # Each node's JSON Schema.
     is_snapshot: bool = False  # True when the publisher has released newer versions.
+    node_descriptions: Mapping[str, str] = field(default_factory=dict)
+    merges_names: bool = True  # Whether nodes that share a name share one variable, as the GDC's do.
+    format: str = ""  # What it was read as, such as "REDCap data dictionary".
+    notes: tuple[str, ...] = ()  # What reading it set aside. Never quotes a cell.
 
     @cached_property
     def by_name(self) -> dict[str, Variable]:
@@ -59,6 +67,15 @@ class Standard:
         for variable in self.variables:
             best.setdefault(variable.name, variable)
         return best
+
+    @cached_property
+    def matchable(self) -> Mapping[str, Variable]:
+        """The variables that a column can match, each under the key that a corpus knows it by."""
+        return self.by_name if self.merges_names else self._by_id
+
+    def key(self, variable: Variable) -> str:
+        """The variable's key in `matchable`."""
+        return variable.name if self.merges_names else variable.id
 
     @cached_property
     def _by_id(self) -> dict[str, Variable]:

@@ -38,6 +38,7 @@ class Column:
     labels: tuple[str, ...] = ()  # Other names for it: display names, then descriptions.
     cde_id: str = ""  # Its caDSR id, in digits.
     value_labels: Mapping[str, str] = field(default_factory=dict)  # What the file says a cell stands for.
+    context: str = ""  # The name and description of its own table or form.
 
 
 @dataclass(frozen=True)
