@@ -1,0 +1,151 @@
+"""Which standard to match to: the GDC, or one that the user adds."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ssm_local.api.target import Target as Target
+from ssm_local.core.errors import SsmError
+from ssm_local.core.progress import Progress, silent
+from ssm_local.install import own_standards
+from ssm_local.install.own_standards import GDC as GDC
+from ssm_local.install.own_standards import OwnStandard
+from ssm_local.tables.table import ReadOptions
+
+if TYPE_CHECKING:
+    from ssm_local.standards.standard import Standard
+
+StandardSource = str | os.PathLike[str] | Target
+
+_targets: dict[tuple[Path, OwnStandard | None], Target] = {}
+
+
+@dataclass(frozen=True)
+class Update:
+    """What a new version of a standard changed."""
+
+    before: Standard
+    after: Standard
+
+    def __str__(self) -> str:
+        before, after = self.before, self.after
+        if (before.version, before.variables) == (after.version, after.variables):
+            return f"{after.name} {after.version} is up to date."
+        old, new = ({v.id: {value.value for value in v.values} for v in s.variables} for s in (before, after))
+        values = sum(len(old[target] - new[target]) for target in old.keys() & new.keys())
+        return (
+            f"{after.name} is now {after.version}, in place of {before.version}. "
+            f"Variables added: {len(new.keys() - old.keys()):,}; gone: {len(old.keys() - new.keys()):,}. "
+            f"Permissible values gone: {values:,}. "
+            "Decisions on what is gone are flagged when their run is next opened."
+        )
+
+
+def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> Target:
+    """`gdc`, the name of an added standard, or a file or folder, which is read again and added."""
+    if isinstance(standard, Target):
+        return standard
+    if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names()):
+        return named(standard)
+    if not (standard and os.path.exists(standard)):
+        raise SsmError(
+            f"There is no standard or file called {os.fspath(standard)!r}. "
+            "`ssm-local standards list` shows the standards."
+        )
+    return _target(_keep(Path(standard), None, None, progress))
+
+
+def named(name: str) -> Target:
+    if name.lower() == GDC:
+        return _target(None)
+    if name.lower() not in own_standards.names():
+        raise SsmError(f"There is no standard called {name!r}. `ssm-local standards list` shows them.")
+    return _target(own_standards.entry(name.lower()))
+
+
+def reload() -> None:
+    """Forget what is loaded. Call it once a standard's corpus or model has changed."""
+    _targets.clear()
+
+
+def list_standards() -> list[Target]:
+    return [_target(own) for own in (None, *own_standards.entries())]
+
+
+def add_standard(
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    *,
+    options: ReadOptions | None = None,
+    progress: Progress = silent,
+) -> Target:
+    """Read a file or folder as a standard, and index it. One that is added already takes the new name."""
+    target = _target(_keep(Path(path), name, options, progress))
+    target.load_index(progress)
+    return target
+
+
+def update_standard(
+    name: str = GDC, path: str | os.PathLike[str] | None = None, *, progress: Progress = silent
+) -> Update:
+    """Download the GDC's current release, or read an added standard's file again; or else read `path`."""
+    target = named(name)
+    before = target.standard
+    if own := target.own:
+        from ssm_local.standards.read import read_standard
+
+        origin = Path(path or own.origin)
+        options = own.options if origin.suffix == Path(own.origin).suffix else ReadOptions()
+        own_standards.keep(read_standard(origin, options), origin, options, replacing=own)
+    else:
+        from ssm_local.install.release import fetch_release
+
+        own_standards.keep_release(*fetch_release(Path(path) if path else None, progress))
+    reload()
+    target = named(name)
+    target.load_index(progress)
+    return Update(before, target.standard)
+
+
+def remove_standard(name: str) -> None:
+    """Delete a standard with its corpus and model. The GDC goes back to its shipped release. Runs stay."""
+    name = name.lower()
+    if name not in own_standards.names() and not named(name).is_updated:
+        raise SsmError("The GDC is built in, and has no update to remove.")
+    own_standards.remove(name)
+    reload()
+
+
+def summary(target: Target) -> dict[str, Any]:
+    """What `ssm-local standards list --json` prints of each."""
+    standard = target.standard
+    return {
+        "name": target.name,
+        "version": standard.version,
+        "variables": len(standard.matchable),
+        "format": standard.format or "GDC dictionary",
+        "trained": target.is_trained,
+        "origin": target.own.origin if target.own else "an update" if target.is_updated else "built in",
+        "folder": str(target.folder),
+    }
+
+
+def _keep(path: Path, name: str | None, options: ReadOptions | None, progress: Progress) -> OwnStandard:
+    from ssm_local.standards.read import read_standard
+
+    progress("Reading the standard", 0, 0)
+    if options in (None, ReadOptions()):  # A file is read as it was when it was added.
+        earlier = (own.options for own in own_standards.entries() if own.origin == str(path.resolve()))
+        options = next(earlier, None)
+    options = options or ReadOptions()
+    return own_standards.keep(read_standard(path, options), path, options, name)
+
+
+def _target(own: OwnStandard | None) -> Target:
+    key = own_standards.folder_of(GDC), own
+    if key not in _targets:
+        _targets[key] = Target(own)
+    return _targets[key]

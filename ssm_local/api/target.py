@@ -1,0 +1,144 @@
+"""A standard with everything that matching to it takes. Each part loads on first use."""
+
+from __future__ import annotations
+
+import hashlib
+import shutil
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local import __version__
+from ssm_local.api import resources
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import atomic_folder, sha256
+from ssm_local.core.folders import SHIPPED_MODELS
+from ssm_local.core.progress import Progress, silent
+from ssm_local.install import own_standards, parts, sources
+from ssm_local.install.own_standards import GDC, OwnStandard
+from ssm_local.standards.corpus import Example, read_corpus, read_twins
+
+if TYPE_CHECKING:
+    from ssm_local.matching.calibration import Calibration
+    from ssm_local.matching.index import Index
+    from ssm_local.runtime.encoder import Encoder
+    from ssm_local.standards.standard import Standard
+
+_OTHER_CALIBRATION = SHIPPED_MODELS / "calibration_other.json"
+
+
+class Target:
+    """Its folder may hold `corpus/*.txt`, and a trained `model/` with `encoder/` and `calibration.json`."""
+
+    def __init__(self, own: OwnStandard | None = None) -> None:
+        """With no standard of the user's own, it is the GDC."""
+        self.own, self.is_gdc = own, own is None
+        self.name, self.id = (own.name, own.id) if own else (GDC, GDC)
+        self.folder = own_standards.folder_of(self.name)
+        self._model, self._corpus = self.folder / "model", self.folder / "corpus"
+        self.is_trained = self._model.is_dir()
+        self.is_updated = self.is_gdc and (self.folder / own_standards.RELEASE).exists()
+        self._corpus_files = sorted([*self._corpus.glob("*.txt"), *self._corpus.glob("twins.list")])
+        self._is_snapshot = self.is_gdc and not self.is_updated
+        self._is_shipped = self._is_snapshot and not (self.is_trained or self._corpus_files)
+        self._index: Index | None = None
+
+    @property
+    def title(self) -> str:
+        return "GDC" if self.is_gdc else self.name
+
+    @property
+    def llm_has_say(self) -> bool:
+        """A language model's say is measured on the GDC, beside the shipped encoder."""
+        return self.is_gdc and not self.is_trained
+
+    @property
+    def standard(self) -> Standard:
+        return resources.load_standard() if self._is_snapshot else self._stored
+
+    @cached_property
+    def examples(self) -> list[Example]:
+        try:
+            own = read_corpus(self._corpus)
+        except (OSError, ValueError):
+            raise SsmError(f"Cannot read the corpus in {self._corpus}. Save its files as UTF-8.") from None
+        return [*resources.load_examples(), *own] if self.is_gdc else own
+
+    @cached_property
+    def twins(self) -> dict[str, str]:
+        folder = parts.CORPUS if self.is_gdc else self._corpus
+        return read_twins(folder) if (folder / "twins.list").exists() else {}
+
+    @cached_property
+    def encoder(self) -> Encoder:
+        from ssm_local.runtime.encoder import OnnxEncoder
+
+        return OnnxEncoder(self._model / "encoder") if self.is_trained else resources.load_encoder()
+
+    @cached_property
+    def calibration(self) -> Calibration:
+        from ssm_local.matching.calibration import Calibration
+
+        if self.is_trained:
+            return Calibration.load(self._model / "calibration.json")
+        return resources.load_calibration() if self.is_gdc else Calibration.load(_OTHER_CALIBRATION)
+
+    @property
+    def index(self) -> Index:
+        return self.load_index()
+
+    @cached_property
+    def versions(self) -> dict[str, str]:
+        encoder = parts.ENCODER.version
+        if self.is_trained:
+            encoder = _content(sorted(file for file in self._model.rglob("*") if file.is_file()))
+        index = parts.INDEX.version
+        if not self._is_shipped:
+            stored = own_standards.RELEASE if self.is_gdc else own_standards.STANDARD
+            index = _content([*self.folder.glob(stored), *self._corpus_files], index, encoder, __version__)
+        snapshot = sources.source(sources.DICTIONARY).version
+        return {
+            **({} if self.is_gdc else {"standard": self.id}),
+            "dictionary": snapshot if self._is_snapshot else self.standard.version,
+            "encoder": f"{sources.ENCODER_BASE}+{encoder}",
+            "index": index,
+            "ssm-local": __version__,
+        }
+
+    def make_folder(self) -> Path:
+        return own_standards.make_folder(self.name)
+
+    def load_index(self, progress: Progress = silent) -> Index:
+        """It is built when the standard, its corpus or its model has changed."""
+        if self._is_shipped:
+            return resources.load_index()
+        if self._index is None:
+            with own_standards.locked(self.make_folder()):
+                self._index = self._cached_index(progress)
+        return self._index
+
+    @cached_property
+    def _stored(self) -> Standard:
+        return self.own.read() if self.own else own_standards.read_release()
+
+    def _cached_index(self, progress: Progress) -> Index:
+        from ssm_local.matching.index import Index, build_index
+
+        folder = self.folder / f"index-{self.versions['index']}"
+        try:
+            return Index.load(folder)
+        except (OSError, ValueError, EOFError):
+            index = build_index(self.standard, self.examples, self.twins, self.encoder, progress)
+        for stale in (*self.folder.glob("index-*"), *self.folder.glob(".index-*")):
+            shutil.rmtree(stale, ignore_errors=True)
+        with atomic_folder(folder) as scratch:
+            scratch.chmod(0o700)
+            index.save(scratch)
+            for file in scratch.iterdir():
+                file.chmod(0o600)
+        return index
+
+
+def _content(files: Iterable[Path], *versions: str) -> str:
+    return hashlib.sha256(" ".join((*map(sha256, files), *versions)).encode()).hexdigest()[:12]
