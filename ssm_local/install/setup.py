@@ -32,7 +32,8 @@ def _encoder(folder: Path, progress: Progress) -> None:
 
 def _index(folder: Path, progress: Progress) -> None:
     standard, encoder = read_dictionary(parts.DICTIONARY.folder), OnnxEncoder(parts.ENCODER.folder)
-    build_index(standard, read_corpus(parts.CORPUS), read_twins(parts.CORPUS), encoder, progress).save(folder)
+    examples, twins = read_corpus(parts.CORPUS), read_twins(parts.CORPUS)
+    build_index(standard, examples, twins, encoder, progress, detailed=False).save(folder)
 
 
 def _language_model(folder: Path, progress: Progress) -> None:

@@ -11,6 +11,11 @@ class Calibration:
     none_weights: dict[str, float]  # The same for "no variable", with a `bias`.
     confidence: list[float]  # Logistic weights of `decide.confidence_inputs`.
 
+    @property
+    def is_gdc(self) -> bool:
+        """Whether it is the GDC's own, which alone weighs no details."""
+        return "meaning" not in self.weights
+
     @classmethod
     def load(cls, path: Path) -> "Calibration":
         return cls(**json.loads(path.read_bytes()))

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.matching import tokens
+from ssm_local.matching.detail_evidence import detail_evidence
+from ssm_local.matching.details import Bridge
 from ssm_local.matching.index import Index
 from ssm_local.matching.sketch import Sketch, serialize
 from ssm_local.runtime.encoder import Encoder, Vectors
@@ -28,7 +31,11 @@ class Evidence:
 
 
 def gather_evidence(
-    sketches: Sequence[Sketch], index: Index, encoder: Encoder, progress: Progress = silent
+    sketches: Sequence[Sketch],
+    index: Index,
+    encoder: Encoder,
+    progress: Progress = silent,
+    bridge: Bridge | None = None,
 ) -> Iterator[Evidence]:
     entries = np.diff(index.starts, append=len(index.vectors))
     constant = {
@@ -36,6 +43,7 @@ def gather_evidence(
         "retired": np.array([slot.retired for slot in index.slots], float),
     }
     own = index.vectors[index.starts].astype(np.float32)
+    further = detail_evidence(sketches, index.details, encoder, bridge) if index.details else repeat({})
     for start in range(0, len(sketches), _COLUMNS_A_REPORT):
         progress("Matching columns", start, len(sketches))
         chunk = sketches[start : start + _COLUMNS_A_REPORT]
@@ -47,7 +55,9 @@ def gather_evidence(
                 "centroid": np.vecdot(index.centroids, vector).astype(float),
                 "own_text": np.vecdot(own, vector).astype(float),
             }
-            yield Evidence(meaning | _header(sketch, index) | _cells(sketch, index) | constant, near)
+            yield Evidence(
+                meaning | _header(sketch, index) | _cells(sketch, index) | constant | next(further), near
+            )
 
 
 def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:

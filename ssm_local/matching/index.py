@@ -7,7 +7,7 @@ column or a variable's own text; entries are grouped by slot, own text first.
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,8 +17,9 @@ from numpy.typing import NDArray
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import fold
 from ssm_local.matching import tokens
+from ssm_local.matching.details import Bridge, Details, build_details
 from ssm_local.matching.postings import Bag, Postings
-from ssm_local.matching.sketch import Sketch, serialize, sketch_example, sketch_variable
+from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
 from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
@@ -55,13 +56,14 @@ class Index:
     permissible: Postings
     example_cells: Postings
     shapes: Postings
+    details: Details | None = None
 
     def slots_of(self, entries: NDArray[np.int32]) -> NDArray[np.intp]:
         return self.starts.searchsorted(entries, "right") - 1
 
     def save(self, folder: Path) -> None:
         (folder / "index.json").write_text(json.dumps([self.slots, self.headers]), encoding="utf-8")
-        for name, value in vars(self).items():
+        for name, value in (vars(self) | (vars(self.details) if self.details else {})).items():
             if isinstance(value, Postings):
                 for part, array in value._asdict().items():
                     np.save(folder / f"{name}.{part}.npy", array)
@@ -79,9 +81,11 @@ class Index:
             return array(name)
 
         slots, headers = json.loads((folder / "index.json").read_bytes())
-        return cls(
-            [Slot(*slot) for slot in slots], headers, *(stored(f.name, f.type) for f in fields(cls)[2:])
-        )
+        arrays = (stored(f.name, f.type) for f in fields(cls)[2:-1])
+        index = cls([Slot(*slot) for slot in slots], headers, *arrays)
+        if not (folder / "nodes.npy").exists():
+            return index
+        return replace(index, details=Details(*(stored(f.name, f.type) for f in fields(Details))))
 
 
 def build_index(
@@ -90,29 +94,39 @@ def build_index(
     twins: Mapping[str, str],
     encoder: Encoder,
     progress: Progress = silent,
+    *,
+    bridge: Bridge | None = None,
+    detailed: bool = True,
 ) -> Index:
-    variables = list(standard.by_name.values())
-    columns = {variable.name: [sketch_variable(variable)] for variable in variables}
-    columns[NONE] = [Sketch("row counter", ())]
-    headers = {name: [name] for name in columns} | {NONE: ["row counter"]}
+    """The GDC's calibration weighs no details, so its index need not be `detailed`."""
+    variables = list(standard.matchable.values())
+    groups = [*map(_own_entries, variables), [Sketch("row counter", ())]]
+    headers = [[v.name, v.label][: len(own)] for v, own in zip(variables, groups, strict=False)]
+    headers.append(["row counter"])
+    seen = [list(sketch_variable(v).cells if v.example_cells else ()) for v in variables] + [[]]
+    places = {key: place for place, key in enumerate([*standard.matchable, NONE])}
     for example in examples:
-        if example.variable in columns:
-            columns[example.variable].append(sketch_example(example))
-            headers[example.variable].append(example.header)
+        if (place := places.get(example.variable)) is not None:
+            groups[place].append(sketch_example(example))
+            headers[place].append(example.header)
+            seen[place] += groups[place][-1].cells
 
-    groups = list(columns.values())
     entries = [column for group in groups for column in group]
     starts = np.cumsum([0, *map(len, groups[:-1])])
     vectors = embed_all(encoder, [serialize(entry) for entry in entries], "Indexing the standard", progress)
     centroids = np.add.reduceat(vectors, starts)
 
-    values = [[fold(value.value) for value in variable.values] for variable in variables] + [[]]
-    seen = [[cell for column in group[1:] for cell in column.cells] for group in groups]
+    values = [
+        [fold(text) for value in v.values for text in (value.value, value.label) if text] for v in variables
+    ]
     typical = [_typical_cells(variable) for variable in variables] + [()]
     cells = [[*ours, *theirs] for ours, theirs in zip(typical, seen, strict=True)]
     return Index(
-        slots=[*(_slot(variable, twins) for variable in variables), Slot(NONE, twin=NONE)],
-        headers=[header for group in headers.values() for header in group],
+        slots=[
+            *(_slot(key, variable, twins) for key, variable in standard.matchable.items()),
+            Slot(NONE, twin=NONE),
+        ],
+        headers=[header for group in headers for header in group],
         starts=starts,
         vectors=vectors.astype(np.float16),
         centroids=centroids / np.linalg.norm(centroids, axis=1, keepdims=True),
@@ -120,18 +134,23 @@ def build_index(
         header_trigrams=_pooled(groups, lambda column: tokens.trigrams(column.header)),
         header_stems=_pooled(groups, lambda column: tokens.stems([column.header])),
         cell_stems=_pooled(groups, lambda column: tokens.stems(column.cells)),
-        permissible=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in values]),
+        permissible=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in (*values, [])]),
         example_cells=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in seen]),
         shapes=Postings.of([tokens.shapes(group) for group in cells]),
+        details=build_details(standard, encoder, bridge, progress) if detailed else None,
     )
 
 
-def _slot(variable: Variable, twins: Mapping[str, str]) -> Slot:
-    twin = twins.get(variable.name, variable.name)
+def _own_entries(variable: Variable) -> list[Sketch]:
+    own, label = sketch_variable(variable), plain_header(variable.label)
+    return [own, replace(own, header=label)] if label and label != own.header else [own]
+
+
+def _slot(key: str, variable: Variable, twins: Mapping[str, str]) -> Slot:
     return Slot(
         variable.name,
         variable.id,
-        twin,
+        twins.get(key, key),
         variable.type,
         variable.cde_id,
         variable.retired,
@@ -140,7 +159,9 @@ def _slot(variable: Variable, twins: Mapping[str, str]) -> Slot:
 
 
 def _typical_cells(variable: Variable) -> tuple[str, ...]:
-    return sketch_variable(variable).cells[:4] if variable.values else _TYPICAL_CELLS[variable.type]
+    if variable.values or variable.example_cells:
+        return sketch_variable(variable).cells[:4]
+    return _TYPICAL_CELLS.get(variable.type, ())
 
 
 def _pooled(groups: list[list[Sketch]], bag_of: Callable[[Sketch], Bag]) -> Postings:

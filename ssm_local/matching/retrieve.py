@@ -1,5 +1,6 @@
 """The first stage: weighs the evidence, and keeps each column's best options."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
 from ssm_local.matching.index import Index, Slot
 from ssm_local.matching.sketch import DATE, Sketch
@@ -36,6 +38,7 @@ class Retrieval:
     none: Option
     named: Slot | None  # The variable that the header names. It is always among the options.
     contradicted: bool  # Whether the cells speak against the named variable.
+    is_gdc: bool = True  # Only there has a language model earned a say.
 
 
 def retrieve(
@@ -45,17 +48,22 @@ def retrieve(
     calibration: Calibration,
     count: int,
     progress: Progress = silent,
+    bridge: Bridge | None = None,
 ) -> list[Retrieval]:
-    variables = list(enumerate(index.slots[:-1]))
-    by_name = {letters(name): place for place, slot in variables for name in (slot.target, slot.name)}
-    by_words = {_in_any_order(slot.name): place for place, slot in variables}
+    by_name = defaultdict(list)
+    for place, variable in enumerate(index.slots[:-1]):
+        for name in (variable.target, variable.name):
+            by_name[letters(name)].append(place)
+    by_words = {_in_any_order(slot.name): by_name[letters(slot.name)] for slot in index.slots[:-1]}
     cde_ids = np.array([slot.cde_id or "-" for slot in index.slots])
     retrievals = []
-    for sketch, evidence in zip(sketches, gather_evidence(sketches, index, encoder, progress), strict=True):
+    gathered = gather_evidence(sketches, index, encoder, progress, bridge)
+    for sketch, evidence in zip(sketches, gathered, strict=True):
         same_cde = cde_ids == sketch.cde_id
         scores = log_shares(_weigh(evidence, calibration) + _SAME_CDE * same_cde)
         places = (-scores[:-1]).argsort(kind="stable")[:count].tolist()
-        named = by_name.get(letters(sketch.header), by_words.get(_in_any_order(sketch.header)))
+        namesakes = by_name.get(letters(sketch.header)) or by_words.get(_in_any_order(sketch.header), [])
+        named = max(namesakes, key=scores.__getitem__) if namesakes and sketch.header else None
         if named is not None and named not in places:
             places.append(named)
         # Reversed, so that each slot keeps its nearest entry.
@@ -74,7 +82,7 @@ def retrieve(
         )
         slot = None if named is None else index.slots[named]
         contradicted = named is not None and _contradicts(sketch, index.slots[named], evidence, named)
-        retrievals.append(Retrieval(sketch, tuple(options), none, slot, contradicted))
+        retrievals.append(Retrieval(sketch, tuple(options), none, slot, contradicted, calibration.is_gdc))
     return retrievals
 
 

@@ -53,7 +53,7 @@ class Selector:
         """Retrieval's match, revised by the model's vote."""
         votes = self.votes(retrieval, k)
         match = retrieved
-        if self.say:
+        if self.say and retrieval.is_gdc:
             voted = count_votes(retrieval, votes, self.say)
             match = decide(retrieved.key, voted, self.say.confidence, len(retrieved.candidates))
         selected = ballot(retrieval, k)[votes.argmax()].slot.target or None
@@ -65,7 +65,9 @@ def ballot(retrieval: Retrieval, k: int) -> list[Option]:
 
 
 def should_ask(retrieval: Retrieval, mode: LlmMode) -> bool:
-    return mode == LlmMode.ALL or (mode == LlmMode.AUTO and margin(retrieval) < CLOSE_MARGIN)
+    return mode == LlmMode.ALL or (
+        mode == LlmMode.AUTO and retrieval.is_gdc and margin(retrieval) < CLOSE_MARGIN
+    )
 
 
 def margin(retrieval: Retrieval) -> float:

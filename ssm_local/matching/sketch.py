@@ -19,6 +19,7 @@ SHOWN_CELLS = 5
 _KEPT_CELLS = 12
 _CELL_LENGTH = 60
 _HEADER_LENGTH = 160
+_PROSE_LENGTH = 600
 _SEPARATOR = "</s>"
 
 
@@ -28,6 +29,7 @@ class Sketch:
     cells: tuple[str, ...]  # Commonest first.
     labels: tuple[str, ...] = ()
     cde_id: str = ""
+    context: str = ""  # What its table is called and is about, in lower-case words.
 
 
 def sketch_profile(profile: Profile) -> Sketch:
@@ -35,6 +37,8 @@ def sketch_profile(profile: Profile) -> Sketch:
     counts: Counter[str] = Counter()
     for cell, count in profile.frequent[: 4 * _KEPT_CELLS]:
         counts[_plain_cell(column.value_labels.get(cell, cell), profile.decimal_mark)] += count
+    if not profile.rows:  # A codebook alone.
+        counts.update(map(_plain_cell, column.value_labels.values()))
     header = plain_header(column.key.header)
     labels = dict.fromkeys(plain_header(label) for label in column.labels)
     return Sketch(
@@ -42,6 +46,7 @@ def sketch_profile(profile: Profile) -> Sketch:
         tuple(cell for cell, _ in counts.most_common(_KEPT_CELLS)),
         tuple(label for label in labels if label and label != header),
         column.cde_id,
+        plain_prose(column.context),
     )
 
 
@@ -52,8 +57,9 @@ def sketch_example(example: Example) -> Sketch:
 
 
 def sketch_variable(variable: Variable) -> Sketch:
-    """The variable as a column: its name over its permissible values or, with none, its description."""
-    values = [value.value for value in variable.values if not value.retired and not is_missing(value.value)]
+    """The variable as a column: its name over its values or example cells or, with none, its description."""
+    live = [value.label or value.value for value in variable.values if not value.retired]
+    values = [value for value in live or variable.example_cells if not is_missing(value)]
     spread = values[:: max(1, len(values) // _KEPT_CELLS)][:_KEPT_CELLS]
     cells = tuple(map(_plain_cell, spread)) or (fold(variable.description),)
     return Sketch(plain_header(variable.name), cells)
@@ -66,6 +72,10 @@ def serialize(sketch: Sketch) -> str:
 
 def plain_header(header: str) -> str:
     return " ".join(words(header[:_HEADER_LENGTH]))
+
+
+def plain_prose(text: str) -> str:
+    return " ".join(words(text[:_PROSE_LENGTH]))
 
 
 def _plain_cell(cell: str, decimal_mark: str = ".") -> str:
