@@ -26,11 +26,11 @@ lint: (install "[dev]")
 
 # Export, retrain and calibrate everything in models/, from a fixed seed
 train: export (install "[train]")
-    python -m ssm_local.training encoder calibration selector say
+    python -m ssm_local.training encoder calibration calibration-other selector say
 
 # Retrain and calibrate the encoder alone
 train-encoder: export (install "[train]")
-    python -m ssm_local.training encoder calibration say
+    python -m ssm_local.training encoder calibration calibration-other say
 
 # Retrain the language model's adapter alone
 train-selector: (install "[train]")

@@ -19,8 +19,9 @@ _FAINT = 0.003  # A chance of being the same GDC variable that says nothing.
 def detail_evidence(
     sketches: Sequence[Sketch], details: Details, encoder: Encoder, bridge: Bridge | None
 ) -> Iterator[dict[str, Scores]]:
-    """For each column, one score a slot for each kind. "No variable" scores 0."""
+    """For each column, one score a slot for each kind."""
     size = len(details.nodes)
+    crowd = np.append(np.zeros(size), np.log(size))  # The more variables, the likelier a chance resemblance.
     names = encoder.embed([name_text(sketch) for sketch in sketches])
     meanings = encoder.embed([meaning_text(sketch) for sketch in sketches])
     bridged = bridge(sketches, silent) if bridge else [{}] * len(sketches)
@@ -31,7 +32,7 @@ def detail_evidence(
             "prose_words": details.prose_stems.cosine(prose_stems(sketch), size),
             **_across_bridge(shares, details),
         }
-        yield {kind: np.append(scores, 0.0) for kind, scores in kinds.items()}
+        yield {kind: np.append(scores, 0.0) for kind, scores in kinds.items()} | {"size": crowd}
 
 
 def _across_bridge(shares: Bag, details: Details) -> dict[str, Scores]:

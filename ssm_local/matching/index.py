@@ -24,6 +24,7 @@ from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 
+REVISION = 1  # Raise it when `build_index` gives other files for a user's standard.
 _TYPICAL_CELLS = {
     ValueType.INTEGER: ("1", "7", "60", "500"),
     ValueType.NUMBER: ("0.5", "7", "60", "500"),

@@ -14,12 +14,14 @@ from ssm_local.install.build_dictionary import read_dictionary
 from ssm_local.install.fetch import fetch
 from ssm_local.install.own_models import MeasuredModel
 from ssm_local.install.setup import set_up
+from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.select import Selector
 from ssm_local.runtime.encoder import OnnxEncoder
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
 from ssm_local.standards.standard import Standard
 from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
+from ssm_local.training.generic import RememberingEncoder, fit_generic, mock_exams
 from ssm_local.training.measure import measure
 
 _STARTED = time.monotonic()
@@ -48,6 +50,16 @@ def calibration() -> None:
     _write_json(asdict(fitted), parts.CALIBRATION)
     right = sum(map(is_right, exam.retrieve(fitted), exam.answers[: exam.held_back]))
     print(f"{right} of {exam.held_back} held-back columns are right.")
+
+
+@steps.command()
+def calibration_other() -> None:
+    """Fit the same for standards that have no calibration of their own."""
+    exam = _exam()
+    model = RememberingEncoder(exam.encoder)
+    bridge = GdcBridge(exam.index, model, Calibration.load(parts.CALIBRATION))
+    mocks = mock_exams(_standard(), read_corpus(parts.CORPUS), read_twins(parts.CORPUS), model, bridge, _log)
+    _write_json(asdict(fit_generic(list(mocks))), parts.OTHER_CALIBRATION)
 
 
 @steps.command()

@@ -11,22 +11,25 @@ _STEPS = 40
 _STEP_LENGTHS = (1, 1 / 2, 1 / 4, 1 / 16, 1 / 64, 0)
 
 
-def fit_choice(inputs: Array, right: NDArray[np.bool_], importance: Array, ridge: float) -> list[float]:
+def fit_choice(
+    inputs: Array, right: NDArray[np.bool_], importance: Array, ridge: float, offset: Array | float = 0.0
+) -> list[float]:
     """Weights that make the right options likely.
 
     `inputs` is choices by options by features. `right` marks each choice's acceptable options, of which there
-    is at least one. `ridge` pulls the weights of the standardized features towards zero.
+    is at least one. `ridge` pulls the weights of the standardized features towards zero. `offset` is added
+    to the options' scores.
     """
     scale = inputs.std(axis=(0, 1)) + 1e-9
     inputs = inputs / scale
 
     def loss(weights: Array) -> float:
-        shares = (_shares(inputs @ weights) * right).sum(axis=1)
+        shares = (_shares(inputs @ weights + offset) * right).sum(axis=1)
         return float(ridge * weights @ weights / 2 - importance @ np.log(shares + 1e-300))
 
     weights = np.zeros(inputs.shape[2])
     for _ in range(_STEPS):  # Newton's method.
-        scores = inputs @ weights
+        scores = inputs @ weights + offset
         predicted, wanted = _shares(scores), _shares(np.where(right, scores, -np.inf))
         gradient = np.einsum("c,co,cof->f", importance, predicted - wanted, inputs) + ridge * weights
         centred = inputs - np.einsum("co,cof->cf", predicted, inputs)[:, None]
