@@ -30,6 +30,10 @@ def fetch_from_hub(folder: Path, repository: str, revision: str, file: str, prog
     return folder / file
 
 
+def fetch_url(what: str, url: str, file: Path, most_bytes: int, progress: Progress) -> None:
+    _download(what, ["url", str(file), url, str(most_bytes)], progress)
+
+
 def _download(what: str, arguments: list[str], progress: Progress) -> None:
     step, cause = f"Downloading {what}", "the download stopped"
     progress(step, 0, 0)

@@ -54,6 +54,7 @@ def _variables(schema: Schema) -> Iterator[Variable]:
             required=name in (schema.get("required") or ()),
             retired=name in schema.get("deprecated", ()),
             submittable=schema["submittable"],
+            is_gdc=True,
         )
 
 

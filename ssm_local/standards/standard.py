@@ -42,6 +42,8 @@ class Variable:
     label: str = ""  # Its display name.
     # Of a data table's column: recurring categories, or rounded numbers around the median.
     example_cells: tuple[str, ...] = ()
+    special_values: tuple[PermissibleValue, ...] = ()  # Of a number, such as 999 for unknown.
+    is_gdc: bool = False
 
     @property
     def id(self) -> str:
@@ -59,6 +61,10 @@ class Standard:
     merges_names: bool = True  # Whether nodes that share a name share one variable, as the GDC's do.
     format: str = ""  # What it was read as, such as "REDCap data dictionary".
     notes: tuple[str, ...] = ()  # What reading it set aside. Never quotes a cell.
+
+    @property
+    def is_gdc(self) -> bool:
+        return bool(self.schemas)
 
     @cached_property
     def by_name(self) -> dict[str, Variable]:

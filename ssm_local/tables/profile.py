@@ -5,6 +5,8 @@ from enum import StrEnum
 
 from ssm_local.tables.table import Column
 
+RECURS_FROM = 3  # Rows. A rarer cell is never stored.
+
 
 class Kind(StrEnum):
     EMPTY = "empty"
@@ -47,3 +49,10 @@ class Profile:
     @property
     def missing_share(self) -> float:
         return self.missing / self.rows if self.rows else 1.0
+
+    @property
+    def recurring_categories(self) -> list[str]:
+        """The cells that may be stored as they are."""
+        if self.kind != Kind.CATEGORY or self.sensitive:
+            return []
+        return [cell for cell, count in self.frequent if count >= RECURS_FROM]

@@ -17,6 +17,7 @@ _HEADERS = {
     "e-mail address": r"\b(e ?mail|correo|courriel)\b",
     "name": rf"\b({_PERSON})( s)? ?names?\b|\bname of( the)? ({_PERSON})\b|\b(initials|apellidos?|prenom"
     r"|vorname|nachname|cognome|sobrenome|next of kin)\b|^(names?|nombre|nom|nome|naam)( \d)?$"
+    r"|\bname (first|last|middle|given|family|maiden|full)$"
     r"|\b(nombre|nom|nome)( del?| du| do)? (paciente|patient|paziente|completo)\b"
     r"|^((attending|treating|referring) )?(doctor|physician|surgeon|oncologist|pathologist|clinician|gp)$"
     r"|\b(entered|completed|signed|reviewed|abstracted) by$",

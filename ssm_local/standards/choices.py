@@ -1,0 +1,101 @@
+"""A cell that lists permissible values, as people type it."""
+
+import ast
+import re
+from typing import NamedTuple
+
+from ssm_local.standards.declared import limit
+from ssm_local.standards.documents import items, text
+from ssm_local.standards.standard import PermissibleValue
+
+_NUMBER = r"[+-]?\d{1,15}(?:[.,]\d{1,15})?"
+_RANGE = re.compile(
+    rf"(?:range:? ?)?[\[(]?({_NUMBER}) ?(?:-|–|to|\.\.\.?) ?({_NUMBER})[\])]?(?: [a-z%/]{{1,12}})?",
+    re.IGNORECASE,
+)
+_CODE = r"-?\d{1,9}(?:\.\d{1,3})?"
+# Each form of `code, label`. All of a list's items must take the same one.
+_CODED = tuple(
+    re.compile(pattern)
+    for pattern in (
+        rf"(?P<label>[^\W\d][^=]*[^=<>]|[^\W\d])= ?(?P<code>{_CODE})",
+        r"(?P<code>[^=<>]{1,60})=(?P<label>.+)",
+        rf"(?P<code>{_CODE} ?):(?P<label> .+|\D.*)",
+        r"(?P<code>[\w.-]{1,12} ?): (?P<label>.+)",
+        rf"(?P<code>{_CODE}|\w{{1,3}}), (?P<label>(?!NOS\b).+)",
+        rf"(?P<code>{_CODE}),(?P<label>[^\W\d].*)",
+        rf"(?P<code>{_CODE}|[A-Z]{{1,3}}) [-–] (?P<label>(?!\d+$).+)",
+        r"(?P<code>\d{1,3})[-–](?P<label>[^\W\d].*)",
+        r"[(\[]?(?P<code>-?\d{1,9})(?:[)\]]|\. )(?P<label>.+)",
+        r"(?P<label>[^\W\d].*) \((?P<code>-?\d{1,4})\)",
+    )
+)
+_NEXT_CODE = re.compile(rf"(?:[,;/] ?| )(?={_CODE} ?(?:=|: ))|[,;/] ?(?=\w{{1,12}} ?=(?! ?\d))")
+_COMMA = re.compile(r",(?! ?NOS\b)(?![^()]{0,200}\))")
+_SLASH = re.compile(r"(?<!\bN)/|/(?!A\b)")
+_BULLET = re.compile(r"^[-*•] ")
+_LONGEST_LITERAL = 1_000_000
+
+
+class Choices(NamedTuple):
+    values: tuple[PermissibleValue, ...] = ()
+    minimum: float | None = None
+    maximum: float | None = None
+
+
+def read_choices(cell: str) -> Choices:
+    """`1=Male; 2=Female`, `Male, Female`, `0-120; 999=Unknown` and their kin."""
+    parts = [_unquoted(part) for part in map(text, _split(cell.strip())) if part]
+    ranges = [found for part in parts if (found := _RANGE.fullmatch(part))]
+    if len(ranges) == 1:  # Several are bands, such as age groups.
+        others = [part for part in parts if part != ranges[0][0]]
+        if not others or (coded := _coded(others)):
+            return Choices(coded or () if others else (), limit(ranges[0][1]), limit(ranges[0][2]))
+    return Choices(_coded(parts) or tuple(map(_lone, parts)))
+
+
+def _split(cell: str) -> list[object] | list[str]:
+    if cell.startswith(("[", "{")) and cell.endswith(("]", "}")) and len(cell) < _LONGEST_LITERAL:
+        try:
+            literal = ast.literal_eval(cell)
+        except (ValueError, TypeError, SyntaxError, MemoryError, RecursionError):
+            literal = None
+        if isinstance(literal, dict):
+            return [f"{text(code)}={text(label)}" for code, label in literal.items()]
+        if isinstance(literal, list):
+            return items(literal)
+        if not re.search(r"[\[\]]", cell[1:-1]):
+            cell = cell[1:-1]
+    if "|" in cell:
+        return cell.split("|")
+    if "\n" in cell:
+        return [_BULLET.sub("", line.strip()).rstrip(",;") for line in cell.splitlines()]
+    if ";" in cell:
+        return cell.split(";")
+    if len(coded := _NEXT_CODE.split(cell)) > 1 and _coded([text(part) for part in coded]):
+        return coded
+    if _RANGE.fullmatch(cell):
+        return [cell]
+    return parts if len(parts := _COMMA.split(cell)) > 1 else _SLASH.split(cell)
+
+
+def _coded(parts: list[str]) -> tuple[PermissibleValue, ...] | None:
+    for form in _CODED:
+        found = [match for part in parts if (match := form.fullmatch(part))]
+        if found and len(found) == len(parts) == len({match["code"] for match in found}):
+            return tuple(map(_value, found))
+    return None
+
+
+def _lone(part: str) -> PermissibleValue:
+    """An item of a list in which only some codes are explained, as in `0=None, 1, 2, 3=Worst`."""
+    match = _CODED[1].fullmatch(part)
+    return _value(match) if match and limit(match["code"]) is not None else PermissibleValue(part)
+
+
+def _value(match: re.Match[str]) -> PermissibleValue:
+    return PermissibleValue(_unquoted(match["code"].strip()), label=_unquoted(match["label"].strip()))
+
+
+def _unquoted(part: str) -> str:
+    return part[1:-1] if len(part) > 2 and part[0] == part[-1] in "\"'" and part.count(part[0]) == 2 else part

@@ -1,0 +1,136 @@
+"""Reads a LinkML schema. Each class is a node, and its slots are the variables."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from ssm_local.core.errors import SsmError
+from ssm_local.standards.assemble import Format, Reading, with_unit
+from ssm_local.standards.declared import declared_type, is_yes, limit
+from ssm_local.standards.documents import Documents, Entries, entries, items, text
+from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
+
+_SECTIONS = ("classes", "slots", "enums", "types")
+_INHERITED = ("range", "any_of", "multivalued", "required", "minimum_value", "maximum_value", "unit")
+
+
+def is_linkml(document: Entries) -> bool:
+    return any(isinstance(document.get(section), dict) for section in _SECTIONS) or "imports" in document
+
+
+def read_linkml(files: Mapping[Path, Entries], documents: Documents) -> Reading:
+    schema = _Schema(files, documents)
+    top = next(iter(files.values())) if len(files) == 1 else {}
+    about = {text(name): text(entries(c).get("description")) for name, c in schema.classes.items()}
+    return Reading(Format.LINKML, schema.variables(), about, text(top.get("name")), text(top.get("version")))
+
+
+class _Schema:
+    """Some files and all that they import."""
+
+    def __init__(self, files: Mapping[Path, Entries], documents: Documents) -> None:
+        self._documents = documents
+        found, waiting = dict(files), list(files)
+        for path in waiting:
+            for name in map(text, items(found[path].get("imports"))):
+                if name.startswith("linkml:"):  # Its built-in types are known by name.
+                    continue
+                imported, document = documents.referred(f"{name.removesuffix('.yaml')}.yaml", path)
+                if imported not in found:
+                    found[imported] = entries(document)
+                    waiting.append(imported)
+        self.classes, self._slots, self._enums, self._types = (
+            {name: entry for file in reversed(found.values()) for name, entry in entries(file.get(s)).items()}
+            for s in _SECTIONS
+        )
+        self._default_range = next(filter(None, (text(f.get("default_range")) for f in found.values())), "")
+
+    def variables(self) -> Iterator[Variable]:
+        for name, own in self.classes.items():
+            if not any(is_yes(entries(own).get(key)) for key in ("abstract", "mixin", "tree_root")):
+                yield from self._of_class(name)
+            elif is_yes(entries(own).get("tree_root")):
+                yield from self._of_class(name, references=False)
+        if not self.classes:
+            yield from (self._variable("", name, self._slot(name)) for name in self._slots)
+
+    def _of_class(self, name: str, *, references: bool = True) -> Iterator[Variable]:
+        lineage = self._lineage(self.classes, name)[::-1]
+        slots: dict[str, dict[str, Any]] = {}
+        for ancestor in lineage:
+            for slot in map(text, items(ancestor.get("slots"))):
+                slots.setdefault(slot, self._slot(slot))
+            slots |= {slot: dict(entries(own)) for slot, own in entries(ancestor.get("attributes")).items()}
+        for ancestor in lineage:
+            for slot, usage in entries(ancestor.get("slot_usage")).items():
+                slots.get(slot, {}).update(entries(usage))
+        for slot, definition in slots.items():
+            is_inlined = is_yes(definition.get("inlined")) or is_yes(definition.get("inlined_as_list"))
+            if text(definition.get("range")) not in self.classes or (references and not is_inlined):
+                yield self._variable(text(name), slot, definition)
+
+    def _slot(self, name: str) -> dict[str, Any]:
+        own, *ancestors = self._lineage(self._slots, name)
+        inherited = {key: slot[key] for slot in reversed(ancestors) for key in _INHERITED if key in slot}
+        return {**inherited, **own}
+
+    def _lineage(self, section: Entries, name: str) -> list[Entries]:
+        """A definition, then those that it inherits from, nearest first."""
+        names, seen = [name], {name}
+        for heir in names:
+            own = entries(section.get(heir))
+            self._documents.count(1 + sum(len(v) for v in own.values() if isinstance(v, dict | list)))
+            for key in ("mixins", "is_a", "inherits", "typeof"):
+                for parent in map(text, items(own.get(key))):
+                    if parent == name:
+                        raise SsmError(f"{name[:200]!r} inherits from itself.")
+                    if parent not in seen:
+                        seen.add(parent)
+                        names.append(parent)
+        return [entries(section.get(heir)) for heir in names]
+
+    def _variable(self, node: str, name: str, slot: Entries) -> Variable:
+        options = [entries(option) for option in items(slot.get("any_of") or slot.get("exactly_one_of"))]
+        ranges = [text(option.get("range")) or self._default_range for option in options or [slot]]
+        values = tuple(value for range_ in ranges if range_ in self._enums for value in self._values(range_))
+        types = [self._type(range_) for range_ in ranges if range_ not in self._enums]
+        unit = entries(slot.get("unit"))
+        return Variable(
+            node,
+            text(name),
+            with_unit(
+                text(slot.get("description")),
+                text(unit.get("descriptive_name") or unit.get("symbol") or unit.get("ucum_code")),
+            ),
+            types[0] if types else ValueType.TEXT,
+            () if types else values,
+            is_yes(slot.get("multivalued")),
+            limit(slot.get("minimum_value")),
+            limit(slot.get("maximum_value")),
+            required=is_yes(slot.get("required")) or is_yes(slot.get("identifier")),
+            retired=bool(slot.get("deprecated")),
+            label=text(slot.get("title")),
+            special_values=values if types else (),
+        )
+
+    def _type(self, name: str) -> ValueType:
+        if name in self.classes:  # The cell holds a record's identifier.
+            return ValueType.TEXT
+        lineage = self._lineage(self._types, name)
+        bases = [own.get(key) for own in lineage for key in ("base", "typeof")]
+        found = map(declared_type, bases[::-1] if name in self._types else [name])
+        return next(filter(None, found), ValueType.TEXT)
+
+    def _values(self, enum: str) -> Iterator[PermissibleValue]:
+        for own in self._lineage(self._enums, enum):
+            listed = own.get("permissible_values")
+            for value, about in (entries(listed) or dict.fromkeys(map(text, items(listed)))).items():
+                said = entries(about) or {"description": about}
+                prefix, _, code = text(said.get("meaning")).partition(":")
+                yield PermissibleValue(
+                    text(said.get("text") or value),
+                    text(said.get("description")),
+                    code if prefix.upper() == "NCIT" else "",
+                    bool(said.get("deprecated")),
+                    text(said.get("title")),
+                )

@@ -1,0 +1,130 @@
+"""Any file or folder becomes a standard: this tells the formats apart."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+from ssm_local.core.errors import SsmError
+from ssm_local.standards.assemble import Format, Reading, assemble, some_of
+from ssm_local.standards.data_table import read_data_table
+from ssm_local.standards.documents import SUFFIXES, Documents, entries, inside, text
+from ssm_local.standards.frictionless import is_frictionless, read_frictionless
+from ssm_local.standards.headers import find_roles
+from ssm_local.standards.json_schema import gen3_nodes, is_json_schema, read_gen3, read_json_schemas
+from ssm_local.standards.linkml import is_linkml, read_linkml
+from ssm_local.standards.omop import is_omop, read_omop
+from ssm_local.standards.redcap import is_redcap, read_redcap
+from ssm_local.standards.rows import first_rows, rows_of
+from ssm_local.standards.sheet import read_sheet
+from ssm_local.standards.standard import Standard
+from ssm_local.tables.read import read_table
+from ssm_local.tables.table import ReadOptions, Table
+
+MOST_FILES = 1000
+_MOST_SHEETS = 100
+_WIDEST_DICTIONARY = 100
+_ROWS_EXAMINED = 500
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".xpt")
+
+_Reader = Callable[[str], Reading]  # Given the node of the variables that name none.
+
+
+def read_standard(path: Path, options: ReadOptions | None = None) -> Standard:
+    """`options` are for a file that is a table."""
+    options = options or ReadOptions()
+    if path.is_dir():
+        return assemble(_read_folder(path, options), path.resolve().name, path.resolve().name)
+    if path.suffix.lower() in SUFFIXES:
+        file = path.resolve()
+        reading = _read_documents([file], Documents(file.parent))
+    else:
+        reading = _read_tables(_sheets(path, options))
+    if reading is None:
+        raise SsmError(f"{path.name} is not a JSON Schema, Gen3, Frictionless or LinkML schema.")
+    return assemble(reading, path.name, path.stem)
+
+
+def files_in(folder: Path, suffixes: Sequence[str], pattern: str = "*") -> list[Path]:
+    """A folder's files of some kinds, but for hidden ones and a spreadsheet's lock files."""
+    try:
+        paths = [path for path in folder.glob(pattern) if path.suffix.lower() in suffixes]
+    except OSError as error:
+        raise SsmError(f"Cannot read {folder}: {error.strerror}.") from None
+    if len(paths) > MOST_FILES:
+        raise SsmError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
+    return [inside(folder, path) for path in sorted(paths) if not path.name.startswith((".", "~$"))]
+
+
+def _read_folder(folder: Path, options: ReadOptions) -> Reading:
+    if reading := _read_documents(files_in(folder, SUFFIXES), Documents(folder)):
+        return reading
+    if tables := {path.stem: read_table(path, options) for path in files_in(folder, _TABLE_SUFFIXES)}:
+        return _read_tables(tables)
+    raise SsmError(f"{folder} holds no schema, dictionary or table.")
+
+
+def _read_documents(paths: Sequence[Path], documents: Documents) -> Reading | None:
+    files = {path: entries(documents.load(path)) for path in paths}
+    nodes, version = gen3_nodes(files)
+    if nodes:
+        return read_gen3(nodes, documents, version)
+    if tables := {path: document for path, document in files.items() if is_frictionless(document)}:
+        return read_frictionless(tables, documents)
+    if schemas := {path.stem: document for path, document in files.items() if is_json_schema(document)}:
+        return read_json_schemas(schemas, documents)
+    if models := {path: document for path, document in files.items() if is_linkml(document)}:
+        return read_linkml(models, documents)
+    return None
+
+
+def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
+    """The file's table or, of a workbook, every sheet that is a dictionary."""
+    first = read_table(path, options)
+    found: dict[str, Table] = {}
+    if options.sheet is None and 1 < len(first.sheets) <= _MOST_SHEETS:
+        for sheet in first.sheets:
+            try:
+                table = read_table(path, replace(options, sheet=sheet))
+            except SsmError:  # A cover, or an empty sheet. The note below names it.
+                continue
+            if _dictionary_reader(table):
+                found[sheet] = replace(table, notes=table.notes[1:])
+    if found and (others := {sheet: None for sheet in first.sheets if sheet not in found}):
+        sheet, table = next(iter(found.items()))
+        note = f"Sheets that were not read as dictionaries: {some_of(others)}. Choose one with --sheet."
+        found[sheet] = replace(table, notes=(*table.notes, note))
+    return found or {path.stem: first}
+
+
+def _read_tables(tables: dict[str, Table]) -> Reading:
+    """The dictionaries among the tables or, with none, the tables of data. Several become nodes."""
+    readers = {name: reader for name, table in tables.items() if (reader := _dictionary_reader(table))}
+    names = list(readers or tables)
+    readings = []
+    for name in names:
+        node = text(name) if len(names) > 1 else ""
+        readings.append(readers[name](node) if readers else read_data_table(tables[name], node))
+    notes = [note for name in names for note in tables[name].notes]
+    if others := {name: None for name in tables if name not in names}:
+        notes.append(f"Files that are not dictionaries: {some_of(others)}.")
+    formats = {reading.format for reading in readings}
+    return Reading(
+        formats.pop() if len(formats) == 1 else Format.SHEET,
+        chain.from_iterable(reading.variables for reading in readings),
+        {node: about for reading in readings for node, about in reading.node_descriptions.items()},
+        notes=notes + [note for reading in readings for note in reading.notes],
+    )
+
+
+def _dictionary_reader(table: Table) -> _Reader | None:
+    headers = [column.key.header for column in table.columns]
+    if len(headers) > _WIDEST_DICTIONARY:
+        return None
+    if is_redcap(headers):
+        return lambda _: read_redcap(headers, rows_of(table))
+    if (path := table.path) and is_omop(headers):
+        return lambda _: read_omop(path, headers, rows_of(table))
+    if roles := find_roles(headers, first_rows(table, _ROWS_EXAMINED)):
+        return lambda node: read_sheet(headers, roles, rows_of(table), node)
+    return None

@@ -1,0 +1,149 @@
+"""Reads a plain dictionary sheet: a row for each variable, or for each of its values."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from ssm_local.core.text import letters, words
+from ssm_local.standards.assemble import Format, Reading, some_of, with_unit
+from ssm_local.standards.choices import Choices, read_choices
+from ssm_local.standards.declared import declared_type, is_yes, limit
+from ssm_local.standards.documents import text
+from ssm_local.standards.headers import Role, Roles
+from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
+from ssm_local.tables.cells import is_missing
+
+_EMPTY = frozenset({"", "-", "--", "NA", "N/A", "n/a", "NULL", "NaN", "nan"})
+_NO_LIST = frozenset({"ymd", "yyyymmdd", "ddmmyyyy", "mmddyyyy", "ddmmyy", "mmddyy", "mmyyyy", "freetext"})
+_SHORTEST_SCALE = 4  # Two codes this far apart are the ends of a scale, not its only values.
+_ARRAY_WORDS = frozenset({"array", "multiselect", "multiple", "checkbox", "checkboxes"})
+
+Row = dict[Role, str]
+
+
+def read_sheet(
+    headers: Sequence[str], roles: Roles, rows: Sequence[Sequence[str]], node: str = ""
+) -> Reading:
+    """`node` is that of the rows which name none."""
+    reading = Reading(Format.SHEET, notes=list(_how_read(headers, roles)))
+    groups: dict[tuple[str, str], list[Row]] = {}
+    last: list[Row] = []
+    nameless = 0
+    for row in _with_nodes([_row(roles, cells) for cells in rows], node):
+        if about := text(row[Role.NODE_DESCRIPTION]):
+            reading.node_descriptions.setdefault(row[Role.NODE], about)
+        if name := text(row[Role.NAME]):
+            last = groups.setdefault((row[Role.NODE], name), [])
+            last.append(row)
+        elif row[Role.VALUES] and last and not row[Role.TYPE]:
+            last.append(row)
+        else:
+            nameless += 1
+    if nameless:
+        reading.notes.append(f"Rows that name no variable were set aside: {nameless:,}.")
+    reading.variables = (found for key, group in groups.items() for found in _variables(*key, group))
+    return reading
+
+
+def _how_read(headers: Sequence[str], roles: Roles) -> Iterator[str]:
+    read = {position: role.name.lower().replace("_", " ") for role, position in roles.items()}
+    yield f"Columns read: {', '.join(f'{text(headers[n])} ({read[n]})' for n in sorted(read))}."
+    if others := {text(header): None for n, header in enumerate(headers) if n not in read and text(header)}:
+        yield f"Columns not read: {some_of(others)}."
+
+
+def _row(roles: Roles, cells: Sequence[str]) -> Row:
+    row = dict.fromkeys(Role, "")
+    for role, position in roles.items():
+        cell = cells[position].strip()
+        # `NA` may be a variable, sodium, or a code.
+        is_meant = role == Role.NAME or (
+            role in (Role.VALUES, Role.VALUE_LABEL) and Role.VALUE_LABEL in roles
+        )
+        row[role] = cell if is_meant or cell not in _EMPTY else ""
+    return row
+
+
+def _with_nodes(rows: list[Row], usual: str) -> list[Row]:
+    """A node that is written once over its rows, as in a merged cell, holds for all of them."""
+    nodes = [text(row[Role.NODE]) for row in rows]
+    is_merged = not any(above and above == below for above, below in pairwise(nodes))
+    current = usual
+    for row, node in zip(rows, nodes, strict=True):
+        current = row[Role.NODE] = node or (current if is_merged else usual)
+    return rows
+
+
+def _variables(node: str, name: str, rows: list[Row]) -> Iterator[Variable]:
+    """One variable from its rows, or several where they define the name afresh."""
+    first = rows[0]
+    further = [row for row in rows[1:] if row[Role.VALUES]]
+    if first[Role.VALUE_LABEL] or (further and not any(_is_list(row[Role.VALUES]) for row in rows)):
+        listed = [row for row in rows if row[Role.VALUES]]
+        yield _variable(node, name, first, _one_to_a_row(listed))
+    else:
+        yield from (_variable(node, name, row, _choices(row)) for row in rows)
+
+
+def _is_list(cell: str) -> bool:
+    return any(mark in cell for mark in "|;\n")
+
+
+def _one_to_a_row(rows: list[Row]) -> Choices:
+    cells = [text(row[Role.VALUES]) for row in rows]
+    if len(rows) == 1 and _is_list(rows[0][Role.VALUES]):  # Codes in one cell, and their labels in the next.
+        codes, labels = (read_choices(rows[0][role]).values for role in (Role.VALUES, Role.VALUE_LABEL))
+        if len(codes) != len(labels):
+            return Choices(codes)
+        return Choices(tuple(c._replace(label=said.value) for c, said in zip(codes, labels, strict=True)))
+    if not any(row[Role.VALUE_LABEL] for row in rows):
+        return read_choices("|".join(cells))
+    labels_of = [text(row[Role.VALUE_LABEL]) for row in rows]
+    return Choices(tuple(PermissibleValue(c, label=said) for c, said in zip(cells, labels_of, strict=True)))
+
+
+def _choices(row: Row) -> Choices:
+    cell = row[Role.VALUES] or row[Role.RANGE]
+    return Choices() if letters(cell) in _NO_LIST else read_choices(cell)
+
+
+def _variable(node: str, name: str, row: Row, choices: Choices) -> Variable:
+    declared = declared_type(row[Role.TYPE])
+    if not choices.values and letters(row[Role.TYPE]) in ("yesno", "yn"):
+        choices = read_choices(row[Role.TYPE])
+    span = read_choices(row[Role.RANGE])
+    lowest, highest = (
+        next((bound for bound in bounds if bound is not None), None)
+        for bounds in (
+            (limit(row[Role.MINIMUM]), choices.minimum, span.minimum),
+            (limit(row[Role.MAXIMUM]), choices.maximum, span.maximum),
+        )
+    )
+    variable = Variable(
+        node,
+        name,
+        with_unit(text(row[Role.DESCRIPTION] or row[Role.LABEL]), text(row[Role.UNIT])),
+        declared or (ValueType.TEXT if lowest is None and highest is None else ValueType.NUMBER),
+        is_array=not _ARRAY_WORDS.isdisjoint(words(row[Role.TYPE])),
+        minimum=lowest,
+        maximum=highest,
+        cde_id=row[Role.CDE_ID] if row[Role.CDE_ID].isdecimal() else "",
+        required=is_yes(row[Role.REQUIRED]),
+        label=text(row[Role.LABEL]),
+    )
+    if _lists_every_value(declared, choices):
+        return replace(variable, values=choices.values)
+    return replace(variable, special_values=tuple(value for value in choices.values if value.label))
+
+
+def _lists_every_value(declared: ValueType | None, choices: Choices) -> bool:
+    """`999=Unknown`, `0=No pain, 10=Worst` and `Any number` leave other values open."""
+    if declared == ValueType.CATEGORY:
+        return True
+    answers = [value for value in choices.values if not (value.label and is_missing(value.label))]
+    if choices.minimum is not None or not answers or len(choices.values) < 2:
+        return False
+    if declared not in (ValueType.INTEGER, ValueType.NUMBER):
+        return True
+    codes = [code for value in answers if (code := limit(value.value)) is not None]
+    return len(codes) > 2 or (len(codes) == 2 and abs(codes[0] - codes[1]) < _SHORTEST_SCALE)
