@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from ssm_local.api.matching import match as match
     from ssm_local.api.planning import plan as plan
     from ssm_local.api.resources import setup as setup
+    from ssm_local.api.standards import add_standard as add_standard
+    from ssm_local.api.standards import list_standards as list_standards
+    from ssm_local.api.standards import remove_standard as remove_standard
+    from ssm_local.api.standards import update_standard as update_standard
     from ssm_local.api.values import MappedValues as MappedValues
     from ssm_local.api.values import map_values as map_values
     from ssm_local.core.errors import SsmError as SsmError
@@ -26,12 +30,16 @@ _HOMES = {
     "Run": "api.matching",
     "SsmError": "core.errors",
     "Status": "core.status",
+    "add_standard": "api.standards",
     "check": "api.harmonizing",
     "harmonize": "api.harmonizing",
+    "list_standards": "api.standards",
     "map_values": "api.values",
     "match": "api.matching",
     "plan": "api.planning",
+    "remove_standard": "api.standards",
     "setup": "api.resources",
+    "update_standard": "api.standards",
 }
 
 

@@ -17,6 +17,7 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs.mapping import Link
+from ssm_local.outputs.submission import require_gdc
 from ssm_local.review.adopt import decisions_in
 from ssm_local.review.draft import Draft
 from ssm_local.review.mapping import MappingBuilder
@@ -67,12 +68,16 @@ class Snapshot:
 class Drafter:
     def __init__(self, review: Review) -> None:
         self._review = review
-        planner = planner_for(review.run.table)
+        planner = planner_for(review.run.table, review.run.target)
         planner.cells.remember(review.run.profiles)
         self._planner = with_memory(planner, review.memory, review.seal, review.digest)
         self._build, self._sheets, self._lock = MappingBuilder(self._planner, review.seal), Sheets(), Lock()
         self._last: tuple[int, Draft] | None = None
         self._pooled: dict[int, Plan] = {}
+
+    @property
+    def exports(self) -> list[Export]:
+        return [export for export in EXPORTS if export != SUBMISSION or self._planner.standard.is_gdc]
 
     def snapshot(self) -> Snapshot:
         review = self._review
@@ -108,22 +113,26 @@ class Drafter:
             return self._last[1]
 
     def plan(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Plan:
-        return Plan(self._planner, self.draft(snapshot, progress).mapping)
+        run = self._review.run
+        return Plan(self._planner, self.draft(snapshot, progress).mapping, (run.codebook, run.target.origin))
 
     def sheets(self, draft: Draft) -> list[Sheet]:
         with self._lock:
             return self._sheets(draft)
 
     def coverage(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Harmonized:
-        """Everything that stands between the run and a valid submission."""
+        """Everything that stands between the run and a complete table or, for the GDC, a valid submission."""
         snapshot = snapshot or self.snapshot()
-        return check(self._plans(snapshot, progress), snapshot.project or _ANY_PROJECT, progress)
+        project = (snapshot.project or _ANY_PROJECT) if self._planner.standard.is_gdc else None
+        return check(self._plans(snapshot, progress), project, progress)
 
     def export(
         self, export: Export, path: Path, snapshot: Snapshot | None = None, progress: Progress = silent
     ) -> str:
         """Write it, and return the verdict on what was written."""
         snapshot = snapshot or self.snapshot()
+        if export == SUBMISSION:
+            require_gdc(self._planner.standard)
         if export == SUBMISSION and not snapshot.project:
             raise SsmError("A submission needs a project code.")
         if export == MATCHES:
@@ -146,8 +155,15 @@ class Drafter:
 
     def decisions_in(self, mapping_file: Path, progress: Progress = silent) -> list[Decision]:
         """What a full mapping or a `source,target` file settles about this table."""
-        table = self._review.run.table
-        mapping = planning.plan(table.path, mapping_file, options=table.layout, progress=progress).mapping
+        run = self._review.run
+        mapping = planning.plan(
+            run.table.path,
+            mapping_file,
+            standard=run.target,
+            codebook=run.codebook,
+            options=run.table.layout,
+            progress=progress,
+        ).mapping
         given = planning.read_given(mapping_file)
         if isinstance(given, Sequence):  # Pairs say nothing of the columns that they leave out.
             unmatched = {pair.source for pair in given if not pair.target}
@@ -155,7 +171,8 @@ class Drafter:
                 mapping, no_match=tuple(e for e in mapping.no_match if e.column.header in unmatched)
             )
         known = {None, *self._planner.cells.columns}
-        return [found for found in decisions_in(mapping) if found.column in known and found.other in known]
+        settled = decisions_in(mapping, self._planner.standard)
+        return [found for found in settled if found.column in known and found.other in known]
 
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
         from ssm_local.api.runs import resume

@@ -9,7 +9,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from ssm_local.api.planning import MappingSource, Plan, plan, read_given
+from ssm_local.api.planning import MappingSource, Plan, plan, read_given, target_for
+from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
 from ssm_local.core.progress import Progress, silent
@@ -29,7 +30,13 @@ from ssm_local.outputs.pooling import (
     pooling_findings,
 )
 from ssm_local.outputs.report import report_html
-from ssm_local.outputs.submission import Submission, build_submission, snapshot_notice, write_submission
+from ssm_local.outputs.submission import (
+    Submission,
+    build_submission,
+    require_gdc,
+    snapshot_notice,
+    write_submission,
+)
 from ssm_local.standards.corpus import read_twins
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions
@@ -135,6 +142,8 @@ class Harmonized:
 def check(plans: Sequence[Plan], project: str | None = None, progress: Progress = silent) -> Harmonized:
     """Apply the mappings, pool the tables and, given a project's code, build and validate the submission."""
     standard = plans[0].standard
+    if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
+        raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")
     mappings = dict(zip(_names(plans), (each.mapping for each in plans), strict=True))
     for accepted in (name for mapping in mappings.values() for name in mapping.accepted):
         if accepted not in ACCEPTABLE:
@@ -142,7 +151,7 @@ def check(plans: Sequence[Plan], project: str | None = None, progress: Progress 
                 f"There is no check {accepted!r} to accept. The checks are {', '.join(ACCEPTABLE)}."
             )
     findings: list[Finding] = []
-    if len(plans) > 1:
+    if len(plans) > 1 and standard.is_gdc:
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
     cohorts = tuple(
         apply_mapping(standard, each.planner.cells, mapping, name, progress)
@@ -166,6 +175,8 @@ def check(plans: Sequence[Plan], project: str | None = None, progress: Progress 
 def harmonize(
     *sources: StrPath | Any,
     mappings: Sequence[MappingSource] = (),
+    standard: StandardSource | None = None,
+    codebook: StrPath | None = None,
     output: StrPath | None = None,
     gdc: StrPath | None = None,
     project: str | None = None,
@@ -185,12 +196,17 @@ def harmonize(
         writers.check_format(Path(output))
     if output and report and Path(output).resolve() == Path(report).resolve():
         raise SsmError("The table and the report need different names.")
+    target = target_for(read_given(mappings[0]) if mappings else None, standard, progress)
+    if project is not None:
+        require_gdc(target.standard)
     shared = len(mappings) == 1 < len(sources)
     each = _shared(mappings[0], sources, options) if shared else mappings or [None] * len(sources)
     plans = [
         plan(
             source,
             mapping,
+            standard=target,
+            codebook=codebook,
             options=options,
             choices=choices,
             derive=project is not None,

@@ -10,12 +10,12 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from ssm_local import __version__
-from ssm_local.api import language_models, resources
+from ssm_local.api import language_models
+from ssm_local.api.codebooks import read_source
+from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy
-from ssm_local.install import parts, sources
 from ssm_local.matching.decide import decide
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.retrieve import Retrieval, retrieve
@@ -26,7 +26,6 @@ from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 StrPath = str | os.PathLike[str]
@@ -45,6 +44,8 @@ class Run:
     versions: Mapping[str, str]  # Of the dictionary, the models and ssm-local.
     retrievals: tuple[Retrieval, ...] = field(repr=False)
     id: int | None = None  # In the database.
+    target: Target = field(default_factory=load_target, repr=False, compare=False)
+    codebook: Path | None = None
 
     def to_json(self) -> dict[str, Any]:
         """What `ssm-local match --json` prints. It holds no cell."""
@@ -64,14 +65,15 @@ class Run:
         """Write what `ssm-local match -o` does: one row for each column."""
         from ssm_local.outputs.matches import write_matches
 
-        write_matches(
-            self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), self.table.path
-        )
+        inputs = (self.table.path, self.codebook, self.target.origin)
+        write_matches(self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), inputs)
 
 
 def match(
-    source: StrPath | Any,
+    source: StrPath | Any = None,
     *,
+    standard: StandardSource = GDC,
+    codebook: StrPath | None = None,
     options: ReadOptions | None = None,
     top_k: int = 10,
     llm: LlmMode | str = LlmMode.AUTO,
@@ -81,13 +83,16 @@ def match(
 ) -> Run:
     """Match the columns of a file or a DataFrame, and save the run in `db` or the user's database.
 
-    The decisions in that database are used again: see `ColumnMatch.decided_by`.
+    The decisions in that database on the same standard are used again: see `ColumnMatch.decided_by`.
+    `codebook` describes the source or, with no source, is matched alone.
     """
     check_settings(top_k, llm, llm_k)
     path = Path(db) if db else None
-    run = retrieve_candidates(read_table(source, options), top_k, progress)
+    table, target = read_source(source, options, codebook), load_target(standard, progress)
+    run = retrieve_candidates(table, top_k, progress, target)
+    run = replace(run, codebook=Path(codebook) if codebook else None)
     with transaction(path) as database:
-        recall = _recall(database)
+        recall = _recall(database, target)
     settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}
     for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
@@ -101,34 +106,31 @@ def check_settings(top_k: int, llm: str, llm_k: int) -> None:
         raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
 
 
-def _recall(database: Database) -> Callable[[Run], tuple[ColumnMatch, ...]]:
+def _recall(database: Database, target: Target) -> Callable[[Run], tuple[ColumnMatch, ...]]:
     """What gives a run's matches in the light of past decisions. With none, nothing more is imported."""
     if not has_decisions(database):
         return lambda run: run.columns
     from ssm_local.api.memory import columns_of, read_memory
 
-    memory = read_memory(database)
+    memory = read_memory(database, target.id)
     return lambda run: tuple(columns_of(run, memory).matches)
 
 
-def retrieve_candidates(table: Table, top_k: int = 10, progress: Progress = silent) -> Run:
+def retrieve_candidates(
+    table: Table, top_k: int = 10, progress: Progress = silent, standard: StandardSource = GDC
+) -> Run:
     """The first stage alone, unsaved."""
-    index, calibration = resources.load_index(), resources.load_calibration()
+    target = load_target(standard, progress)
+    index, calibration = target.load_index(progress), target.calibration
     profiles = profile_table(table, progress)
     sketches = [sketch_profile(profile) for profile in profiles]
     count = max(top_k, _FEWEST_OPTIONS)
-    retrievals = retrieve(sketches, index, resources.load_encoder(), calibration, count, progress)
+    retrievals = retrieve(sketches, index, target.encoder, calibration, count, progress, target.bridge)
     columns = tuple(
         decide(column.key, retrieval, calibration.confidence, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)
     )
-    versions = {
-        "dictionary": sources.source(sources.DICTIONARY).version,
-        "encoder": f"{sources.ENCODER_BASE}+{parts.ENCODER.version}",
-        "index": parts.INDEX.version,
-        "ssm-local": __version__,
-    }
-    return Run(table, profiles, columns, "GDC", versions, tuple(retrievals))
+    return Run(table, profiles, columns, target.title, target.versions, tuple(retrievals), target=target)
 
 
 def select_among_candidates(
@@ -138,7 +140,13 @@ def select_among_candidates(
     progress: Progress = silent,
     settled: Container[ColumnKey] = (),
 ) -> Iterator[Run]:
-    """The second stage. Yields the run again each time the language model has voted on a column."""
+    """The second stage. Yields the run again each time the language model has voted on a column.
+
+    Where it has no say, only `all` asks it, and its selections are only shown.
+    """
+    has_say = run.target.llm_has_say
+    if llm == LlmMode.AUTO and not has_say:
+        return
     asked = [
         position
         for position, retrieval in enumerate(run.retrievals)
@@ -147,6 +155,7 @@ def select_among_candidates(
     for done, position in enumerate(asked):
         progress("Asking the language model", done, len(asked))
         selector = language_models.load_selector()
+        selector = selector if has_say else replace(selector, say=None)
         columns = list(run.columns)
         columns[position] = selector.select(columns[position], run.retrievals[position], llm_k)
         run = replace(run, columns=tuple(columns), versions={**run.versions, "llm": selector.name})
@@ -155,6 +164,7 @@ def select_among_candidates(
 
 def save(run: Run, db: Path | None = None) -> Run:
     with transaction(db) as database:
-        return replace(
-            run, id=save_run(database, run.table, run.profiles, run.columns, run.standard, run.versions)
+        number = save_run(
+            database, run.table, run.profiles, run.columns, run.standard, run.versions, codebook=run.codebook
         )
+    return replace(run, id=number)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from ssm_local.api import resources
+from ssm_local.api.standards import GDC, Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import sha256
 from ssm_local.matching.sketch import sketch_profile
@@ -22,7 +23,7 @@ from ssm_local.standards.standard import Variable
 from ssm_local.store.database import transaction
 from ssm_local.store.decision import Action, Entry
 from ssm_local.store.history import append_action, read_history
-from ssm_local.store.runs import has_decisions, read_digests
+from ssm_local.store.runs import has_decisions, read_digests, read_standard_ids
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
@@ -32,28 +33,38 @@ if TYPE_CHECKING:
     from ssm_local.outputs.planner import Planner
 
 
-def read_memory(database: Database, without_run: int | None = None) -> Memory:
-    return Memory(read_history(database), read_digests(database), without_run)
+def read_memory(database: Database, standard_id: str = GDC, without_run: int | None = None) -> Memory:
+    """The decisions made against one standard. Another's mean nothing to it, even under the same names."""
+    standards = read_standard_ids(database)
+    entries = (entry for entry in read_history(database) if standards[entry.run] == standard_id)
+    return Memory(entries, read_digests(database), without_run)
+
+
+def _latest(database: Database) -> list[Precedent]:
+    """Of every standard, newest first."""
+    memories = (read_memory(database, standard) for standard in {*read_standard_ids(database).values()})
+    return sorted((found for memory in memories for found in memory.latest()), key=lambda p: -p.entry.id)
 
 
 def columns_of(run: Run, memory: Memory, history: History | None = None) -> Columns:
-    return Columns(run.columns, run.profiles, resources.load_standard, _knows_cells, memory, history)
+    knows_cells = partial(_knows_cells, run.target)
+    return Columns(run.columns, run.profiles, lambda: run.target.standard, knows_cells, memory, history)
 
 
-def _knows_cells(profile: Profile, variable: Variable) -> bool:
-    index = resources.load_index()
+def _knows_cells(target: Target, profile: Profile, variable: Variable) -> bool:
+    index, slots_own = target.index, target.standard.matchable[target.standard.key(variable)]
     shares = index.example_cells.dot(cell_keys(sketch_profile(profile).cells), len(index.slots))
     return any(
         share >= LEAST_FITTING
         for slot, share in zip(index.slots, shares, strict=True)
-        if slot.name == variable.name
+        if slot.target == slots_own.id
     )
 
 
 def remembered(db: Path | None = None) -> list[Precedent]:
     """The decisions that later files will be given, newest first."""
     with transaction(db) as database:
-        return read_memory(database).latest()
+        return _latest(database)
 
 
 def forget(
@@ -66,7 +77,7 @@ def forget(
     """Stop using decisions for later files. Each stays in force in its own run, and in the history."""
     headers = {known_as(ColumnKey(header)).header: header for header in columns}
     with transaction(db) as database:
-        known = read_memory(database).latest()
+        known = _latest(database)
         chosen = [p for p in known if everything or p.entry.id in ids or known_as(p.column).header in headers]
         unknown = [f"numbered {number}" for number in {*ids} - {found.entry.id for found in chosen}]
         unknown += [
@@ -88,14 +99,21 @@ def histories(run: int | None = None, db: Path | None = None) -> dict[int, Histo
     return {number: History(entries) for number, entries in found.items()}
 
 
-def remembering(planner: Planner, db: Path | None = None) -> Planner:
+def remembering(planner: Planner, db: Path | None = None, standard_id: str = GDC) -> Planner:
     """The planner, with its proposals for cells and units revised by the decisions in the database."""
     with transaction(db) as database:
         if not has_decisions(database):
             return planner
-        memory, seal = read_memory(database), Seal.beside(db)
+        memory, seal = read_memory(database, standard_id), Seal.beside(db)
     path = planner.cells.table.path
-    return with_memory(planner, memory, seal, sha256(path) if path else None)
+    return with_memory(planner, memory, seal, digest_of(path) if path else None)
+
+
+def digest_of(path: Path) -> str:
+    """Of a table's file. A codebook that is matched alone may be a folder."""
+    if path.is_dir():
+        return " ".join(sha256(file)[:12] for file in sorted(path.iterdir()) if file.is_file())
+    return sha256(path)
 
 
 def with_memory(planner: Planner, memory: Memory, seal: Seal, digest: str | None) -> Planner:

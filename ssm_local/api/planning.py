@@ -8,7 +8,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.api.resources import load_standard
+from ssm_local.api.codebooks import read_source
+from ssm_local.api.standards import GDC, StandardSource, Target, load_target, named
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
@@ -21,7 +22,6 @@ from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, link
 from ssm_local.outputs.roles import key_like
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile import Profile
-from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 from ssm_local.values.value_map import Several, ValueMap
 
@@ -38,12 +38,12 @@ class Plan:
 
     planner: Planner
     mapping: Mapping
-    mapping_file: Path | None = None
+    files: tuple[Path | None, ...] = ()  # Of the mapping, the codebook and the standard.
 
     @property
     def inputs(self) -> tuple[Path, ...]:
         """The files that no output may replace."""
-        return tuple(path for path in (self.table.path, self.mapping_file) if path)
+        return tuple(path for path in (self.table.path, *self.files) if path)
 
     @property
     def table(self) -> Table:
@@ -68,7 +68,8 @@ class Plan:
         variable = self.standard.find(link.target)
         if not variable or not variable.values or link.column not in self.planner.cells.columns:
             return ()
-        known = {"", *(cell.raw for cell in link.values.cells), *(value.value for value in variable.values)}
+        known = {"", *(cell.raw for cell in link.values.cells)}
+        known |= {value.value for value in variable.values if not value.label}
         return tuple(cell for cell in self.planner.cells.counts(link.column) if cell not in known)
 
 
@@ -76,6 +77,8 @@ def plan(
     source: object,
     mapping: MappingSource = None,
     *,
+    standard: StandardSource | None = None,
+    codebook: str | os.PathLike[str] | None = None,
     options: ReadOptions | None = None,
     site: str | None = None,
     several: Several | None = None,
@@ -91,19 +94,23 @@ def plan(
     With no mapping, the columns are matched first. Pairs, or a `source,target` file, are given value maps;
     `derive` adds the variables that follow from them. A full mapping is taken as it is and loads no model,
     unless `refresh` asks for proposals for its new columns and unsettled cells.
+    With no `standard`, it is the one that a full mapping names, or else the GDC.
     """
     choices = choices or Choices()
     choices = replace(choices, site=site or choices.site, several=several or choices.several)
     given = read_given(mapping)
+    target = target_for(given, standard, progress)
 
     def matched() -> "Run":
         from ssm_local.api.matching import match
 
-        return match(source, options=options, llm=llm, db=db, progress=progress)
+        return match(
+            source, standard=target, codebook=codebook, options=options, llm=llm, db=db, progress=progress
+        )
 
     if given is None:
         return plan_run(matched(), choices, progress, db)
-    planner = planner_for(read_table(source, options))
+    planner = planner_for(read_source(source, options, codebook), target)
     if isinstance(given, Mapping):
         full = _from_full(planner, given, choices, progress)
         if refresh or choices.site or choices.keep_sensitive:
@@ -111,12 +118,13 @@ def plan(
         if refresh and full.unknown_among(planner.cells.columns):
             full = _with_matches(planner, full, matched(), progress)
     else:
-        planner = _remembering(planner, db)
+        planner = _remembering(planner, target, db)
         full = _with_pairs(
             planner, before_proposals(planner.empty(), choices, planner), given, derive, progress
         )
     file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
-    return Plan(planner, after_proposals(full, choices, planner), file)
+    files = file, Path(codebook) if codebook else None, target.origin
+    return Plan(planner, after_proposals(full, choices, planner), files)
 
 
 def plan_run(
@@ -126,14 +134,27 @@ def plan_run(
     db: str | os.PathLike[str] | None = None,
 ) -> Plan:
     """Complete a mapping from a run's column matches."""
-    planner, choices = _remembering(planner_for(run.table), db), choices or Choices()
+    planner, choices = _remembering(planner_for(run.table, run.target), run.target, db), choices or Choices()
     mapping = _with_matches(planner, before_proposals(planner.empty(), choices, planner), run, progress)
-    return Plan(planner, after_proposals(mapping, choices, planner))
+    return Plan(planner, after_proposals(mapping, choices, planner), (run.codebook, run.target.origin))
 
 
-def planner_for(table: Table) -> Planner:
-    standard = load_standard()
-    return Planner(standard, Cells(table), _lazy_proposer(standard))
+def planner_for(table: Table, standard: StandardSource = GDC) -> Planner:
+    target = load_target(standard)
+    return Planner(target.standard, Cells(table), _lazy_proposer(target))
+
+
+def target_for(
+    given: Mapping | Sequence[Pair] | None, standard: StandardSource | None, progress: Progress = silent
+) -> Target:
+    if standard is not None or not isinstance(given, Mapping):
+        return load_target(GDC if standard is None else standard, progress)
+    try:
+        return named(given.standard)
+    except SsmError:
+        raise SsmError(
+            f"The mapping is to {given.standard}, which is not added here. Give its file with --standard."
+        ) from None
 
 
 def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
@@ -143,18 +164,18 @@ def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
     return read_mapping(path) if is_full_mapping(path) else read_pairs(path)
 
 
-def _remembering(planner: Planner, db: str | os.PathLike[str] | None) -> Planner:
+def _remembering(planner: Planner, target: Target, db: str | os.PathLike[str] | None) -> Planner:
     from ssm_local.api.memory import remembering
 
-    return remembering(planner, Path(db) if db else None)
+    return remembering(planner, Path(db) if db else None, target.id)
 
 
-def _lazy_proposer(standard: Standard) -> ProposeValues:
+def _lazy_proposer(target: Target) -> ProposeValues:
     @cache
     def mapper() -> "ValueMapper":
         from ssm_local.api.values import value_mapper
 
-        return value_mapper(standard)
+        return value_mapper(target)
 
     def propose(
         profile: Profile, counts: Lookup[str, int], variable: Variable, site: Site | None
@@ -167,7 +188,8 @@ def _lazy_proposer(standard: Standard) -> ProposeValues:
 
 def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: Progress) -> Mapping:
     standard = planner.standard
-    if mapping.standard.casefold() != standard.name.casefold():
+    renamed = not standard.is_gdc and mapping.version == standard.version
+    if mapping.standard.casefold() != standard.name.casefold() and not renamed:
         raise SsmError(f"The mapping is to {mapping.standard}, not {standard.name}.")
 
     def in_full(target: str) -> str:
@@ -185,7 +207,9 @@ def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: P
     links = tuple(replace(link, target=in_full(link.target)) for link in mapping.links)
     constants = tuple(replace(constant, target=in_full(constant.target)) for constant in mapping.constants)
     planner.cells.load((key for key in mapping.used_columns if key in planner.cells.columns), progress)
-    return before_proposals(replace(mapping, links=links, constants=constants), choices, planner)
+    return before_proposals(
+        replace(mapping, standard=standard.name, links=links, constants=constants), choices, planner
+    )
 
 
 def _with_matches(planner: Planner, mapping: Mapping, run: "Run", progress: Progress) -> Mapping:

@@ -8,19 +8,20 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.api import resources
 from ssm_local.api.matching import Run, select_among_candidates
 from ssm_local.api.memory import columns_of
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.select import LlmMode
+from ssm_local.review.describe import describe_step
 from ssm_local.review.history import History
 from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
+from ssm_local.review.outdated import outdated
 from ssm_local.store.database import transaction
 from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
 from ssm_local.store.history import append_action, append_decisions
-from ssm_local.store.runs import Place, recurring_categories, save_match, save_progress
+from ssm_local.store.runs import Place, save_match, save_progress
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.table import ColumnKey
 
@@ -50,7 +51,7 @@ class Review:
 
     @property
     def standard(self) -> Standard:
-        return resources.load_standard()
+        return self.run.target.standard
 
     @cached_property
     def drafter(self) -> Drafter:
@@ -74,6 +75,14 @@ class Review:
 
     def redo(self) -> list[Decision]:
         return self._turn(Action.REDO, self.history.undone)
+
+    def warning(self) -> str:
+        """Tells of the decisions whose variable or value the standard no longer has. They are kept."""
+        gone = outdated(self.history.decisions().values(), self.standard) if self.history.standing else []
+        if not gone:
+            return ""
+        which = describe_step(gone, hide_cells=True)
+        return f"Gone from {self.standard.name} {self.standard.version}, so decide again: {which}."
 
     def note(self, column: ColumnKey) -> str:
         return self.history.answer(Decision(Topic.NOTE, column=column)) or ""
@@ -126,6 +135,6 @@ class Review:
         position = self.columns.positions.get(decision.other or decision.column or ColumnKey("", 0))
         if position is None:
             return self.seal.sealed(decision, ()), None
-        categories = recurring_categories(self.run.profiles[position]) if decision.cell else ()
+        categories = self.run.profiles[position].recurring_categories if decision.cell else ()
         traits = self.columns.traits[position] if decision.topic in REMEMBERED_TOPICS else None
         return self.seal.sealed(decision, categories), traits

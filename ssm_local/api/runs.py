@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from ssm_local.api.codebooks import read_source
 from ssm_local.api.matching import retrieve_candidates
-from ssm_local.api.memory import read_memory
+from ssm_local.api.memory import digest_of, read_memory
 from ssm_local.api.review import Review
+from ssm_local.api.standards import GDC, StandardSource, Target, list_standards, load_target
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.review.history import History
 from ssm_local.store.database import transaction
@@ -24,15 +26,22 @@ from ssm_local.tables.table import ReadOptions, Table
 class FileChangedError(SsmError):
     """The file is not the one on which a run's decisions were made. Only a person knows if the cohort is."""
 
-    def __init__(self, run: SavedRun, options: ReadOptions) -> None:
+    def __init__(self, run: SavedRun, options: ReadOptions, codebook: Path | None = None) -> None:
         super().__init__(f"{run.path} has changed since run {run.id}. The run's decisions are kept.")
-        self.run, self.options = run, options
+        self.run, self.options, self.codebook = run, options, codebook or run.codebook
 
 
 class FileGoneError(SsmError):
     def __init__(self, run: SavedRun) -> None:
         super().__init__(f"{run.path}, the table of run {run.id}, is gone. The run's decisions are kept.")
         self.run = run
+
+
+class _Source(NamedTuple):
+    table: Table
+    options: ReadOptions
+    digest: str
+    codebook: Path | None
 
 
 @dataclass(frozen=True)
@@ -53,37 +62,47 @@ def list_runs(db: Path | None = None) -> list[SavedRun]:
     """The last one opened first. Of the runs with no decisions, only the latest of a file with no other."""
     with transaction(db) as database:
         runs = [run for run in read_runs(database) if run.path]
-    shown: dict[tuple[Path | None, ReadOptions], SavedRun] = {}
+    shown: dict[tuple[Path | None, ReadOptions, str], SavedRun] = {}
     for run in sorted(runs, key=lambda run: not run.digest):
-        shown.setdefault((run.path, run.layout), run)
-    return [run for run in runs if run.decisions or shown[run.path, run.layout] is run]
+        shown.setdefault((run.path, run.layout, run.standard_id), run)
+    return [run for run in runs if run.decisions or shown[run.path, run.layout, run.standard_id] is run]
 
 
 def open_review(
     path: Path,
     options: ReadOptions | None = None,
     *,
+    standard: StandardSource = GDC,
+    codebook: Path | None = None,
     anew: bool = False,
     top_k: int = 10,
     db: Path | None = None,
     progress: Progress = silent,
 ) -> Review:
-    """Go on with the last review of this file or, if there is none or `anew` is set, start a run."""
-    options = options or ReadOptions()
-    table, digest = read_table(path, options), sha256(path)
+    """Go on with the last review of this file against the standard, or else, or `anew`, start a run.
+
+    A run keeps its codebook until it is given another.
+    """
+    options, target = options or ReadOptions(), load_target(standard, progress)
     with transaction(db) as database:
-        earlier = [run for run in read_runs(database, path=path) if run.digest and not anew]
+        earlier = read_runs(database, path=path)
+    earlier = [run for run in earlier if run.digest and run.standard_id == target.id and not anew]
+    codebook = codebook or (_codebook_of(earlier[0]) if earlier else None)
+    table, digest = read_source(path, options, codebook), digest_of(path)
     same = [run for run in earlier if run.digest == digest and run.layout == table.layout]
     changed = [run for run in earlier if run.digest != digest and run.layout.sheet == table.layout.sheet]
     if not same and changed and changed[0].decisions:
-        raise FileChangedError(changed[0], options)
-    return _open(table, options, digest, next(iter(same), None), top_k, db, progress)
+        raise FileChangedError(changed[0], options, codebook)
+    return _open(
+        _Source(table, options, digest, codebook), target, next(iter(same), None), top_k, db, progress
+    )
 
 
 def resume(
     run_id: int,
     file: Path | None = None,
     *,
+    codebook: Path | None = None,
     top_k: int = 10,
     db: Path | None = None,
     progress: Progress = silent,
@@ -98,24 +117,51 @@ def resume(
         raise SsmError(f"Run {run_id} was made from a DataFrame, so there is no file to read again.")
     if not file and not path.exists():
         raise FileGoneError(run)
-    table, digest = read_table(path, run.options), sha256(path)
+    codebook = codebook or (path if run.codebook == run.path else _codebook_of(run))
+    table, digest = read_source(path, run.options, codebook), digest_of(path)
     if not file and run.decisions and digest != run.digest:
         raise FileChangedError(run, run.options)
-    return _open(table, run.options, digest, run, top_k, db, progress)
+    return _open(_Source(table, run.options, digest, codebook), target_of(run), run, top_k, db, progress)
+
+
+def _codebook_of(run: SavedRun) -> Path | None:
+    if run.codebook and not run.codebook.exists():
+        raise SsmError(
+            f"{run.codebook}, the codebook of run {run.id}, is gone. Say where it is now with "
+            "`ssm-local match FILE --codebook PATH`. The run's decisions are kept."
+        )
+    return run.codebook
+
+
+def target_of(run: SavedRun) -> Target:
+    """A standard that was removed and added again from another place is known by its name and version."""
+    if run.standard_id == GDC:
+        return load_target()
+    targets = list_standards()
+    alike = (
+        t for t in targets if t.name == run.standard and t.standard.version == run.versions["dictionary"]
+    )
+    if target := next((t for t in targets if t.id == run.standard_id), None) or next(alike, None):
+        return target
+    raise SsmError(
+        f"{run.standard}, the standard of run {run.id}, was removed. Add it again under that name with "
+        "`ssm-local standards add`. The run's decisions are kept."
+    )
 
 
 def _open(
-    table: Table,
-    options: ReadOptions,
-    digest: str,
+    source: _Source,
+    target: Target,
     saved: SavedRun | None,
     top_k: int,
     db: Path | None,
     progress: Progress,
 ) -> Review:
-    run = retrieve_candidates(table, top_k, progress)
+    table, options, digest, codebook = source
+    run = replace(retrieve_candidates(table, top_k, progress, target), codebook=codebook)
     with transaction(db) as database:
-        if saved and saved.digest == digest and run.versions.items() <= saved.versions.items():
+        same = saved and (saved.digest, saved.codebook) == (digest, codebook and codebook.resolve())
+        if saved and same and run.versions.items() <= saved.versions.items():
             voted = read_voted(database, saved.id)
             columns = tuple(voted.get(column.key, column) for column in run.columns)
             run = replace(run, columns=columns, versions=saved.versions)
@@ -127,9 +173,10 @@ def _open(
             run.standard,
             run.versions,
             saved.id if saved else None,
+            codebook,
         )
         save_source(database, number, digest, options)
-        history, memory = History(read_history(database, number)), read_memory(database, number)
+        history, memory = History(read_history(database, number)), read_memory(database, target.id, number)
         seal = Seal.beside(db)
     return Review(
         replace(run, id=number), history, memory, seal, digest, db, saved.place if saved else Place()

@@ -1,9 +1,9 @@
 """Searching the whole standard, by words and by meaning."""
 
-from functools import cache
+from functools import lru_cache
 from itertools import chain, zip_longest
 
-from ssm_local.api import resources
+from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.matching.retrieve import retrieve
 from ssm_local.matching.sketch import Sketch, plain_header
 from ssm_local.review.search import WordSearch
@@ -13,35 +13,33 @@ _BY_MEANING = 15
 _SHORTEST_MEANING = 2  # Letters.
 
 
-def search_variables(query: str) -> list[Variable]:
+def search_variables(query: str, standard: StandardSource = GDC) -> list[Variable]:
     """Each name once, on its best node. Names that hold the words come first; `node.` keeps to a node."""
-    standard = resources.load_standard()
+    target = load_target(standard)
     if "." in query and " " not in query.strip():
         node, _, name = query.strip().partition(".")
-        if on_node := [v for v in standard.variables if v.node == node and name in v.name]:
+        if on_node := [v for v in target.standard.variables if v.node == node and name in v.name]:
             return on_node
-    variables, by_words = _by_words()
+    variables, by_words = _by_words(target)
     named = sorted((variables[place] for place in by_words.by_name(query)), key=lambda v: v.retired)
     if len(query.strip()) < _SHORTEST_MEANING:
         return named
     loose = [variables[place] for place in by_words.loosely(query)]
-    others = filter(None, chain.from_iterable(zip_longest(_by_meaning(query), loose)))
+    others = filter(None, chain.from_iterable(zip_longest(_by_meaning(query, target), loose)))
     return list({variable.id: variable for variable in (*named, *others)}.values())
 
 
-@cache
-def _by_words() -> tuple[list[Variable], WordSearch]:
-    variables = sorted(resources.load_standard().by_name.values(), key=lambda variable: variable.id)
+@lru_cache(maxsize=1)
+def _by_words(target: Target) -> tuple[list[Variable], WordSearch]:
+    variables = sorted(target.standard.matchable.values(), key=lambda variable: variable.id)
     return variables, WordSearch(
-        (variable.name, f"{variable.node} {variable.description}") for variable in variables
+        (variable.name, f"{variable.node} {variable.label} {variable.description}") for variable in variables
     )
 
 
-def _by_meaning(query: str) -> list[Variable]:
-    index, encoder, calibration = (
-        resources.load_index(),
-        resources.load_encoder(),
-        resources.load_calibration(),
+def _by_meaning(query: str, target: Target) -> list[Variable]:
+    sketch = Sketch(plain_header(query), ())
+    (found,) = retrieve(
+        [sketch], target.index, target.encoder, target.calibration, _BY_MEANING, bridge=target.bridge
     )
-    (found,) = retrieve([Sketch(plain_header(query), ())], index, encoder, calibration, _BY_MEANING)
-    return [resources.load_standard().variable(option.slot.target) for option in found.options]
+    return [target.standard.variable(option.slot.target) for option in found.options]

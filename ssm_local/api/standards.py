@@ -50,7 +50,7 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
         return standard
     if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names()):
         return named(standard)
-    if not (standard and os.path.exists(standard)):
+    if not (standard and Path(standard).exists()):
         raise SsmError(
             f"There is no standard or file called {os.fspath(standard)!r}. "
             "`ssm-local standards list` shows the standards."
@@ -117,6 +117,14 @@ def remove_standard(name: str) -> None:
         raise SsmError("The GDC is built in, and has no update to remove.")
     own_standards.remove(name)
     reload()
+
+
+def has_training(name: str) -> bool:
+    """Whether to remove the standard would delete a corpus or a trained model."""
+    folder = own_standards.folder_of(name.lower())
+    return name.lower() in own_standards.names() and any(
+        map(Path.exists, (folder / "corpus", folder / "model"))
+    )
 
 
 def summary(target: Target) -> dict[str, Any]:

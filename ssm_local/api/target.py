@@ -13,19 +13,17 @@ from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, sha256
-from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import own_standards, parts, sources
 from ssm_local.install.own_standards import GDC, OwnStandard
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
 
 if TYPE_CHECKING:
+    from ssm_local.matching.bridge import GdcBridge
     from ssm_local.matching.calibration import Calibration
     from ssm_local.matching.index import Index
     from ssm_local.runtime.encoder import Encoder
     from ssm_local.standards.standard import Standard
-
-_OTHER_CALIBRATION = SHIPPED_MODELS / "calibration_other.json"
 
 
 class Target:
@@ -47,6 +45,11 @@ class Target:
     @property
     def title(self) -> str:
         return "GDC" if self.is_gdc else self.name
+
+    @property
+    def origin(self) -> Path | None:
+        """The file or folder that it was read from."""
+        return Path(self.own.origin) if self.own else None
 
     @property
     def llm_has_say(self) -> bool:
@@ -82,7 +85,16 @@ class Target:
 
         if self.is_trained:
             return Calibration.load(self._model / "calibration.json")
-        return resources.load_calibration() if self.is_gdc else Calibration.load(_OTHER_CALIBRATION)
+        return resources.load_calibration() if self.is_gdc else Calibration.load(parts.OTHER_CALIBRATION)
+
+    @cached_property
+    def bridge(self) -> GdcBridge | None:
+        """What the GDC's corpus can tell of another standard."""
+        if self.is_gdc:
+            return None
+        from ssm_local.matching.bridge import GdcBridge
+
+        return GdcBridge(resources.load_index(), resources.load_encoder(), resources.load_calibration())
 
     @property
     def index(self) -> Index:
@@ -95,8 +107,10 @@ class Target:
             encoder = _content(sorted(file for file in self._model.rglob("*") if file.is_file()))
         index = parts.INDEX.version
         if not self._is_shipped:
+            from ssm_local.matching.index import REVISION
+
             stored = own_standards.RELEASE if self.is_gdc else own_standards.STANDARD
-            index = _content([*self.folder.glob(stored), *self._corpus_files], index, encoder, __version__)
+            index = _content([*self.folder.glob(stored), *self._corpus_files], index, encoder, str(REVISION))
         snapshot = sources.source(sources.DICTIONARY).version
         return {
             **({} if self.is_gdc else {"standard": self.id}),
@@ -129,7 +143,15 @@ class Target:
         try:
             return Index.load(folder)
         except (OSError, ValueError, EOFError):
-            index = build_index(self.standard, self.examples, self.twins, self.encoder, progress)
+            index = build_index(
+                self.standard,
+                self.examples,
+                self.twins,
+                self.encoder,
+                progress,
+                bridge=self.bridge,
+                detailed=not self.is_gdc,
+            )
         for stale in (*self.folder.glob("index-*"), *self.folder.glob(".index-*")):
             shutil.rmtree(stale, ignore_errors=True)
         with atomic_folder(folder) as scratch:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from ssm_local.api import resources
+from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.values.lexicon import NEEDS_SITE
@@ -19,11 +20,9 @@ if TYPE_CHECKING:
     from ssm_local.api.planning import MappingSource, Plan
     from ssm_local.outputs.choices import Choices
     from ssm_local.outputs.mapping import Link
-    from ssm_local.standards.standard import Standard, Variable
+    from ssm_local.standards.standard import Variable
     from ssm_local.tables.table import ReadOptions
     from ssm_local.values.value_map import Several
-
-_mappers: list[tuple[Standard, ValueMapper]] = []
 
 
 @dataclass(frozen=True)
@@ -58,18 +57,22 @@ class MappedValues:
         }
 
 
-def value_mapper(standard: Standard | None = None) -> ValueMapper:
+def value_mapper(standard: StandardSource = GDC) -> ValueMapper:
     """The mapper for a standard, by default the GDC. It loads the encoder only if a cell needs it."""
-    standard = standard or resources.load_standard()
-    if not _mappers or _mappers[0][0] is not standard:
-        _mappers[:] = [(standard, ValueMapper(standard, resources.load_examples(), resources.load_encoder))]
-    return _mappers[0][1]
+    return _mapper(load_target(standard))
+
+
+@lru_cache(maxsize=1)
+def _mapper(target: Target) -> ValueMapper:
+    return ValueMapper(target.standard, target.examples, lambda: target.encoder)
 
 
 def map_values(
     source: object,
     mapping: MappingSource = None,
     *,
+    standard: StandardSource | None = None,
+    codebook: str | os.PathLike[str] | None = None,
     options: ReadOptions | None = None,
     site: str | None = None,
     several: Several | None = None,
@@ -88,6 +91,8 @@ def map_values(
     planned = plan(
         source,
         mapping,
+        standard=standard,
+        codebook=codebook,
         options=options,
         site=site,
         several=several,

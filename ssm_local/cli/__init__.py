@@ -15,7 +15,18 @@ from ssm_local.cli.options import db_option, llm_option
 from ssm_local.core.errors import SsmError
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
-_COMMANDS = ("setup", "match", "values", "harmonize", "mapping", "decisions", "models")
+_COMMANDS = (
+    "setup",
+    "match",
+    "values",
+    "harmonize",
+    "mapping",
+    "decisions",
+    "standards",
+    "augment",
+    "train",
+    "models",
+)
 
 
 class _Commands(click.Group):
@@ -45,7 +56,7 @@ class _Commands(click.Group):
 @llm_option
 @click.pass_context
 def cli(context: click.Context, db: Path | None, llm: str) -> None:
-    """Match clinical tables to the GDC and harmonize them. No data leaves this machine.
+    """Match clinical tables to a standard and harmonize them. No data leaves this machine.
 
     With no command, it opens the home screen.
     """

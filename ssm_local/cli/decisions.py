@@ -70,15 +70,18 @@ def runs(as_json: bool, db: Path | None) -> None:
     from ssm_local.review.describe import local_time
 
     listed = list_runs(db)
-    fields = ("id", "opened", "columns", "to_review", "decisions")
+    fields = ("id", "opened", "columns", "to_review", "decisions", "standard")
     if as_json:
         print_json(
             {"runs": [{f: getattr(run, f) for f in fields} | {"path": str(run.path)} for run in listed]}
         )
         return
-    rows = [(r.id, local_time(r.opened), r.columns, r.to_review, r.decisions, r.path) for r in listed]
+    rows = [
+        (r.id, local_time(r.opened), r.columns, r.to_review, r.decisions, r.standard, r.path) for r in listed
+    ]
     print_table(
-        ("Run", "Opened", "Columns", "To review", "Decisions", "File"), ([*map(str, r)] for r in rows)
+        ("Run", "Opened", "Columns", "To review", "Decisions", "Standard", "File"),
+        ([*map(str, r)] for r in rows),
     )
 
 
@@ -97,16 +100,18 @@ def export(run: int, output: Path | None, file: Path | None, db: Path | None) ->
 
     with progress_display() as progress:
         try:
-            planned = resume(run, file, db=db, progress=progress).refine().drafter.plan(progress=progress)
+            review = resume(run, file, db=db, progress=progress).refine()
         except (FileChangedError, FileGoneError) as error:
             raise SsmError(f"{error} Name the file that holds the same cohort with --file.") from None
+        planned = review.drafter.plan(progress=progress)
         verdict = check([planned], progress=progress).verdict
     if output:
         export_mapping(planned, output)
         note(f"Wrote {output}.")
     else:
         click.echo(mapping_as(planned), nl=False)
-    note(verdict)
+    for text in filter(None, (review.warning(), verdict)):
+        note(text)
 
 
 def _print_entries(entries: list[tuple[Entry, str]], as_json: bool, if_none: str) -> None:

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 import click
 
 from ssm_local.cli.mapping import choice_options
-from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    codebook_option,
+    db_option,
+    json_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+)
 
 if TYPE_CHECKING:
     from ssm_local.api.harmonizing import Harmonized
@@ -37,6 +46,8 @@ _CELLS_SHOWN = 5
     "--project", metavar="CODE", help="The GDC project's code. Alone, it validates without writing."
 )
 @click.option("--report", type=PATH, help="Write a report for an auditor to this HTML file.")
+@standard_option
+@codebook_option
 @choice_options
 @json_option
 @llm_option
@@ -50,6 +61,8 @@ def harmonize(
     gdc: Path | None,
     project: str | None,
     report: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     choices: Choices,
     as_json: bool,
     llm: str,
@@ -70,6 +83,8 @@ def harmonize(
         result = api.harmonize(
             *files,
             mappings=mappings,
+            standard=standard,
+            codebook=codebook,
             output=output,
             gdc=gdc,
             project=project,
@@ -86,7 +101,8 @@ def harmonize(
         _print_findings(result, with_changes=not report)
         _print_outcome(result, asked_to_write=bool(output or gdc))
         if not result.is_complete and not any(path.suffix in (".yaml", ".yml") for path in mappings):
-            _print_next_step(files[0], mappings[0] if mappings else None)
+            pairs = mappings[0] if mappings else None
+            _print_next_step(files[0], {"--mapping": pairs, "--standard": standard, "--codebook": codebook})
     if not result.is_complete:
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
 
@@ -126,14 +142,14 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
     if result.written:
         note(f"Wrote {', '.join(map(str, result.written))}.")
     if not asked_to_write:
-        note("No data was written: give -o or --gdc.")
+        note(f"No data was written: give -o{' or --gdc' * result.cohorts[0].standard.is_gdc}.")
     if result.submission and not result.has_errors:
         counts = ", ".join(f"{len(records):,} {node}" for node, records in result.submission.records.items())
         note(f"The submission is valid: {counts} records. {result.notice}".strip())
     note(result.verdict)
 
 
-def _print_next_step(file: Path, pairs: Path | None) -> None:
+def _print_next_step(file: Path, options: dict[str, str | Path | None]) -> None:
     from shlex import join
 
     from ssm_local.cli.console import note
@@ -142,7 +158,7 @@ def _print_next_step(file: Path, pairs: Path | None) -> None:
         "ssm-local",
         "mapping",
         str(file),
-        *(["--mapping", str(pairs)] if pairs else []),
+        *(str(word) for option in options.items() if option[1] for word in option),
         "-o",
         "mapping.yaml",
     ]

@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ssm_local.cli.options import PATH, Command, db_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    Command,
+    codebook_option,
+    db_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+)
 
 if TYPE_CHECKING:
     from ssm_local.outputs.choices import Choices
@@ -98,6 +107,8 @@ def choice_options(command: Command) -> Command:
 @click.argument("file", type=PATH)
 @click.option("--mapping", "start", type=PATH, help="Start from this full mapping or source,target CSV.")
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
+@standard_option
+@codebook_option
 @choice_options
 @llm_option
 @db_option
@@ -107,6 +118,8 @@ def mapping(
     file: Path,
     start: Path | None,
     output: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     choices: Choices,
     llm: str,
     db: Path | None,
@@ -122,6 +135,8 @@ def mapping(
         planned = plan(
             file,
             start,
+            standard=standard,
+            codebook=codebook,
             options=options,
             choices=choices,
             derive=full,

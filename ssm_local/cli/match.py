@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    codebook_option,
+    db_option,
+    json_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+)
 
 if TYPE_CHECKING:
     from ssm_local.api.matching import Run
@@ -18,13 +27,14 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option("--top-k", type=click.IntRange(1), default=10, show_default=True, help="Candidates a column.")
 @llm_option
 @click.option(
     "--llm-k", type=click.IntRange(1), default=10, show_default=True, help="Candidates that the model sees."
 )
-@click.option("--standard", type=click.Choice(["gdc"], False), expose_value=False, help="What to match to.")
+@standard_option
+@codebook_option
 @click.option("-o", "--output", type=PATH, help="Also write the matches to this CSV file.")
 @json_option
 @click.option("--no-tui", is_flag=True, help="Print the matches, in place of opening the review screen.")
@@ -35,7 +45,9 @@ if TYPE_CHECKING:
 @read_options
 @offers_setup
 def match(
-    file: Path,
+    file: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     top_k: int,
     llm: str,
     llm_k: int,
@@ -46,17 +58,31 @@ def match(
     db: Path | None,
     options: ReadOptions,
 ) -> None:
-    """Match a table's columns to the GDC and, on a terminal, review them."""
+    """Match a table's columns to a standard and, on a terminal, review them.
+
+    With --codebook and no FILE, the codebook's variables are matched, with no data.
+    """
     from ssm_local.cli.console import is_interactive, note, print_json, progress_display
 
+    if not (file := file or codebook):
+        raise click.UsageError("Give a FILE, or --codebook to match a codebook alone.")
+    standard = "gdc" if standard is None else standard
     if is_interactive() and sys.stdout.isatty() and not (no_tui or as_json or output):
-        _review(file, options, new_run, top_k, llm, llm_k, db)
+        _review(file, standard, codebook, options, new_run, top_k, llm, llm_k, db)
         return
     from ssm_local.api import matching
 
     with progress_display() as progress:
         run = matching.match(
-            file, options=options, top_k=top_k, llm=llm, llm_k=llm_k, db=db, progress=progress
+            file,
+            standard=standard,
+            codebook=codebook,
+            options=options,
+            top_k=top_k,
+            llm=llm,
+            llm_k=llm_k,
+            db=db,
+            progress=progress,
         )
     for text in run.table.notes:
         note(text)
@@ -69,30 +95,53 @@ def match(
 
 
 def _review(
-    file: Path, options: ReadOptions, anew: bool, top_k: int, llm: str, llm_k: int, db: Path | None
+    file: Path,
+    standard: str,
+    codebook: Path | None,
+    options: ReadOptions,
+    anew: bool,
+    top_k: int,
+    llm: str,
+    llm_k: int,
+    db: Path | None,
 ) -> None:
-    from ssm_local.api import matching, runs
+    from ssm_local.api import matching, runs, standards
     from ssm_local.cli.console import progress_display
 
     matching.check_settings(top_k, llm, llm_k)
     try:
         with progress_display() as progress:
-            review = runs.open_review(file, options, anew=anew, top_k=top_k, db=db, progress=progress)
+            target = standards.load_target(standard, progress)
+            review = runs.open_review(
+                file,
+                options,
+                standard=target,
+                codebook=codebook,
+                anew=anew,
+                top_k=top_k,
+                db=db,
+                progress=progress,
+            )
     except runs.FileChangedError as changed:
         from ssm_local.tui.launch import Settings, show_home
 
-        show_home(Settings(db, llm, llm_k, top_k), changed)
+        show_home(Settings(db, llm, llm_k, top_k, target.name), changed)
     else:
         from ssm_local.tui.launch import Settings, show_review
 
-        show_review(review, Settings(db, llm, llm_k, top_k))
+        show_review(review, Settings(db, llm, llm_k, top_k, target.name))
 
 
 def _print_run(run: Run) -> None:
     from ssm_local.cli.console import print_table
     from ssm_local.core.status import Status
 
-    print_table(("Column", "Variable", "Status", "Conf.", "Reason"), map(_row, run.columns))
+    headings: tuple[str, ...] = ("Column", "Variable", "Status", "Conf.", "Reason")
+    rows = [*map(_row, run.columns)]
+    if run.codebook == run.table.path and any(column.context for column in run.table.columns):
+        tables = (column.context.partition(": ")[0] for column in run.table.columns)
+        headings, rows = ("Table", *headings), [(t, *row) for t, row in zip(tables, rows, strict=True)]
+    print_table(headings, rows)
     counts = Counter(column.status for column in run.columns)
     click.echo(
         f"\n{len(run.columns)} columns against {run.standard} {run.versions['dictionary']}: "

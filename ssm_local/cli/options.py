@@ -24,6 +24,14 @@ llm_option = click.option(
     show_default=True,
     help="Ask the local language model about close calls, about every column, or never.",
 )
+standard_option = click.option(
+    "--standard",
+    metavar="NAME|PATH",
+    help="What to match to: gdc (the default), an added standard, or a dictionary or table.",
+)
+codebook_option = click.option(
+    "--codebook", type=PATH, help="A dictionary that describes the table's columns and codes."
+)
 
 
 def read_options(command: Command) -> Command:

@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING
 import click
 
 from ssm_local.cli.mapping import choice_options
-from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    codebook_option,
+    db_option,
+    json_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+)
 from ssm_local.core.status import Status
 
 if TYPE_CHECKING:
@@ -29,6 +38,8 @@ _MOST_ROWS = 40  # For each column.
 @click.option(
     "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
 )
+@standard_option
+@codebook_option
 @choice_options
 @llm_option
 @json_option
@@ -38,6 +49,8 @@ _MOST_ROWS = 40  # For each column.
 def values(
     file: Path,
     mapping: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     choices: Choices,
     llm: str,
     as_json: bool,
@@ -50,7 +63,15 @@ def values(
 
     with progress_display() as progress:
         mapped = map_values(
-            file, mapping, options=options, choices=choices, llm=llm, db=db, progress=progress
+            file,
+            mapping,
+            standard=standard,
+            codebook=codebook,
+            options=options,
+            choices=choices,
+            llm=llm,
+            db=db,
+            progress=progress,
         )
     for text in mapped.plan.table.notes:
         note(text)

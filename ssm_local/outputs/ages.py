@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ssm_local.core.text import words
 from ssm_local.outputs.arrays import Codes, Floats, Mask
 from ssm_local.outputs.feed import Feed, Rank, Values, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_where
@@ -19,6 +20,8 @@ _NOT_AGE_AT_INDEX = ("exposure", "family_history", "other_clinical_attribute", "
 
 def protect_ages(feeds: list[Feed], cases: Codes, standard: Standard) -> tuple[list[Feed], list[Finding]]:
     """Cap each age, and move every later event back to the day of the cap. `cases` gives each row's case."""
+    if not standard.is_gdc:
+        return feeds, list(_uncapped(feeds))
     life = _Life(feeds, cases)
     protected = life.age_at_index > OLDEST_DAYS
     findings = []
@@ -39,6 +42,15 @@ def protect_ages(feeds: list[Feed], cases: Codes, standard: Standard) -> tuple[l
             changed_feeds[place] = feed.emptied(rows)
             findings.append(_note(feed, rows, "left empty: it would give away an age over 89"))
     return _flagged(changed_feeds, protected, standard), findings
+
+
+def _uncapped(feeds: list[Feed]) -> Iterable[Finding]:
+    """Another standard has no way to say that an age was changed, so its ages are only pointed out."""
+    for feed in feeds:
+        if units.is_numeric(feed.variable) and "age" in words(feed.variable.name):
+            oldest = _OLDEST.get(units.variable_unit(feed.variable) or "years", np.inf)
+            if (rows := feed.numbers() > oldest).any():
+                yield _note(feed, rows, "an age over 89 may identify people, and is capped only for the GDC")
 
 
 class _Life:

@@ -51,6 +51,11 @@ def columns_in(cells: Cells, pair: Pair) -> list[ColumnKey]:
 
 def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Mapping:
     """Apply the choices on which proposals depend."""
+    if (choices.create_parents or choices.record_per_row) and not planner.standard.is_gdc:
+        raise SsmError(
+            f"--create-parents and --record-per-row shape a GDC submission, and do not apply to "
+            f"{planner.standard.name}."
+        )
     if choices.case_key is not None:
         mapping = mapping.with_case_key(CaseKey(_column(choices.case_key, planner)))
     if choices.index_date is not None:
@@ -86,7 +91,7 @@ def with_not_reported(mapping: Mapping, standard: Standard) -> Mapping:
     """Give each required variable that has no constant `Not Reported`, or null, where it permits that."""
     settled = [link for link in mapping.links if link.status == Status.MATCHED]
     targets = [link.target for link in settled] + [constant.target for constant in mapping.constants]
-    nodes = {"case", *(target.partition(".")[0] for target in targets)}
+    nodes = {"case", *(variable.node for variable in map(standard.find, targets) if variable)}
     nodes |= {parent for node in nodes for parent in ancestors(standard, node)}
     waiting = {link.target for link in mapping.links} - {link.target for link in settled}
     taken = waiting | {constant.target for constant in mapping.constants if not constant.group}

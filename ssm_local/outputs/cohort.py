@@ -146,7 +146,8 @@ class _Application:
         keyless = matching(key.distinct, f"^(?:{MISSING_PATTERN})$")[key.codes]
         if keyless.any() and not held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
-            message, fix = "the case key is missing", "fill it in: such a row cannot enter a submission"
+            message, fix = "the case key is missing", "fill it in"
+            fix += ": such a row cannot enter a submission" if self._standard.is_gdc else ""
             self._findings.append(
                 replace(about_key, severity=severity, message=message, fix=fix, rows=rows_where(keyless))
             )

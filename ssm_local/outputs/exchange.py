@@ -58,7 +58,7 @@ def bdi_kit_text(mapping: Mapping, standard: Standard) -> str:
     """A line for each mapped cell, or one with no cell for a column that is kept as it is."""
     lines: list[Sequence[str]] = [_BDI_KIT_COLUMNS]
     for link, cells in _settled(mapping, standard):
-        names = (link.column.header, standard.variable(link.target).name)
+        names = (link.column.header, standard.key(standard.variable(link.target)))
         lines += [(*names, cell.raw, cell.value or "", _score(cell.confidence) or "1.0") for cell in cells]
         lines += [] if cells else [(*names, "", "", _score(link.confidence) or "1.0")]
     return _delimited(lines, ",")

@@ -34,17 +34,24 @@ def ancestors(standard: Standard, node: str) -> list[str]:
 
 def is_one_per_case(standard: Standard, node: str) -> bool:
     parent = parent_of(standard, node)
-    return node == CASE or (parent is not None and parent.node == CASE and parent.one_each)
+    return (node == CASE and standard.is_gdc) or (
+        parent is not None and parent.node == CASE and parent.one_each
+    )
 
 
 def describes_every_case(standard: Standard, node: str) -> bool:
     """Whether constants alone make a record. A treatment, say, needs a cell to show that there was one."""
-    return node == "diagnosis" or is_one_per_case(standard, node)
+    return not standard.is_gdc or node == "diagnosis" or is_one_per_case(standard, node)
 
 
 def not_reported(variable: Variable) -> str | None:
     return next(
-        (v.value for v in variable.values if v.value.lower() == "not reported" and not v.retired), None
+        (
+            v.value
+            for v in variable.values
+            if (v.label or v.value).lower() == "not reported" and not v.retired
+        ),
+        None,
     )
 
 

@@ -72,7 +72,7 @@ _RECORD_MAKERS = frozenset({"treatment.treatment_or_therapy", "molecular_test.te
 def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column) -> Mapping:
     """Add the link to the record group that its header names, with the constants that the header gives."""
     node = link.target.partition(".")[0]
-    if node not in ("treatment", "molecular_test") or link.group:
+    if node not in ("treatment", "molecular_test") or link.group or not standard.is_gdc:
         return replace(mapping, links=(*mapping.links, link))
     named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
     constants = next(filter(None, named), {})

@@ -61,7 +61,7 @@ def lay_out(cohorts: Sequence[Cohort]) -> HarmonizedTable:
     parts, findings = [], []
     for cohort, of_cohort in zip(cohorts, slots, strict=True):
         part = {ORIGIN: _filled(cohort.name, len(cohort.cases))} if len(cohorts) > 1 else {}
-        if cohort.key:
+        if cohort.key and not _key_is_written(cohort):
             part[names.key] = OutputColumn(ValueType.TEXT, cohort.key.codes, cohort.key.distinct)
         for feeds in of_cohort:
             name = names.of(feeds[0])
@@ -95,6 +95,13 @@ def formula_findings(cohort: Cohort) -> Iterator[Finding]:
             yield Finding(
                 Severity.NOTE, Topic.CHANGE, message, "", columns, rows=rows_where(rows), table=cohort.name
             )
+
+
+def _key_is_written(cohort: Cohort) -> bool:
+    """In a standard other than the GDC, the case key may be written as a variable already."""
+    key = cohort.mapping.case_key
+    fed = {column for feed in cohort.feeds if not feed.variable.values for column in feed.columns}
+    return not cohort.standard.find(CASE_ID) and key is not None and key.column in fed
 
 
 def _slots(cohort: Cohort) -> Iterator[list[Feed]]:

@@ -17,6 +17,7 @@ def describe_column(match: ColumnMatch, profile: Profile) -> dict[str, Any]:
     return {
         "source": match.key.header,
         "occurrence": match.key.occurrence,
+        **({"context": profile.column.context} if profile.column.context else {}),
         "status": match.status,
         "confidence": match.confidence,
         "target": match.target,
@@ -30,15 +31,18 @@ def describe_column(match: ColumnMatch, profile: Profile) -> dict[str, Any]:
     }
 
 
-def write_matches(matches: Iterable[ColumnMatch], standard: str, path: Path, table: Path | None) -> None:
+def write_matches(
+    matches: Iterable[ColumnMatch], standard: str, path: Path, inputs: Iterable[Path | None]
+) -> None:
     """Read back, a filled `target` counts as confirmed, so a doubtful one is only a `suggestion`."""
-    with atomic_write(path, [table]) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+    with atomic_write(path, inputs) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(
             ("source", "target", "status", "confidence", "suggestion", "reason", "occurrence", "standard")
         )
         for match in matches:
             target, suggestion = (match.target, "") if match.status == Status.MATCHED else ("", match.target)
+            target, suggestion = spreadsheet_safe(target or ""), spreadsheet_safe(suggestion or "")
             source, reason = spreadsheet_safe(match.key.header), spreadsheet_safe(match.reason)
             writer.writerow(
                 (

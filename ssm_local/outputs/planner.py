@@ -70,7 +70,7 @@ class Planner:
         key = mapping.case_key and mapping.case_key.column
         links = [link for link in links if (link.column, link.target) != (key, CASE_ID)]
         mapping = self._with_proposed_site(mapping, links)
-        if derive:
+        if derive and self.standard.is_gdc:
             links += self._derived(mapping, links)
         for done, link in enumerate(links):
             progress("Mapping values", done, len(links))
@@ -131,7 +131,7 @@ class Planner:
         if target == CASE_ID and (by_model or link.target != CASE_ID):
             nodes = [_SPECIMEN_NODES[word] for word in words(link.column.header) if word in _SPECIMEN_NODES]
             target = f"{nodes[-1]}.submitter_id" if nodes else target
-        elif target == "treatment.treatment_type" and by_model:
+        elif target == "treatment.treatment_type" and by_model and self.standard.is_gdc:
             answers = {cell.lower() for cell, _ in self.cells.profile(link.column).frequent}
             target = "treatment.treatment_or_therapy" if answers <= _YES_OR_NO else target
         return replace(link, target=target if self.standard.find(target) else CASE_ID)

@@ -45,10 +45,14 @@ def snapshot_notice(standard: Standard) -> str:
     return notice if standard.is_snapshot else ""
 
 
+def require_gdc(standard: Standard) -> None:
+    if not standard.is_gdc:
+        raise SsmError(f"A submission is only for the GDC. For {standard.name}, write the harmonized table.")
+
+
 def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
     standard = cohorts[0].standard
-    if CASE not in standard.schemas:
-        raise SsmError(f"A submission needs the GDC's dictionary, not {standard.name}.")
+    require_gdc(standard)
     for node in (node for cohort in cohorts for node in cohort.mapping.record_per_row):
         if not parent_of(standard, node) or is_one_per_case(standard, node):
             raise SsmError(f"--record-per-row needs a node that repeats, such as follow_up, not {node!r}.")

@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.mapping import CASE_ID, Link, Mapping
 from ssm_local.review.values import unit_answer
+from ssm_local.standards.standard import Standard
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.tables.table import ColumnKey
 
 
-def decisions_in(mapping: Mapping) -> Iterator[Decision]:
+def decisions_in(mapping: Mapping, standard: Standard) -> Iterator[Decision]:
     """Cells and units that the machine settled are left for it to settle again."""
     own: dict[ColumnKey, str] = {}
     if mapping.case_key and mapping.case_key.confirmed:
-        own[mapping.case_key.column] = CASE_ID
-        yield Decision(Topic.COLUMN, CASE_ID, mapping.case_key.column)
+        if standard.find(CASE_ID):
+            own[mapping.case_key.column] = CASE_ID
+            yield Decision(Topic.COLUMN, CASE_ID, mapping.case_key.column)
         yield Decision(Topic.CASE_KEY, other=mapping.case_key.column)
     for link in mapping.links:
         if link.status != Status.MATCHED:

@@ -26,7 +26,7 @@ def permitted(variable: Variable) -> dict[str, str]:
     """The values that may be written, with their definitions. Empty for a variable that takes any."""
     if variable.type == ValueType.BOOLEAN:
         return {"true": "", "false": ""}
-    return {value.value: value.definition for value in variable.values if not value.retired}
+    return {value.value: value.label or value.definition for value in variable.values if not value.retired}
 
 
 def switch(decision: Decision, *, on: bool) -> Decision:
@@ -59,7 +59,9 @@ class Draft:
         def as_key(column: ColumnKey) -> Choice:
             profile = cells.profile(column)
             detail = f"{profile.distinct:,} distinct in {profile.rows:,} rows"
-            decisions = Decision(Topic.CASE_KEY, other=column), Decision(Topic.COLUMN, CASE_ID, column)
+            decisions = [Decision(Topic.CASE_KEY, other=column)]
+            if self.planner.standard.find(CASE_ID):
+                decisions.append(Decision(Topic.COLUMN, CASE_ID, column))
             warning = f"; looks like a {profile.sensitive}" if profile.sensitive else ""
             return choice(str(column), *decisions, detail=detail + warning)
 
@@ -99,7 +101,9 @@ class Draft:
 
     def constant(self, target: str, group: str = "") -> Question:
         standard = self.planner.standard
-        variable = standard.variable(target)
+        if not (variable := standard.find(target)):
+            remove = choice("Remove the constant", Decision(Topic.CONSTANT, target=target, item=group))
+            return Question(f"{standard.name} no longer has {target}", [remove])
 
         def giving(value: str | None) -> Decision:
             return Decision(Topic.CONSTANT, value, target=variable.id, item=group)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.status import DecidedBy, Status
+from ssm_local.core.status import Status
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.mapping import CASE_ID, CaseKey, Condition, Constant, Link, Mapping, NoMatch, Site
 from ssm_local.outputs.planner import Planner, links_from
+from ssm_local.review.outdated import is_outdated
 from ssm_local.review.values import Settle
+from ssm_local.standards.standard import Standard
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.table import ColumnKey
@@ -48,7 +50,7 @@ class MappingBuilder:
         for decision in of[Topic.GROUP]:
             mapping = _regrouped(mapping, decision)
         for decision in of[Topic.CONSTANT]:
-            mapping = _with_constant(mapping, decision)
+            mapping = _with_constant(mapping, decision, planner.standard)
         return mapping
 
 
@@ -84,7 +86,7 @@ def _with_settings(planner: Planner, of: _ByTopic, targets: dict[ColumnKey, str 
         accepted=items(Topic.CHECK),
     )
     for decision in of[Topic.CASE_KEY]:
-        if decision.other and targets.get(decision.other) == CASE_ID:
+        if decision.other and (targets.get(decision.other) == CASE_ID or not planner.standard.find(CASE_ID)):
             mapping = mapping.with_case_key(CaseKey(decision.other))
     for decision in of[Topic.INDEX_DATE]:
         if decision.other:
@@ -134,8 +136,10 @@ def _regrouped(mapping: Mapping, decision: Decision) -> Mapping:
     return mapping
 
 
-def _with_constant(mapping: Mapping, decision: Decision) -> Mapping:
-    constant = Constant(decision.target, decision.answer or "", decision.item, decided_by=DecidedBy.PERSON)
+def _with_constant(mapping: Mapping, decision: Decision, standard: Standard) -> Mapping:
+    gone = is_outdated(decision, standard) or not standard.find(decision.target)
+    status = Status.REVIEW if gone else Status.MATCHED
+    constant = Constant(decision.target, decision.answer or "", decision.item, status)
     mapping = mapping.with_constant(constant)
     if decision.answer is not None:
         return mapping

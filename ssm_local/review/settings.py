@@ -8,6 +8,8 @@ from ssm_local.review.draft import Draft, switch
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.store.decision import Decision, Topic
 
+_OF_A_SUBMISSION = ("Project", "Each row is", "Parents")
+
 
 def settings_of(
     draft: Draft, project: str | None, pooled: Collection[int], others: Mapping[int, str]
@@ -30,6 +32,9 @@ def settings_of(
         ),
         Choice("Pooled with", names or "no other run", then=partial(_pooling, pooled, others)),
     ]
+    if not draft.planner.standard.is_gdc:
+        unused = {*_OF_A_SUBMISSION, *(() if site else ("Site",))}
+        settings = [setting for setting in settings if setting.label not in unused]
     for check in mapping.accepted:
         settings.append(choice("Accepted", Decision(Topic.CHECK, item=check), detail=check))
     fed = {link.target for link in mapping.links}
@@ -66,5 +71,5 @@ def _pooling(pooled: Collection[int], others: Mapping[int, str]) -> Question:
     ]
     if not choices:
         raise SsmError("There is no other run to pool with. Open the other table first.")
-    hint = "The table, the report and the submission will hold both cohorts, each with its own decisions."
+    hint = "The table, the report and any submission will hold both cohorts, each with its own decisions."
     return Question("Export this run together with another?", choices, hint=hint)

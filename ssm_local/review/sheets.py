@@ -90,6 +90,7 @@ class _Writer:
     def __init__(self, draft: Draft, link: Link) -> None:
         self._draft, self._link, self._cells = draft, link, draft.planner.cells
         self._variable = draft.planner.standard.variable(link.target)
+        self._labels = {value.value: value.label for value in self._variable.values if value.label}
         self._mappings = {mapping.raw: mapping for mapping in link.values.cells}
 
     def sheet(self) -> Sheet:
@@ -255,7 +256,7 @@ class _Writer:
         )  # On a setting, which settles all such cells at once.
         return Item(
             cell.raw,
-            value or ("(waits for the setting above)" if waits else ""),
+            self._labelled(value) or ("(waits for the setting above)" if waits else ""),
             None if plain or waits else cell.status,
             cell.reason,
             accept,
@@ -266,6 +267,9 @@ class _Writer:
             cell.rows,
             is_cell=True,
         )
+
+    def _labelled(self, value: str) -> str:
+        return f"{value} = {self._labels[value]}" if value in self._labels else value
 
     def _ask_cell(self, cell: ListedCell, draft: Draft) -> Question:
         variable, values = self._variable, permitted(self._variable)

@@ -7,7 +7,6 @@ from ssm_local.core.text import letters
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Traits
-from ssm_local.store.runs import recurring_categories
 from ssm_local.tables.profile import Kind, Profile
 from ssm_local.values.absence import absence
 
@@ -30,7 +29,7 @@ _FAMILIES = {
 
 def traits_of(profile: Profile, match: ColumnMatch) -> Traits:
     suggested = match.retrieved or (match.candidates[0].target if match.candidates else "")
-    return Traits(profile.kind, tuple(recurring_categories(profile)[:_KEPT]), _magnitude(profile), suggested)
+    return Traits(profile.kind, tuple(profile.recurring_categories[:_KEPT]), _magnitude(profile), suggested)
 
 
 def same_family(one: Kind, other: Kind) -> bool:

@@ -11,10 +11,10 @@ from sqlite_utils import Database
 
 from ssm_local.core.status import Status
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.tables.profile import Kind, Profile
+from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
-_RECURS_FROM = 3  # Rows.
+_GDC = "gdc"  # The id of the standard of a run whose versions name none.
 
 
 class Place(NamedTuple):
@@ -39,6 +39,12 @@ class SavedRun:
     columns: int
     to_review: int
     decisions: int
+    standard: str = "GDC"
+    codebook: Path | None = None
+
+    @property
+    def standard_id(self) -> str:
+        return self.versions.get("standard", _GDC)
 
 
 def now() -> str:
@@ -53,6 +59,7 @@ def save_run(
     standard: str,
     versions: Mapping[str, str],
     run_id: int | None = None,
+    codebook: Path | None = None,
 ) -> int:
     """Save the machine's matches as a new run, or in place of those of `run_id`, whose history stays."""
     run = {
@@ -62,6 +69,7 @@ def save_run(
         "rows": profiles[0].rows,
         "standard": standard,
         "versions": json.dumps(dict(versions)),
+        "codebook": str(codebook.resolve()) if codebook else None,
     }
     if run_id is None:
         run_id = _put(db, "runs", [{"created": now(), **run}])
@@ -94,6 +102,12 @@ def has_decisions(db: Database) -> bool:
 
 def read_digests(db: Database) -> dict[int, str]:
     return dict(db.execute("SELECT id, digest FROM runs WHERE digest IS NOT NULL").fetchall())
+
+
+def read_standard_ids(db: Database) -> dict[int, str]:
+    """The id of each run's standard."""
+    rows = db.execute("SELECT id, versions FROM runs")
+    return {number: json.loads(versions).get("standard", _GDC) for number, versions in rows}
 
 
 def read_runs(db: Database, *, run_id: int | None = None, path: Path | None = None) -> list[SavedRun]:
@@ -129,13 +143,6 @@ def read_voted(db: Database, run_id: int) -> dict[ColumnKey, ColumnMatch]:
     return {match.key: match for match in matches}
 
 
-def recurring_categories(profile: Profile) -> list[str]:
-    """The cells that may be stored as they are."""
-    if profile.kind != Kind.CATEGORY or profile.sensitive:
-        return []
-    return [cell for cell, count in profile.frequent if count >= _RECURS_FROM]
-
-
 def _saved(row: Mapping[str, Any]) -> SavedRun:
     tab, column, target = json.loads(row["place"]) if row["place"] else Place()
     return SavedRun(
@@ -151,6 +158,8 @@ def _saved(row: Mapping[str, Any]) -> SavedRun:
         row["columns"],
         row["doubtful"] if row["to_review"] is None else row["to_review"],
         row["decisions"],
+        row["standard"],
+        row["codebook"] and Path(row["codebook"]),
     )
 
 
@@ -161,7 +170,7 @@ def _row(run_id: int, profile: Profile, match: ColumnMatch) -> dict[str, object]
         "header": match.key.header,
         "occurrence": match.key.occurrence,
         "kind": profile.kind.value,
-        "categories": json.dumps(recurring_categories(profile)),
+        "categories": json.dumps(profile.recurring_categories),
         "status": match.status.value,
         "confidence": match.confidence,
         "reason": match.reason,

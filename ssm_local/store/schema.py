@@ -58,3 +58,8 @@ def create_history(db: Database) -> None:
         db.execute(f"""
             CREATE TRIGGER history_refuses_{change.lower()} BEFORE {change} ON history
             BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END""")
+
+
+@migrations(name="003_codebook")
+def add_codebook(db: Database) -> None:
+    db.execute("ALTER TABLE runs ADD COLUMN codebook TEXT")

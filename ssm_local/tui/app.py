@@ -29,6 +29,7 @@ class Settings:
     llm: str = "auto"
     llm_k: int = 10
     top_k: int = 10
+    standard: str = "gdc"  # The name of the one that tables are opened against.
 
 
 class SsmApp(App[None]):

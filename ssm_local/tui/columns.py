@@ -191,7 +191,8 @@ class ColumnsPane(Pane):
 
         def search(query: str) -> list[Choice]:
             return [
-                Choice(v.id, f"{'(retired) ' * v.retired}{v.description}") for v in search_variables(query)
+                Choice(v.id, f"{'(retired) ' * v.retired}{v.description}")
+                for v in search_variables(query, self.review.run.target)
             ]
 
         return Question(title, search=search)

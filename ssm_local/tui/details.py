@@ -1,5 +1,7 @@
 """Columns, candidates, profiles and variables, as lines."""
 
+from itertools import islice
+
 from ssm_local.core.status import DecidedBy
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.standards.standard import Variable
@@ -54,6 +56,8 @@ def profile_lines(profile: Profile, note: str, width: int) -> list[Line]:
         lines += wrapped(str(column.key), width, "bold")
     for label in dict.fromkeys(column.labels):
         lines += wrapped(label, width) if label != column.key.header else []
+    if column.context:
+        lines += wrapped(f"In {column.context}", width, "dim")[:1]
     if note:
         lines += wrapped(f"✎ {note}", width, "accent", is_cell=True)
     facts = [str(profile.kind), f"{'' if profile.complete else '~'}{profile.distinct:,} distinct"]
@@ -65,6 +69,9 @@ def profile_lines(profile: Profile, note: str, width: int) -> list[Line]:
         return [*lines, *_histogram(profile.numbers, width)]
     labels = column.value_labels
     cells = [(f"{c} = {labels[c]}" if c in labels else c, n) for c, n in profile.frequent[:_MOST_CELLS]]
+    if not profile.rows:  # Of a codebook that is matched alone.
+        listed = (code if code == label else f"{code} = {label}" for code, label in labels.items())
+        return [*lines, *wrapped(" · ".join(islice(listed, _MOST_CELLS)), width)]
     if profile.kind in (Kind.IDENTIFIER, Kind.TEXT, Kind.DATE) and all(rows == 1 for _, rows in cells):
         return [*lines, *([Span(cell, width=width, is_cell=True)] for cell, _ in cells)]
     return [*lines, *_bars([*cells, *profile.markers[:3]], width)]
@@ -101,7 +108,7 @@ def _bars(counts: list[tuple[str, int]], width: int) -> list[Line]:
 def variable_facts(variable: Variable) -> str:
     unit = variable_unit(variable)
     facts = (
-        f"node {variable.node}",
+        f"node {variable.node}" if variable.node else "",
         f"{variable.type}{f' in {unit}' if unit else ''}",
         "required" if variable.required else "",
         "retired" if variable.retired else "",
@@ -113,9 +120,11 @@ def variable_facts(variable: Variable) -> str:
 def variable_lines(variable: Variable, width: int) -> list[Line]:
     lines = [
         *wrapped(variable_facts(variable), width, "dim"),
+        *wrapped(variable.label if variable.label not in variable.description else "", width),
         *wrapped(" ".join(variable.description.split()), width),
     ]
-    if values := [value.value for value in variable.values if not value.retired]:
+    live = (value for value in variable.values if not value.retired)
+    if values := [f"{value.value} = {value.label}" if value.label else value.value for value in live]:
         more = f" and {len(values) - _MOST_VALUES:,} more" if len(values) > _MOST_VALUES else ""
         lines += wrapped(f"Values: {' · '.join(values[:_MOST_VALUES])}{more}", width, "dim")
     return lines

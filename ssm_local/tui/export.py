@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ssm_local.api import runs
-from ssm_local.api.drafting import EXPORTS, SUBMISSION, Export, Snapshot
+from ssm_local.api.drafting import SUBMISSION, Export, Snapshot
 from ssm_local.api.harmonizing import Harmonized
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
@@ -37,7 +37,7 @@ _SIGNS = {
 
 class ExportPane(Pane):
     ABOUT = (
-        "See what stands between the table and a valid submission. ✗ stops the submission, ? is left out of "
+        "See what stands between the table and its exports. ✗ must be corrected, ? is left out of "
         "every export until it is settled, and · only tells what was done."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -76,7 +76,10 @@ class ExportPane(Pane):
     def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
         drafter = self.review.drafter
         draft = drafter.draft(snapshot, progress)
-        others = {run.id: run.name for run in runs.list_runs(self.review.db) if run.id != self.review.id}
+        alike = (
+            run for run in runs.list_runs(self.review.db) if run.standard_id == self.review.run.target.id
+        )
+        others = {run.id: run.name for run in alike if run.id != self.review.id}
         settings = settings_of(draft, snapshot.project, snapshot.pooled, others)
         try:
             return draft, settings, drafter.coverage(snapshot, progress)
@@ -121,18 +124,22 @@ class ExportPane(Pane):
         if await self.desk.prepared() and (draft := self._draft):
 
             def search(query: str) -> list[Choice]:
-                found = search_variables(query)
+                found = search_variables(query, self.review.run.target)
                 return [Choice(v.id, v.description, then=partial(draft.constant, v.id)) for v in found]
 
             await self.desk.inquire(Question("A constant for which variable?", search=search))
 
     async def action_submit(self) -> None:
-        if await self.desk.prepared():
+        if not self.review.standard.is_gdc:
+            self.desk.say("A submission is only for the GDC. w writes the harmonized table.", "warn")
+        elif await self.desk.prepared():
             self._start(SUBMISSION)
 
     async def action_write(self) -> None:
-        exports = {export.name: export for export in EXPORTS}
-        question = Question("Write what?", [Choice(export.name, export.detail) for export in EXPORTS])
+        exports = {export.name: export for export in self.review.drafter.exports}
+        question = Question(
+            "Write what?", [Choice(export.name, export.detail) for export in exports.values()]
+        )
         await self.desk.ask(question, lambda chosen: self._start(exports[chosen.label]))
 
     def _start(self, export: Export) -> None:
@@ -171,8 +178,18 @@ class ExportPane(Pane):
 
     def _verdict_line(self, width: int) -> Line:
         result = self._result
-        if not result or not result.submission:
+        if not result:
             return []
+        if not result.submission:
+            tone = "bad" if result.has_errors else "good bold" if result.is_complete else "warn bold"
+            return [
+                Span(
+                    f" {result.verdict} w writes the table."
+                    if not result.has_errors
+                    else f" {result.verdict}",
+                    tone,
+                )
+            ]
         if result.has_errors:
             return [Span(" ✗ The submission is not valid yet. Enter settles a finding.", "bad")]
         records = ", ".join(f"{len(found):,} {node}" for node, found in result.submission.records.items())

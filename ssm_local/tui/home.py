@@ -1,17 +1,18 @@
-"""The home screen: open a table, go back to a run, or look after the models."""
+"""The home screen: open a table, go back to a run, or look after the standards and the models."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from ssm_local.api import resources, runs
-from ssm_local.core.errors import SsmError
+from ssm_local.api import runs, standards
+from ssm_local.core.errors import NotSetUpError, SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.review.describe import local_time
 from ssm_local.review.question import Choice, Question
@@ -23,6 +24,7 @@ from ssm_local.tui.frame import Frame
 from ssm_local.tui.ledgers import MemoryScreen, ModelsScreen
 from ssm_local.tui.opening import OpenScreen
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.standards import StandardsScreen
 from ssm_local.tui.text import Line, Span, bar, counted, wrapped
 from ssm_local.tui.widgets import Bar, Rows, key, set_title
 
@@ -31,6 +33,7 @@ if TYPE_CHECKING:
 
 _START = (
     key("o", "open", "Open a table", "Pick a file, check how it is read, and review it"),
+    key("t", "standards", "Standards", "Pick the standard, add your own, or train on one"),
     key("d", "memory", "Decisions", "List what is remembered for later files, and forget it"),
     key("m", "models", "Models", "Choose the language model, or add your own"),
     key("s", "setup", "Set up", "Download, build or repair the models"),
@@ -76,18 +79,24 @@ class HomeScreen(Frame):
             self._could_not_open(self._trouble)
 
     def after_setup(self, *, quietly: bool = False) -> None:
+        name = self._settings.standard
+
         def work(progress: Progress) -> Span:
-            resources.load_index()
-            standard = resources.load_standard()
-            return Span(f"{standard.name} {standard.version}, with {len(standard.by_name):,} variables")
+            target = standards.named(name)
+            target.load_index(progress)
+            standard = target.standard
+            return Span(f"{standard.name} {standard.version}, with {len(standard.matchable):,} variables")
 
         def show(standard: Span) -> None:
-            self._standard = standard
-            self.banner.update()
+            if name == self._settings.standard:
+                self._standard = standard
+                self.banner.update()
 
-        in_background(
-            self, work, show, lambda _: show(Span("the GDC, which is not set up yet: press s", "warn"))
-        )
+        def failed(error: SsmError) -> None:
+            absent = isinstance(error, NotSetUpError)
+            show(Span("not set up yet: press s" if absent else str(error), "warn"))
+
+        in_background(self, work, show, failed)
         if not quietly:
             super().after_setup()
 
@@ -109,6 +118,13 @@ class HomeScreen(Frame):
     async def action_open(self) -> None:
         await self.app.push_screen(OpenScreen(Path.cwd(), self._open))
 
+    async def action_standards(self) -> None:
+        def use(name: str) -> None:
+            self._settings = replace(self._settings, standard=name)
+            self.after_setup(quietly=True)
+
+        await self.app.push_screen(StandardsScreen(self._settings.standard, self._settings.db, use))
+
     async def action_memory(self) -> None:
         await self.app.push_screen(MemoryScreen(self._settings.db))
 
@@ -118,11 +134,23 @@ class HomeScreen(Frame):
     async def action_setup(self) -> None:
         await self.offer_setup()
 
-    def _open(self, path: Path, options: ReadOptions, *, anew: bool = False) -> None:
-        self._load(path.name, partial(runs.open_review, path, options, anew=anew))
+    def _open(self, path: Path, options: ReadOptions, codebook: Path | None) -> None:
+        standard = self._settings.standard
+        self._load(path.name, partial(runs.open_review, path, options, standard=standard, codebook=codebook))
 
-    def _resume(self, run: SavedRun, file: Path | None) -> None:
-        self._load(run.name, partial(runs.resume, run.id, file))
+    def _start_anew(self, changed: runs.FileChangedError) -> None:
+        def load(**settings: Any) -> Review:
+            assert run.path
+            target = runs.target_of(run)
+            return runs.open_review(
+                run.path, changed.options, standard=target, codebook=changed.codebook, anew=True, **settings
+            )
+
+        run = changed.run
+        self._load(run.name, load)
+
+    def _resume(self, run: SavedRun, file: Path | None, codebook: Path | None = None) -> None:
+        self._load(run.name, partial(runs.resume, run.id, file, codebook=codebook))
 
     def _load(self, name: str, load: Callable[..., Review]) -> None:
         settings = self._settings
@@ -135,18 +163,18 @@ class HomeScreen(Frame):
 
     def _could_not_open(self, error: SsmError) -> None:
         if isinstance(error, runs.FileChangedError) and (path := error.run.path):
-            run, options = error.run, error.options
+            run, changed = error.run, error
             same = Choice("It is the same cohort", f"go on with run {run.id} and all its decisions")
             other = Choice("It is another cohort", "start a run, which remembers the columns")
             self.ask(
                 Question(f"{run.name} has changed", [same, other], hint=str(error)),
                 lambda chosen: (
-                    self._resume(run, path) if chosen is same else self._open(path, options, anew=True)
+                    self._resume(run, path, changed.codebook) if chosen is same else self._start_anew(changed)
                 ),
             )
         elif isinstance(error, runs.FileGoneError):
             gone = error.run
-            found = OpenScreen(Path.cwd(), lambda path, _: self._resume(gone, path))
+            found = OpenScreen(Path.cwd(), lambda path, _, codebook: self._resume(gone, path, codebook))
             title = f"{gone.name} is gone"
             self.confirm(
                 title, Choice("Find where it is now"), lambda: self.app.push_screen(found), str(error)
@@ -179,9 +207,10 @@ def _run_row(run: SavedRun, width: int) -> Line:
     )
     facts = f"{counted(run.columns, 'column'):>14}{counted(run.decisions, 'decision'):>17}  " * (width > 100)
     sheet = f" ({run.layout.sheet})" if run.layout.sheet else ""
+    standard = "" if run.standard_id == standards.GDC else f" → {run.standard}"
     return [
         Span(f"{run.id:>3} ", "dim"),
-        Span(run.name + sheet, width=min(width - 47 - len(facts), 50)),
+        Span(run.name + sheet + standard, width=min(width - 47 - len(facts), 50)),
         Span(" "),
         Span(bar(1 - run.to_review / run.columns, 10), "accent resting"),
         left,

@@ -39,16 +39,18 @@ class OpenScreen(Frame):
         key("r", "correct('header_row')", "Header row", "Say which row holds the headers"),
         key("d", "correct('delimiter')", "Delimiter", "Say what separates the cells"),
         key("e", "correct('encoding')", "Encoding", "Say how the text is encoded"),
+        key("c", "codebook", "Codebook", "Name the dictionary that describes the table, or match one alone"),
         key("backspace", "up", "Up", "Go to the folder above", show=False),
         key("right", "shift(1)", "Scroll", "Scroll the preview sideways; also ←", show=False),
         key("left", "shift(-1)"),
         key("escape", "app.pop_screen", "Back", "Go back"),
     ]
 
-    def __init__(self, folder: Path, chosen: Callable[[Path, ReadOptions], object]) -> None:
+    def __init__(self, folder: Path, chosen: Callable[[Path, ReadOptions, Path | None], object]) -> None:
         super().__init__()
         self._folder, self._chosen = folder, chosen
         self._options = ReadOptions()
+        self._codebook: Path | None = None
         self._read: Preview | SsmError | None = None
         self._reading = False
         self.files: Rows[Path] = Rows(self._file_row, "files", self._on_file)
@@ -66,7 +68,7 @@ class OpenScreen(Frame):
             self._enter(path, self._folder)
         elif path and not isinstance(self._read, SsmError):
             self.app.pop_screen()
-            self._chosen(path, self._options)
+            self._chosen(path, self._options, self._codebook)
 
     def action_shift(self, steps: int) -> None:
         widest = max(
@@ -90,6 +92,24 @@ class OpenScreen(Frame):
                 self.say(f"There is no {path}.", "warn")
 
         await self.prompt("Which file or folder?", go, hint=f"In full, or from {self._folder}.")
+
+    async def action_codebook(self) -> None:
+        path, none = self.files.current, Choice("No codebook")
+        alone = Choice("This file is a codebook", "match its variables, with no data")
+
+        def use(chosen: Choice) -> None:
+            typed = self._folder / Path(chosen.label).expanduser()
+            if chosen is alone and path:
+                self.app.pop_screen()
+                self._chosen(path, self._options, path)
+            elif chosen is none or typed.exists():
+                self._codebook = None if chosen is none else typed
+                self.say(f"Codebook: {self._codebook or 'none'}. Enter opens the highlighted table.")
+            else:
+                self.say(f"There is no {typed}.", "warn")
+
+        hint = f"Type its path, in full or from {self._folder}."
+        await self.ask(Question("Which codebook describes the table?", [none, alone], Choice, hint=hint), use)
 
     async def action_correct(self, name: str) -> None:
         def correct(chosen: Choice) -> None:

@@ -85,8 +85,10 @@ class ReviewScreen(Frame):
         left = (
             Span(f" {doubtful:,} to review ", "warn bold") if doubtful else Span(" columns settled ", "good")
         )
+        target = self.review.run.target
+        name = self.review.run.table.name + ("" if target.is_gdc else f" → {target.name}")
         activity = Span(f" {self._activity['pane'] or self._activity['llm']} ", "dim")
-        return self.spread([*tabs, Span(f"  {self.review.run.table.name}", "bold")], [activity, left], width)
+        return self.spread([*tabs, Span(f"  {name}", "bold")], [activity, left], width)
 
     def help_text(self) -> str:
         return self.pane.ABOUT
@@ -225,7 +227,7 @@ class ReviewScreen(Frame):
 
         def work(progress: Progress) -> None:
             import_module("ssm_local.tui.dialogs")  # This and the search are loaded before a key needs them.
-            import_module("ssm_local.api.search").search_variables("")
+            import_module("ssm_local.api.search").search_variables("", review.run.target)
             for match in review.refinements(settings.llm, settings.llm_k, progress):
                 self.call_later(self._revise, match)
 
@@ -253,7 +255,9 @@ class ReviewScreen(Frame):
         review = self.review
         remembered = sum(match.decided_by == DecidedBy.REMEMBERED for match in review.columns.matches)
         decided = sum(topic != Topic.NOTE for topic, *_ in review.history.standing)
-        if gone := review.columns.gone():
+        if warning := review.warning():
+            self.say(warning, "warn")
+        elif gone := review.columns.gone():
             self.say(
                 f"The table no longer has {counted(len(gone), 'decided column')}, such as {gone[0]}.", "warn"
             )

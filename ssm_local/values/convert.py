@@ -42,6 +42,7 @@ class _Converter:
         self._mappings = {mapping.raw: mapping for mapping in value_map.cells}
         self._numbers = NumberConverter(value_map, variable) if is_numeric(variable) else None
         self._live = {value.value for value in variable.values if not value.retired}
+        self._codes = {value.value for value in variable.values if value.label not in ("", value.value)}
         self._live_twins = {value.casefold(): value for value in sorted(self._live)}
 
     def __call__(self, cell: str) -> Converted:
@@ -77,7 +78,8 @@ class _Converter:
         return Converted((checked,), Outcome.EXACT)
 
     def _new(self, cell: str) -> Converted:
-        if cell in self._live or (self._variable.type == ValueType.BOOLEAN and cell.casefold() in _BOOLEANS):
+        is_value = cell in self._live and cell not in self._codes  # A table may have its own codes.
+        if is_value or (self._variable.type == ValueType.BOOLEAN and cell.casefold() in _BOOLEANS):
             return self._checked(cell)
         if self._variable.type == ValueType.TEXT:
             return MISSING if is_missing(cell) else Converted((cell,), Outcome.EXACT)

@@ -110,6 +110,9 @@ def _numbers(profile: Profile, cells: Mapping[str, int], variable: Variable) -> 
     plain = ValueMap(decimal_mark=profile.decimal_mark)
     own = units.variable_unit(variable)
     if own is None:
+        names = (profile.column.key.header, *profile.column.labels[:1])
+        if not variable.is_gdc and any(map(units.names_a_unit, names)):
+            return replace(plain, reason="the standard states no unit, so the numbers are kept as they are")
         return plain
     choices = [unit for unit in units.unit_choices(variable) if unit != units.DATE]
     bare: Counter[float] = Counter()
@@ -150,7 +153,7 @@ def _unit(
     if len(written) == 1 and written.total() >= bare.total():
         [unit] = written
         return unit, not reading or reading.unit == unit, f"most cells say {unit}"
-    if reading and reading.sure:
+    if reading and reading.sure and (variable.is_gdc or reading.unit == choices[0]):
         return reading.unit, True, f"the numbers make sense only as {reading.unit}"
     if letters(names[0]) == letters(variable.name) and not _readings(variable):
         return choices[0], True, "the column has the variable's own name"
@@ -171,7 +174,7 @@ def _calendar_doubt(header: str, variable: Variable, numbers: Counter[float]) ->
 
 def _readings(variable: Variable) -> tuple[_Reading, ...]:
     own = units.variable_unit(variable)
-    if variable.name in _READINGS:
+    if variable.name in _READINGS and (variable.is_gdc or _READINGS[variable.name][0].unit == own):
         return _READINGS[variable.name] if variable.node not in ("portion", "sample") else ()
     if units.is_age(variable):
         return (
@@ -179,6 +182,8 @@ def _readings(variable: Variable) -> tuple[_Reading, ...]:
             if own == "years" and "index" not in variable.name
             else _AGE
         )
+    if own == "years" and not variable.is_gdc:
+        return ()
     return {"days": _INTERVAL, "percent": _SHARE, "fraction": _SHARE, "years": _YEARS_OF_HABIT}.get(
         own or "", ()
     )

@@ -43,10 +43,11 @@ class NumberConverter:
         self._is_age = units.is_age(variable)
         self._is_year = units.is_calendar_year(variable)
         self._is_integer = variable.type == ValueType.INTEGER
-        self._counts_back = variable.maximum == 0
+        self._counts_back = variable.maximum == 0 and (variable.is_gdc or self._is_age)
         self._minimum = -math.inf if variable.minimum is None else variable.minimum
         self._maximum = math.inf if variable.maximum is None else variable.maximum
-        if self._is_age and self._unit:  # Ages over 89 pass, for the output to cap.
+        is_bounded = not variable.is_gdc and variable.maximum is not None
+        if self._is_age and self._unit and not is_bounded:  # Ages over 89 pass, for the output to cap.
             oldest = OLDEST_AGE * units.factor("years", self._unit)
             self._minimum, self._maximum = (-oldest, 0) if self._counts_back else (0, oldest)
         elif self._unit == "fraction":
@@ -119,7 +120,7 @@ class NumberConverter:
     def _not_a_number(self, cell: str) -> Converted:
         if is_missing(cell) or absence(cell):
             return MISSING
-        if self._is_age and self._unit and least_age(cell) == _TOP_CODED_AGE:
+        if self._is_age and self._variable.is_gdc and least_age(cell) == _TOP_CODED_AGE:
             age = self._whole(_TOP_CODED_AGE * units.factor("years", self._unit))
             return Converted((-age if self._counts_back else age,), Outcome.TOP_CODED, "an age of 90 or more")
         if is_date(cell) or year_of_partial_date(cell):

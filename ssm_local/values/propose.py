@@ -8,6 +8,7 @@ from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.profile import Profile
 from ssm_local.values.categories import CategoryColumn
+from ssm_local.values.codes import Codes
 from ssm_local.values.derive import site_named, suggest_site
 from ssm_local.values.icdo import site_code
 from ssm_local.values.knowledge import Knowledge
@@ -29,7 +30,7 @@ class ValueMapper:
         self._examples: defaultdict[str, list[Example]] = defaultdict(list)
         for example in examples:
             self._examples[example.variable].append(example)
-        self._knowledge: dict[str, Knowledge] = {}
+        self._knowledge: dict[str, tuple[Knowledge, Codes | None]] = {}
 
     def propose(
         self,
@@ -45,12 +46,19 @@ class ValueMapper:
         if variable.type == ValueType.TEXT:
             return ValueMap()
         if variable.id not in self._knowledge:
-            examples = self._examples[variable.name]
-            self._knowledge[variable.id] = Knowledge(self._standard, variable, examples, self._encoder)
-        knowledge, cohort = self._knowledge[variable.id], Cohort()
+            self._knowledge[variable.id] = self._learn(variable)
+        (knowledge, codes), cohort = self._knowledge[variable.id], Cohort()
         if knowledge.uses_site:
             cohort = Cohort(
                 site_code(site_named(site) if site else likely_site or suggest_site([(variable.id, counts)])),
                 bool(site),
             )
-        return ValueMap(tuple(CategoryColumn(profile.column, counts, knowledge, cohort).mappings()))
+        cells = CategoryColumn(profile.column, counts, knowledge, cohort).mappings()
+        return ValueMap(tuple(codes.encoded(cell, profile.column) if codes else cell for cell in cells))
+
+    def _learn(self, variable: Variable) -> tuple[Knowledge, Codes | None]:
+        examples = self._examples[self._standard.key(variable)]
+        codes = None if variable.is_gdc else Codes(variable)
+        if codes:
+            variable, examples = codes.in_words, codes.examples_in_words(examples)
+        return Knowledge(self._standard, variable, examples, self._encoder), codes

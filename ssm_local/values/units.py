@@ -70,6 +70,7 @@ _UNIT_BY_NAME: tuple[tuple[str, str | None], ...] = (
     (r"^circumferential_resection_margin$", "mm"),
 )  # fmt: skip
 _UNIT_IN_DESCRIPTION = re.compile(r"\b(?:in|number of|measured as) \(?([a-z]{2,})\b|\(([a-z%]+)\)")
+_COMPOUND_UNIT = re.compile(r"\w+(/| per )\w+")
 _DATED = re.compile(r"^year_of_|_year$")
 
 
@@ -86,28 +87,52 @@ def _stated_unit(name: str, description: str) -> str | None:
     return None
 
 
+@lru_cache(maxsize=1024)
+def _written_unit(name: str, label: str, description: str) -> str | None:
+    """Of a standard other than the GDC, whose names follow no known convention."""
+    spoken = "_".join(words(name))
+    if spoken.startswith("days_to_"):
+        return "days"
+    if re.search(r"pack_years|^year_of_|_year$|(^|_)per_", spoken):
+        return None
+    label, description = (_COMPOUND_UNIT.sub("", fold(text)) for text in (label, description))
+    last = [word for word in words(name)[1:][-1:] if word not in {*_LAST_WORD_ONLY, *_TIMES}]
+    bracketed = re.findall(r"[(\[](?:in )?([a-zμ%]+)[)\]]", f"{label} {description}")
+    stated = re.findall(r"\b(?:in|number of|measured as) ([a-z]{2,})\b", f"{label} {description}")
+    units = [unit for unit in _UNITS if _UNITS[unit].measures != "rate"]
+    for word in (*last, *bracketed, *(word for word in stated if word not in _LAST_WORD_ONLY)):
+        if unit := unit_named(word, reversed(units)):  # Reversed, so that `m` is metres and not months.
+            return unit
+    return "percent" if re.search(r"(^|_)percent(_|$)", spoken) else None
+
+
 def is_numeric(variable: Variable) -> bool:
     return variable.type in (ValueType.INTEGER, ValueType.NUMBER)
 
 
 def variable_unit(variable: Variable) -> str | None:
     """The unit that the variable's name or description states."""
-    return _stated_unit(variable.name, variable.description) if is_numeric(variable) else None
+    if not is_numeric(variable):
+        return None
+    if variable.is_gdc:
+        return _stated_unit(variable.name, variable.description)
+    return _written_unit(variable.name, variable.label, variable.description)
 
 
 def is_age(variable: Variable) -> bool:
-    return variable.name == "days_to_birth" or (
+    return (variable.name == "days_to_birth" and variable.maximum == 0) or (
         "age" in words(variable.name) and variable_unit(variable) in ("days", "months", "years")
     )
 
 
 def is_calendar_year(variable: Variable) -> bool:
-    return is_numeric(variable) and bool(_DATED.search(variable.name))
+    return is_numeric(variable) and bool(_DATED.search(variable.name)) and "per_year" not in variable.name
 
 
 def takes_dates(variable: Variable) -> bool:
     """Whether a calendar date can feed the variable: as its year, or as days from an index date."""
     counts_from_index = variable_unit(variable) == "days" and "duration" not in variable.name
+    counts_from_index &= variable.is_gdc or variable.name.lower().startswith("days_to_")
     return counts_from_index or is_calendar_year(variable)
 
 
@@ -132,6 +157,10 @@ def units_in_header(header: str, choices: Iterable[str]) -> list[str]:
     last = spoken[-1:] if len(spoken) > 1 else []
     usable = {word for word in spoken if word not in _LAST_WORD_ONLY} | set(last)
     return [unit for unit in choices if usable & _NAMES.get(unit, set())]
+
+
+def names_a_unit(header: str) -> bool:
+    return bool(units_in_header(header, _UNITS))
 
 
 def factor(unit: str, to: str) -> float:

@@ -54,7 +54,7 @@ def fake_match(key):
     return ColumnMatch(key, status, confidence, candidates, "like a known column", targets[0])
 
 
-def fake_retrieval(table, top_k=10, progress=None):
+def fake_retrieval(table, top_k=10, progress=None, standard=None):
     columns = tuple(fake_match(column.key) for column in table.columns)
     return matching.Run(table, profile_table(table), columns, "GDC", {"dictionary": "test"}, ())
 
@@ -80,7 +80,7 @@ def fakes(installed, monkeypatch):
     for module in (runs, matching):
         monkeypatch.setattr(module, "retrieve_candidates", fake_retrieval)
     monkeypatch.setattr(values, "value_mapper", lambda standard=None: FakeMapper())
-    monkeypatch.setattr("ssm_local.api.memory._knows_cells", lambda profile, variable: False)
+    monkeypatch.setattr("ssm_local.api.memory._knows_cells", lambda *_: False)
     monkeypatch.setenv("LOGNAME", "reviewer")
 
 

@@ -23,7 +23,7 @@ from tests.review.fakes import (
 
 @pytest.fixture(autouse=True)
 def by_words_alone(monkeypatch):
-    monkeypatch.setattr(search, "_by_meaning", lambda query: [])
+    monkeypatch.setattr(search, "_by_meaning", lambda *_: [])
 
 
 async def test_one_key_decides_a_column_and_the_decision_is_on_disk(opened, start):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from ssm_local.api import language_models, planning, resources
+from ssm_local.api import language_models, resources
 from ssm_local.install.own_models import MeasuredModel, Measurement
 from ssm_local.values.units import variable_unit
 from tests.review.fakes import PATHOLOGIC, column
@@ -19,8 +19,7 @@ def own_wording(gdc, monkeypatch):
         return replace(variable, description=f"What it is{f', in {unit}' if unit else ''}.", values=values)
 
     standard = replace(gdc, variables=tuple(map(reworded, gdc.variables)))
-    for module in (resources, planning):
-        monkeypatch.setattr(module, "load_standard", lambda: standard)
+    monkeypatch.setattr(resources, "load_standard", lambda: standard)
 
 
 @pytest.mark.parametrize("size", [(80, 24), (130, 36)], ids=["small", "large"])

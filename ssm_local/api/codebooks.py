@@ -1,0 +1,26 @@
+"""Reading a table together with the codebook that describes it."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.read import read_table
+from ssm_local.tables.table import ReadOptions, Table
+
+
+def read_source(
+    source: object, options: ReadOptions | None = None, codebook: str | os.PathLike[str] | None = None
+) -> Table:
+    """With no source, or the codebook itself as the source, its variables are columns with no rows."""
+    if codebook is None:
+        if source is None:
+            raise SsmError("Give a table, or a codebook to match alone.")
+        return read_table(source, options)
+    from ssm_local.standards.codebook import as_table, describe
+    from ssm_local.standards.read import read_standard
+
+    path = Path(codebook)
+    if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
+        return replace(as_table(read_standard(path, options)), name=path.resolve().name, path=path)
+    return describe(read_table(source, options), read_standard(path))
