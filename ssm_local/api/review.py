@@ -17,7 +17,7 @@ from ssm_local.matching.select import LlmMode
 from ssm_local.review.describe import describe_step
 from ssm_local.review.history import History
 from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
-from ssm_local.review.outdated import outdated
+from ssm_local.review.outdated import outdated, with_label
 from ssm_local.store.database import transaction
 from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
 from ssm_local.store.history import append_action, append_decisions
@@ -62,7 +62,7 @@ class Review:
 
     def decide(self, decisions: Iterable[Decision]) -> list[Decision]:
         """Record decisions as one step, which one `undo` takes back. Returns them as they were stored."""
-        sealed = [self._sealed(decision) for decision in decisions]
+        sealed = [self._sealed(with_label(decision, self.standard)) for decision in decisions]
         if sealed:
             with transaction(self.db) as database:
                 entries = append_decisions(database, self.id, sealed)

@@ -34,7 +34,10 @@ class Update:
         before, after = self.before, self.after
         if (before.version, before.variables) == (after.version, after.variables):
             return f"{after.name} {after.version} is up to date."
-        old, new = ({v.id: {value.value for value in v.values} for v in s.variables} for s in (before, after))
+        old, new = (
+            {v.id: {(value.value, value.label) for value in v.values} for v in s.variables}
+            for s in (before, after)
+        )
         values = sum(len(old[target] - new[target]) for target in old.keys() & new.keys())
         return (
             f"{after.name} is now {after.version}, in place of {before.version}. "

@@ -18,6 +18,7 @@ from ssm_local.cli.options import (
     offers_setup,
     read_options,
     standard_option,
+    table_or_codebook,
 )
 
 if TYPE_CHECKING:
@@ -104,7 +105,7 @@ def choice_options(command: Command) -> Command:
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option("--mapping", "start", type=PATH, help="Start from this full mapping or source,target CSV.")
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
 @standard_option
@@ -115,7 +116,7 @@ def choice_options(command: Command) -> Command:
 @read_options
 @offers_setup
 def mapping(
-    file: Path,
+    file: Path | None,
     start: Path | None,
     output: Path | None,
     standard: str | None,
@@ -130,6 +131,7 @@ def mapping(
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 
+    file = table_or_codebook(file, codebook)
     full = not output or mapping_format(output) == "full"
     with progress_display() as progress:
         planned = plan(

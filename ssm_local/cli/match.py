@@ -18,6 +18,7 @@ from ssm_local.cli.options import (
     offers_setup,
     read_options,
     standard_option,
+    table_or_codebook,
 )
 
 if TYPE_CHECKING:
@@ -64,8 +65,7 @@ def match(
     """
     from ssm_local.cli.console import is_interactive, note, print_json, progress_display
 
-    if not (file := file or codebook):
-        raise click.UsageError("Give a FILE, or --codebook to match a codebook alone.")
+    file = table_or_codebook(file, codebook)
     standard = "gdc" if standard is None else standard
     if is_interactive() and sys.stdout.isatty() and not (no_tui or as_json or output):
         _review(file, standard, codebook, options, new_run, top_k, llm, llm_k, db)

@@ -34,6 +34,12 @@ codebook_option = click.option(
 )
 
 
+def table_or_codebook(file: Path | None, codebook: Path | None) -> Path:
+    if source := file or codebook:
+        return source
+    raise click.UsageError("Give a FILE, or --codebook to match a codebook alone.")
+
+
 def read_options(command: Command) -> Command:
     """Add the options that say how to read a table. The command gets them as one `options: ReadOptions`."""
 

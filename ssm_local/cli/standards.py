@@ -119,10 +119,11 @@ def _print_about(target: Target) -> None:
 def _row(variable: Variable) -> tuple[str, ...]:
     from textwrap import shorten
 
+    from ssm_local.review.outdated import spelt_out
     from ssm_local.values.units import variable_unit
 
     values, unit = variable.values, variable_unit(variable)
-    shown = [f"{v.value} = {v.label}" if v.label else v.value for v in values[:_VALUES_SHOWN]]
+    shown = map(spelt_out, values[:_VALUES_SHOWN])
     more = [f"and {len(values) - _VALUES_SHOWN:,} more"] if values[_VALUES_SHOWN:] else []
     return (
         variable.id,

@@ -21,6 +21,7 @@ from ssm_local.cli.options import (
     offers_setup,
     read_options,
     standard_option,
+    table_or_codebook,
 )
 from ssm_local.core.status import Status
 
@@ -34,7 +35,7 @@ _MOST_ROWS = 40  # For each column.
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option(
     "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
 )
@@ -47,7 +48,7 @@ _MOST_ROWS = 40  # For each column.
 @read_options
 @offers_setup
 def values(
-    file: Path,
+    file: Path | None,
     mapping: Path | None,
     standard: str | None,
     codebook: Path | None,
@@ -61,6 +62,7 @@ def values(
     from ssm_local.api.values import map_values
     from ssm_local.cli.console import note, print_json, progress_display
 
+    file = table_or_codebook(file, codebook)
     with progress_display() as progress:
         mapped = map_values(
             file,

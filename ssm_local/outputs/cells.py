@@ -70,7 +70,10 @@ class Cells:
         return len(self[next(iter(self._coded or self.columns))].codes)
 
     def counts(self, key: ColumnKey) -> dict[str, int]:
+        """With no rows, as when a codebook is matched alone, the cells that the column may hold."""
         column = self[key]
+        if not len(column.codes):
+            return dict.fromkeys(self.columns[key].value_labels, 0)
         return dict(zip(column.distinct.to_pylist(), column.tally.tolist(), strict=True))
 
     def profile(self, key: ColumnKey) -> Profile:

@@ -10,7 +10,7 @@ from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.mapping import CASE_ID, CaseKey, Condition, Constant, Link, Mapping, NoMatch, Site
 from ssm_local.outputs.planner import Planner, links_from
-from ssm_local.review.outdated import is_outdated
+from ssm_local.review.outdated import is_outdated, value_meant
 from ssm_local.review.values import Settle
 from ssm_local.standards.standard import Standard
 from ssm_local.store.decision import Decision, Topic
@@ -137,9 +137,10 @@ def _regrouped(mapping: Mapping, decision: Decision) -> Mapping:
 
 
 def _with_constant(mapping: Mapping, decision: Decision, standard: Standard) -> Mapping:
-    gone = is_outdated(decision, standard) or not standard.find(decision.target)
-    status = Status.REVIEW if gone else Status.MATCHED
-    constant = Constant(decision.target, decision.answer or "", decision.item, status)
+    answer, variable = decision.answer or "", standard.find(decision.target)
+    value = value_meant(answer, variable) if variable else None
+    status = Status.REVIEW if is_outdated(decision, standard) else Status.MATCHED
+    constant = Constant(decision.target, value or answer, decision.item, status)
     mapping = mapping.with_constant(constant)
     if decision.answer is not None:
         return mapping

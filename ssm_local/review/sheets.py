@@ -14,6 +14,7 @@ from ssm_local.outputs.harmonized import as_text
 from ssm_local.outputs.mapping import CASE_ID, Link
 from ssm_local.outputs.planner import held_back_as
 from ssm_local.review.draft import ORDER_NAMES, Draft, permitted, switch
+from ssm_local.review.outdated import spelt_out
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.values import unit_answer, with_unit
@@ -90,7 +91,7 @@ class _Writer:
     def __init__(self, draft: Draft, link: Link) -> None:
         self._draft, self._link, self._cells = draft, link, draft.planner.cells
         self._variable = draft.planner.standard.variable(link.target)
-        self._labels = {value.value: value.label for value in self._variable.values if value.label}
+        self._labelled = {value.value: spelt_out(value) for value in self._variable.values if value.label}
         self._mappings = {mapping.raw: mapping for mapping in link.values.cells}
 
     def sheet(self) -> Sheet:
@@ -256,7 +257,7 @@ class _Writer:
         )  # On a setting, which settles all such cells at once.
         return Item(
             cell.raw,
-            self._labelled(value) or ("(waits for the setting above)" if waits else ""),
+            self._labelled.get(value, value) or ("(waits for the setting above)" if waits else ""),
             None if plain or waits else cell.status,
             cell.reason,
             accept,
@@ -267,9 +268,6 @@ class _Writer:
             cell.rows,
             is_cell=True,
         )
-
-    def _labelled(self, value: str) -> str:
-        return f"{value} = {self._labels[value]}" if value in self._labels else value
 
     def _ask_cell(self, cell: ListedCell, draft: Draft) -> Question:
         variable, values = self._variable, permitted(self._variable)

@@ -10,6 +10,7 @@ from ssm_local.core.text import letters, words
 from ssm_local.outputs.mapping import Site
 from ssm_local.outputs.planner import ProposeValues
 from ssm_local.review.memory import Memory, Precedent, known_as
+from ssm_local.review.outdated import value_meant
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.sealing import Seal, answer_for
@@ -94,7 +95,7 @@ class Recall:
         same_column = [found for found in precedents if known_as(found.column) == known_as(column)]
         precedent = max(same_column, key=self._is_same_cohort, default=precedents[0])
         value = answer_for(precedent.decision, cell)
-        if value and variable.values and all(v.value != value or v.retired for v in variable.values):
+        if value and not (value := value_meant(value, variable)):
             return None
         if same_column and (self._is_same_cohort(precedent) or _travels(cell, variable)):
             return _decided(
@@ -132,8 +133,18 @@ class Settle:
         mappings = {mapping.raw: mapping for mapping in values.cells}
         for cell in {*cells, *mappings}:
             if found := by_hash.get(self._seal.of(cell)):
-                mappings[cell] = _decided(cell, answer_for(found, cell), mappings.get(cell), DecidedBy.PERSON)
+                mappings[cell] = _own(cell, answer_for(found, cell), mappings.get(cell), variable)
         return replace(values, cells=_in_order(values, mappings))
+
+
+def _own(cell: str, answer: str | None, proposed: CellMapping | None, variable: Variable) -> CellMapping:
+    value = answer and value_meant(answer, variable)
+    if answer and not value:
+        reason = "the standard no longer has the value that you decided on"
+        return replace(
+            proposed or CellMapping(cell, None, Status.REVIEW), status=Status.REVIEW, reason=reason
+        )
+    return _decided(cell, value, proposed, DecidedBy.PERSON)
 
 
 def _decided(

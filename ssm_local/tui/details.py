@@ -4,6 +4,7 @@ from itertools import islice
 
 from ssm_local.core.status import DecidedBy
 from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.review.outdated import spelt_out
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.profile import Kind, Numbers, Profile
 from ssm_local.tui.text import Line, Span, bar, mark, standing, width_of, wrapped
@@ -123,8 +124,7 @@ def variable_lines(variable: Variable, width: int) -> list[Line]:
         *wrapped(variable.label if variable.label not in variable.description else "", width),
         *wrapped(" ".join(variable.description.split()), width),
     ]
-    live = (value for value in variable.values if not value.retired)
-    if values := [f"{value.value} = {value.label}" if value.label else value.value for value in live]:
+    if values := [spelt_out(value) for value in variable.values if not value.retired]:
         more = f" and {len(values) - _MOST_VALUES:,} more" if len(values) > _MOST_VALUES else ""
         lines += wrapped(f"Values: {' · '.join(values[:_MOST_VALUES])}{more}", width, "dim")
     return lines

@@ -123,7 +123,7 @@ def test_decisions_are_remembered_within_a_standard_alone(dictionary, cohort):
     assert column(api.match(cohort, standard=ours).columns, "Habit").decided_by == "remembered"
     for other in (theirs, "gdc"):
         assert {m.decided_by for m in runs.open_review(cohort, standard=other).columns.matches} == {"model"}
-    assert [target.name for target in api.list_standards()] == ["gdc", "study", "other-study"]
+    assert [target.name for target in api.list_standards()] == ["gdc", "other-study", "study"]
     assert runs.open_review(cohort, standard="study").id == review.id
     assert len(memory.remembered()) == 2
 
@@ -166,6 +166,21 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
     assert (review.warning(), column(review.columns.matches, "Gender").decided_by) == ("", "person")
 
 
+def test_a_code_that_changes_its_meaning_is_flagged_and_not_remembered(dictionary, cohort):
+    def quit_becomes(review):
+        (link,) = review.drafter.draft().mapping.links_of(ColumnKey("Habit"))
+        return next((cell.value, cell.decided_by) for cell in link.values.cells if cell.raw == "quit")
+
+    review = runs.open_review(cohort, standard=dictionary())
+    decide(review, "Habit", "visit.smoking")
+    review.decide([Decision(Topic.CELL, "1", ColumnKey("Habit"), "visit.smoking", cell="quit")])
+    assert quit_becomes(review) == ("1", "person")
+    assert quit_becomes(runs.open_review(cohort, standard="study", anew=True)) == ("1", "remembered")
+    swapped = dictionary(FIELDS | {"smoking": ("radio", "Smoking", "0, Never | 1, Current | 2, Former", "")})
+    assert quit_becomes(runs.open_review(cohort, standard=swapped, anew=True))[1] == "model"
+    assert runs.resume(review.id).warning() and quit_becomes(runs.resume(review.id))[1] == "model"
+
+
 def test_a_newer_release_is_what_gdc_means_until_it_is_removed(gdc, cohort, monkeypatch):
     schemas = json.loads(json.dumps({node: gdc.schemas[node] for node in ("case", "demographic")}))
     del schemas["demographic"]["properties"]["race"]
@@ -199,6 +214,12 @@ def test_a_codebook_is_matched_alone(dictionary):
     run = api.match(codebook=dictionary(), llm="off")
     assert column(run.columns, "age_at_diagnosis").target == "diagnosis.age_at_diagnosis"
     assert len(runs.resume(run.id).columns.matches) == len(FIELDS)
+
+
+def test_a_codebooks_codes_are_mapped_with_no_data(dictionary, tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nsex,gender\n")
+    (mapped,) = api.map_values(None, tmp_path / "pairs.csv", codebook=dictionary()).columns
+    assert {cell.raw: cell.values for cell in mapped.cells} == {"1": ("male",), "2": ("female",)}
 
 
 def test_the_commands_add_list_show_and_remove(dictionary, command):
