@@ -22,15 +22,24 @@ _CODED = tuple(
         r"(?P<code>[^=<>]{1,60})=(?P<label>.+)",
         rf"(?P<code>{_CODE} ?):(?P<label> .+|\D.*)",
         r"(?P<code>[\w.-]{1,12} ?): (?P<label>.+)",
-        rf"(?P<code>{_CODE}|\w{{1,3}}), (?P<label>(?!NOS\b).+)",
+        rf"(?P<code>{_CODE}|[a-z]|[A-Z][A-Z\d]{{0,2}}), (?P<label>(?!NOS\b).+)",
         rf"(?P<code>{_CODE}),(?P<label>[^\W\d].*)",
         rf"(?P<code>{_CODE}|[A-Z]{{1,3}}) [-–] (?P<label>(?!\d+$).+)",
-        r"(?P<code>\d{1,3})[-–](?P<label>[^\W\d].*)",
+        r"(?P<code>\d{1,3})(?:[-–]| (?=[A-Z]))(?P<label>[^\W\d][a-z].*)",
         r"[(\[]?(?P<code>-?\d{1,9})(?:[)\]]|\. )(?P<label>.+)",
         r"(?P<label>[^\W\d].*) \((?P<code>-?\d{1,4})\)",
     )
 )
-_NEXT_CODE = re.compile(rf"(?:[,;/] ?| )(?={_CODE} ?(?:=|: ))|[,;/] ?(?=\w{{1,12}} ?=(?! ?\d))")
+_NEXT_CODE = re.compile(
+    rf"(?:[,;/] ?| )(?=(?:{_CODE}|[A-Z]) ?(?:=|: ))|[,;/] ?(?=\w{{1,12}} ?=(?! ?\d))|, ?(?=\d{{1,3}},)"
+)
+_BAR = re.compile(rf"\||\n(?={_CODE} ?[=,])")
+_INTERVAL = re.compile(rf"[\[(]({_NUMBER}), ({_NUMBER})[\])]")
+_PROSE = re.compile(
+    r"(?:e\.g\.|eg[:,]|for example|examples?:|see |free[ -]?text|any (?:positive|valid|number|integer|text))",
+    re.IGNORECASE,
+)
+_SEMICOLON = re.compile(r";(?![^()]{0,200}\))")
 _COMMA = re.compile(r",(?! ?NOS\b)(?![^()]{0,200}\))")
 _SLASH = re.compile(r"(?<!\bN)/|/(?!A\b)")
 _BULLET = re.compile(r"^[-*•] ")
@@ -45,6 +54,8 @@ class Choices(NamedTuple):
 
 def read_choices(cell: str) -> Choices:
     """`1=Male; 2=Female`, `Male, Female`, `0-120; 999=Unknown` and their kin."""
+    if _PROSE.match(cell.strip()) and "|" not in cell:
+        return Choices()
     parts = [_unquoted(part) for part in map(text, _split(cell.strip())) if part]
     ranges = [found for part in parts if (found := _RANGE.fullmatch(part))]
     if len(ranges) == 1:  # Several are bands, such as age groups.
@@ -55,6 +66,8 @@ def read_choices(cell: str) -> Choices:
 
 
 def _split(cell: str) -> list[object] | list[str]:
+    if (ends := _INTERVAL.fullmatch(cell)) and (limit(ends[2]) or 0) - (limit(ends[1]) or 0) > 1:
+        return [f"{ends[1]} to {ends[2]}"]
     if cell.startswith(("[", "{")) and cell.endswith(("]", "}")) and len(cell) < _LONGEST_LITERAL:
         try:
             literal = ast.literal_eval(cell)
@@ -67,22 +80,30 @@ def _split(cell: str) -> list[object] | list[str]:
         if not re.search(r"[\[\]]", cell[1:-1]):
             cell = cell[1:-1]
     if "|" in cell:
-        return cell.split("|")
+        return _BAR.split(cell)
     if "\n" in cell:
         return [_BULLET.sub("", line.strip()).rstrip(",;") for line in cell.splitlines()]
-    if ";" in cell:
-        return cell.split(";")
-    if len(coded := _NEXT_CODE.split(cell)) > 1 and _coded([text(part) for part in coded]):
+    if len(parts := _SEMICOLON.split(cell)) > 1:
+        return parts
+    if len(coded := _NEXT_CODE.split(cell)) > 1 and _starts_coded(coded):
         return coded
     if _RANGE.fullmatch(cell):
         return [cell]
-    return parts if len(parts := _COMMA.split(cell)) > 1 else _SLASH.split(cell)
+    parts = _COMMA.split(cell)
+    return parts if len(parts) > 1 or re.search(r"\d", cell) else _SLASH.split(cell)
+
+
+def _starts_coded(parts: list[str]) -> bool:
+    return _coded([text(part) for part in parts if not part.strip().isdecimal()]) is not None and (
+        "=" in parts[0] or ":" in parts[0]
+    )
 
 
 def _coded(parts: list[str]) -> tuple[PermissibleValue, ...] | None:
     for form in _CODED:
         found = [match for part in parts if (match := form.fullmatch(part))]
-        if found and len(found) == len(parts) == len({match["code"] for match in found}):
+        codes, labels = ({match[part] for match in found} for part in ("code", "label"))
+        if found and len(codes) == len(parts) and len(labels) > len(parts) / 2:
             return tuple(map(_value, found))
     return None
 

@@ -12,12 +12,15 @@ _FEWEST_SUMMARIZED = 5  # A summary of fewer numbers would give them away.
 _MOST_EXAMPLES = 12
 _MOST_CODES = 8  # A column with so few distinct numbers holds codes or grades, which recur.
 _SHORTEST_ANSWER = 7  # `Unknown` is an answer, while `NA` only fills a gap.
+_WIDEST_LOOKALIKE = 12  # A narrow table with no numbers may be a dictionary under unknown headers.
 _TYPES = {Kind.INTEGER: ValueType.INTEGER, Kind.NUMBER: ValueType.NUMBER}
 
 
 def read_data_table(table: Table, node: str = "") -> Reading:
     profiles = [profile for profile in profile_table(table) if text(profile.column.key.header)]
     reading = Reading(Format.DATA_TABLE, [_variable(node, profile) for profile in profiles])
+    if len(profiles) <= _WIDEST_LOOKALIKE and not any(profile.numbers for profile in profiles):
+        reading.notes.append("Read as data. If it is a dictionary, head its column of names `variable`.")
     if unnamed := len(table.columns) - len(profiles):
         reading.notes.append(f"Columns with no header were set aside: {unnamed:,}.")
     return reading

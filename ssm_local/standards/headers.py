@@ -82,7 +82,13 @@ _OF_A_PERSON = re.compile(
     r"|patient|subject|participant|mrn|dob|age|sex|gender"
 )
 _CODE_NAME = re.compile(r"[^\W\d][\w.]{0,79}")
-_JOINED = re.compile(r"[^\W_]_[^\W\d_]|^[a-z]+[A-Z]")
+_AS_CODE = re.compile(r"^[a-z]\w*$|^\w+_[^\W\d_]{2}\w*$")
+# Words that most lists of variables have, and no list of people.
+_COMMON_WORDS = frozenset(
+    words(
+        "id age sex gender date time type status code count number weight height site stage grade score race"
+    )
+)
 _MOSTLY = 0.8
 
 Roles = dict[Role, int]  # Each role's column.
@@ -95,24 +101,39 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Roles |
         return None
     columns = [[cell for row in rows if not is_missing(cell := row[n].strip())] for n in range(len(plain))]
     roles = _by_headers(plain)
+    if Role.NAME not in roles and "code" in plain and roles.get(Role.VALUES) == plain.index("code"):
+        roles[Role.NAME] = roles.pop(Role.VALUES)
+        if Role.VALUE_LABEL in roles:
+            roles.setdefault(Role.DESCRIPTION, roles.pop(Role.VALUE_LABEL))
     named = len(roles)
     is_sure = Role.NAME in roles and re.fullmatch(_SURE_NAME, plain[roles[Role.NAME]]) is not None
     _by_cells(roles, plain, columns)
     if Role.NAME not in roles or not (names := columns[roles[Role.NAME]]):
         return None
     has_types = Role.TYPE in roles and _are_types(columns[roles[Role.TYPE]])
-    has_words = not roles.keys().isdisjoint((Role.DESCRIPTION, Role.LABEL))
+    explanation = roles.get(Role.DESCRIPTION, roles.get(Role.LABEL))
     is_list = len(set(names)) > _MOSTLY * len(names)
+    if Role.VALUES in roles and plain[roles[Role.VALUES]] == "value" and not is_list:
+        # Rows of a name and a value are measurements, unless the other columns all explain them.
+        if not len(roles) == len(plain) > 2:
+            return None
+    elif is_sure and explanation is None and not has_types:
+        return roles if named > len(plain) / 2 and (is_list or Role.VALUES in roles) else None
     if is_sure:
-        lists_values = Role.VALUES in roles and (is_list or Role.VALUE_LABEL in roles)
-        fits = has_types or has_words or (named > len(plain) / 2 and (lists_values or is_list))
-    elif identifying_data(Column(ColumnKey(""), 0), names):
-        fits = False
-    else:
-        explains = has_words or (Role.VALUES in roles and _are_lists(columns[roles[Role.VALUES]]))
-        is_narrow = len(roles) > len(plain) / 2
-        fits = has_types or (explains and is_narrow and (named > 1 or _are_joined(names)))
-    return roles if fits else None
+        return roles
+    if identifying_data(Column(ColumnKey(""), 0), names):
+        return None
+    if has_types:
+        return roles
+    has_lists = Role.VALUES in roles and _are_lists(columns[roles[Role.VALUES]])
+    if explanation is None and not has_lists:
+        return None
+    if _mostly(names, lambda name: _COMMON_WORDS.intersection(words(name)), 0.1):
+        return roles if named > 1 or len(roles) > len(plain) / 2 else None
+    pairs = [] if explanation is None else [(row[roles[Role.NAME]], row[explanation]) for row in rows]
+    echoes = sum(not set(words(name)).isdisjoint(words(about)) for name, about in pairs)
+    is_likely = has_lists or echoes > len(rows) / 2 or (named > 1 and _mostly(names, _AS_CODE.search))
+    return roles if is_likely and len(roles) > len(plain) / 2 else None
 
 
 def _by_headers(plain: Sequence[str]) -> Roles:
@@ -127,10 +148,14 @@ def _by_headers(plain: Sequence[str]) -> Roles:
         roles.setdefault(Role.VALUE_LABEL if beside_codes else Role.DESCRIPTION, plain.index("meaning"))
     if Role.VALUES not in roles and Role.VALUE_LABEL in roles:
         roles[Role.VALUES] = roles.pop(Role.VALUE_LABEL)
-    if Role.LABEL in roles and Role.VALUE_LABEL not in roles and Role.VALUES in roles:
-        follows_codes = roles[Role.LABEL] == roles[Role.VALUES] + 1
-        if follows_codes and plain[roles[Role.VALUES]] in ("value", "code"):
-            roles[Role.VALUE_LABEL] = roles.pop(Role.LABEL)
+    if (
+        Role.VALUES in roles
+        and Role.VALUE_LABEL not in roles
+        and plain[roles[Role.VALUES]] in ("value", "code")
+    ):
+        for role in (Role.LABEL, Role.DESCRIPTION):  # What follows a code explains the code.
+            if roles.get(role) == roles[Role.VALUES] + 1:
+                roles[Role.VALUE_LABEL] = roles.pop(role)
     return roles
 
 
@@ -166,10 +191,6 @@ def _are_names(cells: Sequence[str]) -> bool:
     """Whether the cells are distinct words, and not serial numbers."""
     stems = {re.sub(r"\d+", "", cell) for cell in cells}
     return len(stems) > max(1, len(cells) / 2) and _mostly(cells, _CODE_NAME.fullmatch)
-
-
-def _are_joined(cells: Sequence[str]) -> bool:
-    return _mostly(cells, _JOINED.search, 0.25)
 
 
 def _are_lists(cells: Sequence[str]) -> bool:

@@ -1,0 +1,59 @@
+import pytest
+
+from ssm_local.core.errors import SsmError
+from ssm_local.standards.codebook import as_table, describe
+from ssm_local.standards.read import read_standard
+from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.read import read_table
+
+TWO_TABLES = """
+table,variable,description,values
+person,status,Whether alive,1=Alive; 2=Dead
+person,born,Year of birth,
+visit,status,How the visit ended,1=Home; 2=Admitted
+visit,ward,Where they stayed,
+"""
+
+
+def described(write, codebook, headers, name="data.csv"):
+    table = describe(read_table(write(name, headers + "\n")), codebook)
+    return {column.key.header: column for column in table.columns}
+
+
+def test_a_redcap_export_is_decoded(write, redcap):
+    columns = described(write, read_standard(redcap), "DM1,dm2___b,dm2____1,dm2___7,Weight,visit_complete")
+    assert (columns["DM1"].labels[0], columns["DM1"].context) == ("Sex at birth", "intake")
+    assert columns["DM1"].value_labels["1"] == "Female"
+    assert (columns["dm2___b"].labels, columns["dm2____1"].labels) == (("Race: Black",), ("Race: Other",))
+    assert columns["dm2___b"].value_labels == {"1": "Yes", "0": "No"}
+    assert columns["dm2___7"].labels == ()
+    assert "Weight (kg)" in columns["Weight"].labels
+    assert columns["visit_complete"].value_labels["2"] == "Complete"
+
+
+@pytest.mark.parametrize(
+    ("headers", "name", "meaning"),
+    [
+        ("status,ward", "data.csv", "Home"),
+        ("status,other", "person.csv", "Alive"),
+        ("status,other", "data.csv", None),
+        ("status,ward,born", "data.csv", None),
+    ],
+)
+def test_a_shared_name_is_decoded_only_when_its_table_is_clear(write, read, headers, name, meaning):
+    assert described(write, read(TWO_TABLES), headers, name)["status"].value_labels.get("1") == meaning
+
+
+def test_the_codebook_of_another_table_is_refused(write, redcap):
+    with pytest.raises(SsmError, match="names no column of data"):
+        described(write, read_standard(redcap), "height,shoe")
+
+
+def test_a_codebook_alone_is_a_table_with_no_rows(read):
+    table = as_table(read(TWO_TABLES))
+    assert [(str(column.key), column.context) for column in table.columns[::2]] == [
+        ("status", "person"),
+        ("status (2)", "visit"),
+    ]
+    assert table.columns[0].value_labels == {"1": "Alive", "2": "Dead"}
+    assert [profile.rows for profile in profile_table(table)] == [0] * 4
