@@ -11,6 +11,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.install.weights import Matrix, Weights, read_adapter
 
 QUANTIZATION = gguf.GGMLQuantizationType.Q8_0
+FAST_QUANTIZATION = gguf.GGMLQuantizationType.Q4_0
 
 
 def build_gguf(

@@ -13,6 +13,7 @@ from ssm_local.install import sources
 
 CORPUS = SHIPPED_MODELS / "corpus"
 CALIBRATION = SHIPPED_MODELS / "calibration.json"
+OTHER_CALIBRATION = SHIPPED_MODELS / "calibration_other.json"
 SELECTOR_SAY = SHIPPED_MODELS / "selector_say.json"
 ENCODER_ADAPTER = SHIPPED_MODELS / "adapters" / "encoder.safetensors"
 SELECTOR_ADAPTER = SHIPPED_MODELS / "adapters" / "selector.safetensors"
@@ -72,3 +73,4 @@ ENCODER = Part("encoder", 1, (sources.ENCODER_BASE, ENCODER_ADAPTER))
 INDEX = Part("index", 1, (DICTIONARY, ENCODER, *sorted(CORPUS.glob("*.txt")), CORPUS / "twins.list"))
 LANGUAGE_MODEL = Part("language-model", 1, (sources.SELECTOR_BASE,))
 SELECTOR = Part("selector", 1, (SELECTOR_ADAPTER,))
+LARGE_GENERATOR = Part("large-generator", 1, (sources.LARGE_GENERATOR,))

@@ -13,7 +13,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.install import parts, sources
 from ssm_local.install.build_dictionary import build_dictionary, read_dictionary
 from ssm_local.install.build_encoder import build_encoder
-from ssm_local.install.build_gguf import build_gguf, build_gguf_adapter
+from ssm_local.install.build_gguf import FAST_QUANTIZATION, build_gguf, build_gguf_adapter
 from ssm_local.install.fetch import fetch
 from ssm_local.matching.index import build_index
 from ssm_local.runtime.encoder import OnnxEncoder
@@ -44,6 +44,10 @@ def _selector(folder: Path, progress: Progress) -> None:
     build_gguf_adapter(fetch(sources.SELECTOR_BASE, progress), parts.SELECTOR_ADAPTER, folder / parts.GGUF)
 
 
+def _large_generator(folder: Path, progress: Progress) -> None:
+    build_gguf(fetch(sources.LARGE_GENERATOR, progress), folder / parts.GGUF, progress, FAST_QUANTIZATION)
+
+
 BUILDERS: dict[parts.Part, Callable[[Path, Progress], None]] = {
     parts.DICTIONARY: _dictionary,
     parts.ENCODER: _encoder,
@@ -51,6 +55,7 @@ BUILDERS: dict[parts.Part, Callable[[Path, Progress], None]] = {
     parts.LANGUAGE_MODEL: _language_model,
     parts.SELECTOR: _selector,
 }
+_ON_REQUEST = {parts.LARGE_GENERATOR: _large_generator}
 
 
 def set_up(wanted: list[parts.Part], progress: Progress) -> None:
@@ -70,7 +75,7 @@ def _build(part: parts.Part, progress: Progress) -> None:
     for damaged in (part.folder, *parts.runtime_folder().glob(f".{part.name}-*.part")):
         shutil.rmtree(damaged, ignore_errors=True)
     with atomic_folder(part.folder) as scratch:
-        BUILDERS[part](scratch, progress)
+        (BUILDERS | _ON_REQUEST)[part](scratch, progress)
         parts.seal(scratch)
     for older in parts.runtime_folder().glob(f"{part.name}-*"):
         if older != part.folder:

@@ -10,6 +10,7 @@ from ssm_local.core.folders import SHIPPED_MODELS, data_folder
 DICTIONARY = "dictionary"
 ENCODER_BASE = "all-distilroberta-v1"
 SELECTOR_BASE = "SmolLM2-360M-Instruct"
+LARGE_GENERATOR = "SmolLM2-1.7B-Instruct"
 
 
 @dataclass(frozen=True)

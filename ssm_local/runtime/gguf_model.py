@@ -32,11 +32,11 @@ def _discard_log(level: int, text: bytes, user_data: ctypes.c_void_p) -> None:
     pass
 
 
-class _Row(NamedTuple):
+class Row(NamedTuple):
     token: int
     position: int
     sequences: list[int]  # The answers that it belongs to.
-    ends: Tokens | None = None  # The prefix of an answer that it completes, if its logits are wanted.
+    ends: Tokens | None = None  # The key of its logits, if they are wanted.
 
 
 def _load_interruptibly(path: Path) -> Any:
@@ -128,22 +128,25 @@ class GgufModel:
         for sequence, branch in enumerate(branches):
             for length in range(len(branch) + 1):
                 sharers.setdefault(branch[:length], []).append(sequence)
-        rows = [_Row(token, position, sharers[()]) for position, token in enumerate(prompt[:-1])]
+        rows = [Row(token, position, sharers[()]) for position, token in enumerate(prompt[:-1])]
         for prefix, sequences in sharers.items():
-            rows.append(_Row((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
+            rows.append(Row((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
         if len(rows) > llama.llama_n_ctx(self._context) or len(branches) > MOST_ANSWERS:
             raise SsmError(
                 f"That many candidates do not fit the context of {self._path.name}. Lower `--llm-k`."
             )
-        logits: dict[Tokens, Logits] = {}
         with self._lock:
             memory: Any = llama.llama_get_memory(self._context)
             llama.llama_memory_clear(memory, False)
-            for start in range(0, len(rows), self._step):
-                logits |= self._decode(rows[start : start + self._step])
+            return self._read(rows)
+
+    def _read(self, rows: Sequence[Row]) -> dict[Tokens, Logits]:
+        logits: dict[Tokens, Logits] = {}
+        for start in range(0, len(rows), self._step):
+            logits |= self._decode(rows[start : start + self._step])
         return logits
 
-    def _decode(self, rows: Sequence[_Row]) -> dict[Tokens, Logits]:
+    def _decode(self, rows: Sequence[Row]) -> dict[Tokens, Logits]:
         batch = self._batch
         batch.n_tokens = len(rows)
         for at, row in enumerate(rows):

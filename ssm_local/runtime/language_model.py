@@ -1,7 +1,7 @@
 """What the rest of the product asks of a language model. Importing this loads no llama.cpp."""
 
-from collections.abc import Sequence
-from typing import Protocol
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol
 
 MOST_ANSWERS = 64
 
@@ -12,3 +12,13 @@ class LanguageModel(Protocol):
 
     def score_replies(self, message: str, replies: Sequence[str]) -> list[float]:
         """The log-likelihood of each whole reply to a user's message, in the model's chat format."""
+
+
+class Request(NamedTuple):
+    prompt: str
+    grammar: str  # In GBNF. The text ends as soon as the grammar lets it.
+
+
+class Writer(Protocol):
+    def write(self, opening: str, requests: Sequence[Request]) -> Iterator[tuple[int, str]]:
+        """Each request's place and the text that follows `opening` and its prompt, as each is finished."""

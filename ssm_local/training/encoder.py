@@ -12,7 +12,7 @@ from random import Random
 import torch
 from tokenizers import Tokenizer
 from torch.nn.functional import normalize
-from transformers import AutoModel
+from transformers import AutoModel, logging
 
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import fold
@@ -20,7 +20,16 @@ from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_ex
 from ssm_local.runtime.encoder import MAX_TOKENS
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
-from ssm_local.training.lora import ATTENTION, add_lora, compute_type, optimize, save_adapter
+from ssm_local.training.checkpoint import Checkpoint
+from ssm_local.training.lora import (
+    ATTENTION,
+    add_lora,
+    compute_type,
+    load_adapter,
+    mixed_precision,
+    optimize,
+    save_adapter,
+)
 from ssm_local.training.noise import add_noise
 
 _RANK = 32
@@ -36,25 +45,29 @@ Batch = list[tuple[str, int]]  # Texts with their class.
 
 
 class TorchEncoder:
-    def __init__(self, base: Path, dtype: torch.dtype = torch.float32) -> None:
+    def __init__(self, base: Path, dtype: torch.dtype = torch.float32, device: str = "cpu") -> None:
+        logging.disable_progress_bar()
+        logging.set_verbosity_error()  # It would list the pooler's weights, which are left out on purpose.
         self.model = AutoModel.from_pretrained(
             base, add_pooling_layer=False, dtype=dtype, attn_implementation=ATTENTION
         ).eval()
+        self.model.to(device)
         self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
 
     def __call__(self, texts: Sequence[str]) -> torch.Tensor:
-        """Mean-pooled unit vectors. Texts of like length run together, which saves padding."""
+        """Mean-pooled unit vectors, on the CPU. Texts of like length run together, which saves padding."""
         tokens = [torch.tensor(self._tokenizer.encode(text).ids) for text in texts]
         order = torch.tensor([len(row) for row in tokens]).argsort(stable=True)
         padding, pooled = self.model.config.pad_token_id, []
         for chunk in order.split(32):
             ids = torch.nn.utils.rnn.pad_sequence([tokens[row] for row in chunk], True, padding)
+            ids = ids.to(self.model.device)
             mask = ids != padding
             states = self.model(input_ids=ids, attention_mask=mask).last_hidden_state
             pooled.append((states.float() * mask[..., None]).sum(1))
-        return normalize(torch.cat(pooled)[order.argsort()])
+        return normalize(torch.cat(pooled).cpu()[order.argsort()])
 
 
 def train_encoder(
@@ -66,26 +79,37 @@ def train_encoder(
     progress: Progress,
     epochs: int = 6,
     seed: int = 0,
+    *,
+    learning_rate: float = _LEARNING_RATE,
+    start: Path | None = None,
+    checkpoint: Path | None = None,
+    gpu: bool = False,
 ) -> None:
+    """Write `adapter`. Training begins at the adapter `start`, and `gpu` lets it use one if there is one."""
     torch.manual_seed(seed)
     random = Random(seed)
     columns: dict[str, list[Sketch]] = defaultdict(list)
-    for name, variable in standard.by_name.items():
-        described = Sketch(plain_header(name), (fold(variable.description),))
+    for name, variable in standard.matchable.items():
+        described = Sketch(plain_header(variable.name), (fold(variable.description),))
         columns[twins.get(name, name)] += dict.fromkeys((sketch_variable(variable), described))
     for example in examples:
         columns[twins.get(example.variable, example.variable)].append(sketch_example(example))
     unmatched = columns.pop(NONE, [])
     classes = list(columns.values())
 
-    encoder = TorchEncoder(base, compute_type())
-    with torch.no_grad():
+    on_gpu = gpu and torch.cuda.is_available()
+    encoder = TorchEncoder(base, device="cuda") if on_gpu else TorchEncoder(base, compute_type())
+    if start:
+        add_lora(encoder.model, _RANK)
+        load_adapter(encoder.model, start)
+    with torch.no_grad(), mixed_precision(bool(start)):
         seeds = encoder([serialize(column) for members in classes for column in (members[0], members[-1])])
     centroids = normalize(seeds.view(len(classes), 2, -1).sum(1))
     neighbours = (centroids @ centroids.T).topk(min(2 * _RUN, len(classes))).indices.tolist()
     # The last centroid is that of the columns with no variable.
     centroids = torch.cat([centroids, normalize(centroids.sum(0, keepdim=True))])
-    add_lora(encoder.model, _RANK)
+    if not start:
+        add_lora(encoder.model, _RANK)
 
     def loss_of(batch: Batch) -> torch.Tensor:
         vectors = encoder([text for text, _ in batch])
@@ -98,7 +122,8 @@ def train_encoder(
         return loss
 
     batches = [batch for _ in range(epochs) for batch in _epoch(classes, unmatched, neighbours, random)]
-    optimize(encoder.model, batches, loss_of, _LEARNING_RATE, "Training the encoder", progress)
+    saved = Checkpoint(checkpoint, centroids) if checkpoint else None
+    optimize(encoder.model, batches, loss_of, learning_rate, "Training the encoder", progress, saved)
     save_adapter(encoder.model, adapter)
 
 

@@ -18,7 +18,7 @@ def add_noise(sketch: Sketch, random: Random) -> Sketch:
     elif roll < 0.11 and _cells_speak(cells):
         header = random.choice(_SILENT_HEADERS)
     elif roll < 0.26:
-        header = " ".join(_clip(word, random) if random.random() < 0.5 else word for word in header.split())
+        header = " ".join(clip(word, random) if random.random() < 0.5 else word for word in header.split())
     elif roll < 0.33 and header.count(" ") < 4:
         header = header.replace(" ", "")
     elif roll < 0.37 and len(header) > 6:
@@ -31,7 +31,7 @@ def _cells_speak(cells: list[str]) -> bool:
     return sum(len(cell) > 7 and not any(map(str.isdigit, cell)) for cell in cells) >= 2
 
 
-def _clip(word: str, random: Random) -> str:
+def clip(word: str, random: Random) -> str:
     if len(word) < 6:
         return word
     if random.random() < 0.25:

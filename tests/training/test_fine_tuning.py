@@ -33,9 +33,13 @@ def seeded(installed):
     torch.manual_seed(0)
 
 
-def test_the_encoder_draws_a_variables_columns_together_and_repeats_from_its_seed(tmp_path):
+@pytest.fixture
+def base(tmp_path):
     config = RobertaConfig(vocab_size=50265, num_hidden_layers=1, initializer_range=0.2, **SIZE)
-    base = save(RobertaModel(config, add_pooling_layer=False), sources.ENCODER_BASE, tmp_path)
+    return save(RobertaModel(config, add_pooling_layer=False), sources.ENCODER_BASE, tmp_path)
+
+
+def test_the_encoder_draws_a_variables_columns_together_and_repeats_from_its_seed(base, tmp_path):
     for name in ("first", "second"):
         train_encoder(base, STANDARD, EXAMPLES, {}, tmp_path / name, silent, epochs=80)
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
@@ -47,6 +51,32 @@ def test_the_encoder_draws_a_variables_columns_together_and_repeats_from_its_see
             encoder.model.get_parameter(key).add_(torch.from_numpy(b @ a))
         mass, kilos, sex, *_ = encoder([serialize(sketch_example(example)) for example in EXAMPLES])
     assert mass @ kilos > mass @ sex + 0.2
+
+
+def test_interrupted_training_goes_on_to_the_same_adapter(base, tmp_path, monkeypatch):
+    def stop(step, done, total):
+        if done == 4:
+            raise KeyboardInterrupt
+
+    def train(name, progress, checkpoint):
+        train_encoder(base, STANDARD, EXAMPLES, {}, tmp_path / name, progress, 8, checkpoint=checkpoint)
+
+    monkeypatch.setattr("ssm_local.training.lora._SECONDS_A_CHECKPOINT", 0)
+    train("whole", silent, None)
+    (checkpoint := tmp_path / "checkpoint").write_text("damaged")
+    with pytest.raises(KeyboardInterrupt):
+        train("resumed", stop, checkpoint)
+    steps = []
+    train("resumed", lambda step, done, total: steps.append(done), checkpoint)
+    assert steps == [5, 6, 7, 8]
+    assert (tmp_path / "resumed").read_bytes() == (tmp_path / "whole").read_bytes()
+
+
+def test_training_can_begin_at_an_adapter(base, tmp_path):
+    first, second = tmp_path / "first", tmp_path / "second"
+    train_encoder(base, STANDARD, EXAMPLES, {}, first, silent)
+    train_encoder(base, STANDARD, EXAMPLES, {}, second, silent, 1, seed=1, learning_rate=0, start=first)
+    assert second.read_bytes() == first.read_bytes()
 
 
 def test_the_selector_trains_an_adapter_for_its_upper_layers(tmp_path):

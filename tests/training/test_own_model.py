@@ -1,0 +1,113 @@
+"""`augment` and `train` as a user meets them, with the real models on a small dictionary."""
+
+import shutil
+import sys
+
+import pytest
+from filelock import FileLock
+
+from ssm_local.api import training
+from ssm_local.api.runs import open_review
+from ssm_local.api.standards import load_target, remove_standard
+from ssm_local.core.errors import SsmError
+from ssm_local.install import parts
+from ssm_local.standards.corpus import NONE, Example
+from ssm_local.store.decision import Decision, Topic
+
+DICTIONARY = """name,description,type,values
+pulse_rate,Heart beats in a minute,integer,
+eye_colour,The colour of the iris,category,Blue | Brown | Green
+shoe_size,The European size of the shoes,number,
+"""
+CODE_WORDS = {"pulse_rate": "zorp", "eye_colour": "quib", "shoe_size": "flen"}
+
+
+@pytest.fixture
+def ward(installed, tmp_path):
+    (tmp_path / "ward.csv").write_text(DICTIONARY)
+    name = load_target(tmp_path / "ward.csv").name
+    yield name
+    remove_standard(name)
+
+
+@pytest.fixture
+def scored(ward, tmp_path, monkeypatch):
+    """Trains with the given marks before and after. The encoder is the shipped one, to save building it."""
+    lines = [
+        line
+        for name, word in CODE_WORDS.items()
+        for line in (f"## {name}", *(f"{word} {number} | x" for number in range(24)))
+    ]
+    (tmp_path / "ours.txt").write_text("\n".join(lines))
+    training.import_corpus(ward, tmp_path / "ours.txt")
+    monkeypatch.setattr("ssm_local.training.encoder.train_encoder", lambda *_, **__: None)
+    monkeypatch.setattr(
+        "ssm_local.training.own_model.build_encoder",
+        lambda base, adapter, folder: shutil.copytree(parts.ENCODER.folder, folder, dirs_exist_ok=True),
+    )
+
+    def train(*marks):
+        remaining = iter(marks)
+        monkeypatch.setattr("ssm_local.training.own_model._right", lambda *_: next(remaining))
+        return training.train(ward, db=tmp_path / "runs.db")
+
+    return train
+
+
+def test_augment_writes_lines_for_every_variable_once(ward, command):
+    first = command("augment", ward)
+    assert first.returncode == 0, first.stderr
+    corpus = training.augment(ward)
+    assert (corpus.added, str(corpus.folder) in first.stdout) == (0, True)
+    lines = load_target(ward).examples
+    assert {line.variable for line in lines} == set(CODE_WORDS)
+    assert all(cell.isdigit() for line in lines if line.variable == "pulse_rate" for cell in line.cells)
+
+
+def test_only_a_better_model_is_used_and_the_user_can_go_back(ward, scored):
+    assert "no better" in str(scored(5, 5))
+    assert not load_target(ward).is_trained
+    assert scored(5, 6).is_better
+    (mark := load_target(ward).folder / "model" / "mark").touch()
+    assert not scored(6, 5).is_better and mark.exists()
+    assert scored(6, 7).is_better and not mark.exists()
+    assert "trained before" in training.revert(ward) and mark.exists()
+    assert "shipped" in training.revert(ward) and not load_target(ward).is_trained
+    with pytest.raises(SsmError, match="no trained model"):
+        training.revert(ward)
+
+
+def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_path, monkeypatch):
+    table = table_file(("Augenfarbe", ["blau", "braun"]), ("Zimmer", ["Ost", "West"]))
+    review = open_review(table, db=tmp_path / "runs.db", standard=ward)
+    eyes, room = (column.key for column in review.columns.machine)
+    review.decide([Decision(Topic.COLUMN, "eye_colour", eyes), Decision(Topic.COLUMN, None, room)])
+    seen = []
+    monkeypatch.setattr(
+        "ssm_local.training.encoder.train_encoder", lambda base, standard, lines, *_, **__: seen.extend(lines)
+    )
+    scored(5, 5)
+    assert Example("eye_colour", "Augenfarbe", ("blau", "braun"), (None, None)) in seen
+    assert Example(NONE, "Zimmer", ("Ost", "West"), (None, None)) in seen
+    assert not any(line.held_back for line in seen)
+
+
+def test_a_corpus_too_small_to_test_on_is_refused(ward, tmp_path):
+    with pytest.raises(SsmError, match="too small"):
+        training.train(ward, generator="rules", db=tmp_path / "runs.db")
+
+
+def test_training_without_the_extra_says_what_to_install(ward, monkeypatch):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(SsmError, match=r"ssm-local\[train\]"):
+        training.train(ward)
+
+
+def test_an_unknown_generator_is_named(ward):
+    with pytest.raises(SsmError, match="no generator 'huge'"):
+        training.augment(ward, generator="huge")
+
+
+def test_one_process_at_a_time_works_on_a_standard(ward):
+    with FileLock(load_target(ward).folder / ".training.lock"), pytest.raises(SsmError, match="Another"):
+        training.augment(ward)
