@@ -2,7 +2,7 @@
 
 import re
 
-from ssm_local.core.text import letters, words
+from ssm_local.core.text import fold, letters, words
 from ssm_local.standards.documents import text
 from ssm_local.standards.standard import ValueType
 from ssm_local.tables.cells import parse_number
@@ -18,6 +18,7 @@ _TYPE_WORDS = {
     r"|identifier|fecha",
 }
 _TYPES = {kind: re.compile(pattern).fullmatch for kind, pattern in _TYPE_WORDS.items()}
+_UNIT = re.compile(r" [a-z%][a-z%/]*$")
 _YES = frozenset({"y", "yes", "true", "1", "x", "required", "mandatory", "req", "si", "oui", "ja"})
 
 
@@ -32,5 +33,6 @@ def is_yes(answer: object) -> bool:
 
 
 def limit(bound: object) -> float | None:
-    spelt = text(bound)
+    """The number in `2.5`, `2,5` or `2.5 kg`."""
+    spelt = _UNIT.sub("", fold(text(bound)[:60]))
     return parse_number(spelt, evident_mark([spelt]) or ".")

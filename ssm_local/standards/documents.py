@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -22,7 +23,8 @@ def text(value: object) -> str:
     """A scalar on one line, and "" for anything else."""
     if isinstance(value, bool):
         return str(value).lower()
-    return " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
+    line = " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
+    return line if line.isascii() else line.encode(errors="replace").decode()  # JSON allows lone surrogates.
 
 
 def entries(value: object) -> Entries:
@@ -59,6 +61,7 @@ class Documents:
         self._folder, self._typed = folder.resolve(), typed
         self._parsed: dict[Path, Any] = {}
         self._visited = 0
+        self._document = cache(lambda target, origin: self.referred(target, origin)[1])
 
     def load(self, path: Path) -> Any:
         path = inside(self._folder, path)
@@ -132,8 +135,9 @@ class Documents:
 
     def _follow(self, reference: _Reference) -> Any:
         file, _, pointer = reference.target.partition("#")
-        found = self.referred(file, reference.origin)[1] if file else self._parsed[reference.origin]
+        found = self._document(file, reference.origin) if file else self._parsed[reference.origin]
         for step in filter(None, unquote(pointer).split("/")):
+            self.count(len(found) if isinstance(found, list) else 1)
             options = {str(n): item for n, item in enumerate(found)} if isinstance(found, list) else found
             if (key := step.replace("~1", "/").replace("~0", "~")) not in entries(options):
                 raise SsmError(
@@ -144,7 +148,9 @@ class Documents:
 
     def _marked(self, value: Any, origin: Path, depth: int = 0) -> Any:
         """A copy in which each reference knows its file."""
-        check_depth(origin.name, depth)
+        if isinstance(value, list | tuple | dict):
+            check_depth(origin.name, depth)
+            self.count(len(value))
         if isinstance(value, list | tuple):
             return [self._marked(item, origin, depth + 1) for item in value]
         if not isinstance(value, dict):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
+from itertools import pairwise
 
 from ssm_local.core.text import letters, words
 from ssm_local.standards.choices import read_choices
@@ -48,12 +49,13 @@ _WORDINGS = {
         _SURE_NAME,
         rf"(?:item|short|code)?{_NAME}",
         rf"{_VARIABLE}(?:id|code|key)|item|term|parameter",
+        "code",
     ),
     Role.NODE: (rf"(?:cdm|source|target)?{_NODE}{_NAME}?",),
     Role.NODE_DESCRIPTION: (rf"{_NODE}(?:{_ABOUT}|label)",),
     Role.DESCRIPTION: (
         rf"{_OF}(?:long|full|short)?{_ABOUT}s?(?:of(?:the)?{_VARIABLE})?",
-        r"explanation|details?|userguidance|documentation|significado|bedeutung|what(?:it|this)\w+",
+        r"explanation|meaning|details?|userguidance|documentation|significado|bedeutung|what(?:it|this)\w+",
     ),
     Role.LABEL: (
         rf"{_OF}(?:label|title|caption|question(?:text)?|prompt|etiqueta|libelle)|(?:display|long){_NAME}",
@@ -76,6 +78,7 @@ _WORDINGS = {
     Role.REQUIRED: (r"(?:is)?(?:required|mandatory)(?:field)?|obligatorio|obligatoire",),
     Role.CDE_ID: (r"(?:cadsr|cde)+(?:public)?(?:id)?",),
 }
+_OF_A_CODE = re.compile(rf"label|meaning|{_ABOUT}")  # Straight after a column of single codes.
 _REMARKS = re.compile(r"notes?|comments?|remarks?")
 _OF_A_PERSON = re.compile(
     r"(?:patient|pat|pt|subject|u?subj|participant|case|record|sample|person|donor)(?:id|no|number)"
@@ -96,15 +99,11 @@ Roles = dict[Role, int]  # Each role's column.
 
 def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Roles | None:
     """None for a table of data, whose cells must never be taken for the names of variables."""
-    plain = [letters(re.sub(r"\(.*", "", header[:100])) for header in headers]
-    if any(map(_OF_A_PERSON.fullmatch, plain)) or not rows:
+    plain = _plain(headers)
+    if any(map(_OF_A_PERSON.fullmatch, plain)):
         return None
     columns = [[cell for row in rows if not is_missing(cell := row[n].strip())] for n in range(len(plain))]
     roles = _by_headers(plain)
-    if Role.NAME not in roles and "code" in plain and roles.get(Role.VALUES) == plain.index("code"):
-        roles[Role.NAME] = roles.pop(Role.VALUES)
-        if Role.VALUE_LABEL in roles:
-            roles.setdefault(Role.DESCRIPTION, roles.pop(Role.VALUE_LABEL))
     named = len(roles)
     is_sure = Role.NAME in roles and re.fullmatch(_SURE_NAME, plain[roles[Role.NAME]]) is not None
     _by_cells(roles, plain, columns)
@@ -112,28 +111,35 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Roles |
         return None
     has_types = Role.TYPE in roles and _are_types(columns[roles[Role.TYPE]])
     explanation = roles.get(Role.DESCRIPTION, roles.get(Role.LABEL))
-    is_list = len(set(names)) > _MOSTLY * len(names)
-    if Role.VALUES in roles and plain[roles[Role.VALUES]] == "value" and not is_list:
-        # Rows of a name and a value are measurements, unless the other columns all explain them.
-        if not len(roles) == len(plain) > 2:
-            return None
-    elif is_sure and explanation is None and not has_types:
-        return roles if named > len(plain) / 2 and (is_list or Role.VALUES in roles) else None
-    if is_sure:
-        return roles
-    if identifying_data(Column(ColumnKey(""), 0), names):
-        return None
-    if has_types:
-        return roles
-    has_lists = Role.VALUES in roles and _are_lists(columns[roles[Role.VALUES]])
-    if explanation is None and not has_lists:
-        return None
-    if _mostly(names, lambda name: _COMMON_WORDS.intersection(words(name)), 0.1):
-        return roles if named > 1 or len(roles) > len(plain) / 2 else None
-    pairs = [] if explanation is None else [(row[roles[Role.NAME]], row[explanation]) for row in rows]
-    echoes = sum(not set(words(name)).isdisjoint(words(about)) for name, about in pairs)
-    is_likely = has_lists or echoes > len(rows) / 2 or (named > 1 and _mostly(names, _AS_CODE.search))
-    return roles if is_likely and len(roles) > len(plain) / 2 else None
+    repeats = len(set(names)) <= _MOSTLY * len(names)
+    if repeats and Role.VALUES in roles and plain[roles[Role.VALUES]] == "value":
+        # Rows of a name and a value are measurements, unless the other columns explain them.
+        fits = is_sure and (len(roles) == len(plain) > 2 or any(h.startswith("valuelabel") for h in plain))
+    elif is_sure:
+        is_bare_list = named > len(plain) / 2 and (not repeats or len(roles) > 1)
+        fits = has_types or explanation is not None or is_bare_list
+    elif identifying_data(Column(ColumnKey(""), 0), names):
+        fits = False
+    else:
+        has_lists = Role.VALUES in roles and _are_lists(columns[roles[Role.VALUES]])
+        is_narrow = len(roles) > len(plain) / 2
+        is_familiar = _mostly(names, lambda name: _COMMON_WORDS.intersection(words(name)), 0.1)
+        is_coded = named > 1 and _mostly(names, _AS_CODE.search)
+        is_explained = explanation is not None and (
+            (is_familiar and (named > 1 or is_narrow))
+            or (is_narrow and (is_coded or _echo(rows, roles[Role.NAME], explanation)))
+        )
+        fits = has_types or (has_lists and is_narrow) or is_explained
+    return roles if fits else None
+
+
+def heads_a_dictionary(cells: Sequence[str]) -> bool:
+    roles = _by_headers(_plain(cells))
+    return Role.NAME in roles and len(roles) > 1
+
+
+def _plain(headers: Sequence[str]) -> list[str]:
+    return [letters(header[:100].partition("(")[0]) for header in headers]
 
 
 def _by_headers(plain: Sequence[str]) -> Roles:
@@ -143,19 +149,13 @@ def _by_headers(plain: Sequence[str]) -> Roles:
             for position, header in enumerate(plain):
                 if role not in roles and position not in roles.values() and re.fullmatch(wording, header):
                     roles[role] = position
-    if "meaning" in plain:
-        beside_codes = Role.VALUES in roles and plain[roles[Role.VALUES]] in ("value", "code")
-        roles.setdefault(Role.VALUE_LABEL if beside_codes else Role.DESCRIPTION, plain.index("meaning"))
     if Role.VALUES not in roles and Role.VALUE_LABEL in roles:
         roles[Role.VALUES] = roles.pop(Role.VALUE_LABEL)
-    if (
-        Role.VALUES in roles
-        and Role.VALUE_LABEL not in roles
-        and plain[roles[Role.VALUES]] in ("value", "code")
-    ):
-        for role in (Role.LABEL, Role.DESCRIPTION):  # What follows a code explains the code.
-            if roles.get(role) == roles[Role.VALUES] + 1:
-                roles[Role.VALUE_LABEL] = roles.pop(role)
+    for after, (header, following) in enumerate(pairwise(plain), 1):
+        is_code = roles.get(Role.VALUES) == after - 1 and header in ("value", "code")
+        if is_code and Role.VALUE_LABEL not in roles and _OF_A_CODE.fullmatch(following):
+            roles = {role: position for role, position in roles.items() if position != after}
+            roles[Role.VALUE_LABEL] = after
     return roles
 
 
@@ -179,6 +179,11 @@ def _by_cells(roles: Roles, plain: Sequence[str], columns: Sequence[Sequence[str
 
 def _mostly(cells: Sequence[str], test: Callable[[str], object], share: float = _MOSTLY) -> bool:
     return bool(cells) and sum(bool(test(cell)) for cell in cells) >= share * len(cells)
+
+
+def _echo(rows: Sequence[Sequence[str]], name: int, explanation: int) -> bool:
+    """Whether most explanations repeat a word of what they explain."""
+    return sum(not set(words(row[name])).isdisjoint(words(row[explanation])) for row in rows) > len(rows) / 2
 
 
 def _are_types(cells: Sequence[str]) -> bool:

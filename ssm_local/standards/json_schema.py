@@ -131,7 +131,6 @@ def _flattened(schema: object, documents: Documents, depth: int = 0) -> Entries:
     for keyword in ("allOf", "anyOf", "oneOf"):
         for option in items(merged.pop(keyword, None)):
             part = dict(_flattened(option, documents, depth + 1))
-            documents.count(sum(len(part[key]) for key in ("properties", "required", "type", "enum")))
             for name, entry in part.pop("properties").items():
                 merged["properties"].setdefault(name, entry)
             required, types, values = part.pop("required"), part.pop("type"), part.pop("enum")
@@ -151,6 +150,7 @@ def _flattened(schema: object, documents: Documents, depth: int = 0) -> Entries:
             part.pop("const", None)
             for key, entry in part.items():
                 merged.setdefault(key, entry)
+    documents.count(sum(len(merged[key]) for key in ("properties", "required", "type", "enum")))
     return merged
 
 

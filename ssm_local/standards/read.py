@@ -1,6 +1,7 @@
 """Any file or folder becomes a standard: this tells the formats apart."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -10,7 +11,7 @@ from ssm_local.standards.assemble import Format, Reading, assemble, some_of
 from ssm_local.standards.data_table import read_data_table
 from ssm_local.standards.documents import SUFFIXES, Documents, entries, inside, text
 from ssm_local.standards.frictionless import is_frictionless, read_frictionless
-from ssm_local.standards.headers import find_roles
+from ssm_local.standards.headers import find_roles, heads_a_dictionary
 from ssm_local.standards.json_schema import gen3_nodes, is_json_schema, read_gen3, read_json_schemas
 from ssm_local.standards.linkml import is_linkml, read_linkml
 from ssm_local.standards.omop import is_omop, read_omop
@@ -24,6 +25,7 @@ from ssm_local.tables.table import ReadOptions, Table
 MOST_FILES = 1000
 _MOST_SHEETS = 100
 _WIDEST_DICTIONARY = 100
+_LONGEST_TITLE = 10  # Rows.
 _ROWS_EXAMINED = 500
 _TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".sav", ".dta", ".sas7bdat", ".xpt")
 
@@ -59,7 +61,7 @@ def files_in(folder: Path, suffixes: Sequence[str], pattern: str = "*") -> list[
 def _read_folder(folder: Path, options: ReadOptions) -> Reading:
     if reading := _read_documents(files_in(folder, SUFFIXES), Documents(folder)):
         return reading
-    if tables := {path.stem: read_table(path, options) for path in files_in(folder, _TABLE_SUFFIXES)}:
+    if tables := {path.stem: _under_its_title(path, options) for path in files_in(folder, _TABLE_SUFFIXES)}:
         return _read_tables(tables)
     raise SsmError(f"{folder} holds no schema, dictionary or table.")
 
@@ -80,12 +82,12 @@ def _read_documents(paths: Sequence[Path], documents: Documents) -> Reading | No
 
 def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
     """The file's table or, of a workbook, every sheet that is a dictionary."""
-    first = read_table(path, options)
+    first = _under_its_title(path, options)
     found: dict[str, Table] = {}
     if options.sheet is None and 1 < len(first.sheets) <= _MOST_SHEETS:
         for sheet in first.sheets:
             try:
-                table = read_table(path, replace(options, sheet=sheet))
+                table = _under_its_title(path, replace(options, sheet=sheet))
             except SsmError:  # A cover, or an empty sheet. The note below names it.
                 continue
             if _dictionary_reader(table):
@@ -95,6 +97,23 @@ def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
         note = f"Sheets that were not read as dictionaries: {some_of(others)}. Choose one with --sheet."
         found[sheet] = replace(table, notes=(*table.notes, note))
     return found or {path.stem: first}
+
+
+def _under_its_title(path: Path, options: ReadOptions) -> Table:
+    """A dictionary is all words, so only its headers tell them from a title above them."""
+    table = read_table(path, options)
+    taken = table.layout.header_row
+    if options.header_row or not taken or len(table.columns) > _WIDEST_DICTIONARY:
+        return table
+    if not heads_a_dictionary(_headers(table)) and any(
+        map(heads_a_dictionary, first_rows(table, _LONGEST_TITLE))
+    ):
+        for row in range(taken + 1, taken + 1 + _LONGEST_TITLE):
+            with suppress(SsmError):  # The row is empty.
+                lower = read_table(path, replace(options, header_row=row))
+                if heads_a_dictionary(_headers(lower)):
+                    return lower
+    return table
 
 
 def _read_tables(tables: dict[str, Table]) -> Reading:
@@ -117,8 +136,12 @@ def _read_tables(tables: dict[str, Table]) -> Reading:
     )
 
 
+def _headers(table: Table) -> list[str]:
+    return [column.key.header for column in table.columns]
+
+
 def _dictionary_reader(table: Table) -> _Reader | None:
-    headers = [column.key.header for column in table.columns]
+    headers = _headers(table)
     if len(headers) > _WIDEST_DICTIONARY:
         return None
     if is_redcap(headers):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from ssm_local.core.text import letters, words
 from ssm_local.standards.assemble import Format, Reading, some_of, with_unit
@@ -29,7 +29,8 @@ def read_sheet(
     groups: dict[tuple[str, str], list[Row]] = {}
     last: list[Row] = []
     nameless = 0
-    for row in _with_nodes([_row(roles, cells) for cells in rows], node):
+    spill = _spill(headers, roles)
+    for row in _with_nodes([_row(roles, cells, spill) for cells in rows], node):
         if about := text(row[Role.NODE_DESCRIPTION]):
             reading.node_descriptions.setdefault(row[Role.NODE], about)
         if name := text(row[Role.NAME]):
@@ -52,7 +53,13 @@ def _how_read(headers: Sequence[str], roles: Roles) -> Iterator[str]:
         yield f"Columns not read: {some_of(others)}."
 
 
-def _row(roles: Roles, cells: Sequence[str]) -> Row:
+def _spill(headers: Sequence[str], roles: Roles) -> list[int]:
+    """The headerless columns after the values, in which dbGaP's dictionaries give one more each."""
+    after = range(roles.get(Role.VALUES, len(headers)) + 1, len(headers))
+    return list(takewhile(lambda position: not headers[position].strip(), after))
+
+
+def _row(roles: Roles, cells: Sequence[str], spill: Sequence[int]) -> Row:
     row = dict.fromkeys(Role, "")
     for role, position in roles.items():
         cell = cells[position].strip()
@@ -61,6 +68,8 @@ def _row(roles: Roles, cells: Sequence[str]) -> Row:
             role in (Role.VALUES, Role.VALUE_LABEL) and Role.VALUE_LABEL in roles
         )
         row[role] = cell if is_meant or cell not in _EMPTY else ""
+    if more := [cells[position] for position in spill if cells[position].strip()]:
+        row[Role.VALUES] = "|".join((row[Role.VALUES], *more))
     return row
 
 

@@ -22,7 +22,7 @@ def test_types_are_found_in_one_of_and_in_items(gdc):
 
 def test_values_carry_their_codes_and_retirement(gdc):
     assert gdc.variable("gender").values[0][:3:2] == ("female", "C16576")
-    assert any(value.retired for value in gdc.variable("primary_diagnosis").values)
+    assert any(value.retired for value in gdc.variable("race").values)
 
 
 def test_variables_that_cannot_be_submitted_are_marked(gdc):

@@ -52,6 +52,7 @@ def test_a_title_changes_nothing(read, above):
         "name,description\nsex,Sex at birth\nage,Age in years\n",
         "Name,Definition,Source,Owner,Checked\nsex,Sex at birth,EHR,lab,y\nage,Age in years,EHR,lab,y\n",
         "Code,Description\nsex,Sex at birth\nage,Age in years\n",
+        "Registry,\nName,Description\nsex,Sex at birth\nage,Age in years\n",
         "Field,Label\nsex,Sex\nage,Age\n",
     ],
 )
@@ -121,6 +122,18 @@ def test_values_may_have_a_row_each(read, again):
         f"Variable,Description,Code,Label\nsex,Sex at birth,1,Male\n{again},2,Female\nage,Age,NA,NA\n"
     ).variables
     assert (meanings(sex), age.values) == ({"1": "Male", "2": "Female"}, ())
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "variable,value,meaning\nsex,1,Male\nsex,2,Female\n",
+        "Variable,Label,Value,Value label,Notes\nsex,Sex,1,Male,\nsex,Sex,2,Female,\n",
+        "VARNAME,VARDESC,TYPE,VALUES,\nsex,Sex at birth,encoded value,1=Male,2=Female\n",
+    ],
+)
+def test_values_may_have_a_cell_each(read, content):
+    assert meanings(read(content).variable("sex")) == {"1": "Male", "2": "Female"}
 
 
 def test_tables_are_nodes_and_keep_their_variables_apart(read):
