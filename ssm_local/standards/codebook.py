@@ -117,5 +117,6 @@ def _described(column: Column, variable: Variable, codebook: Standard) -> Column
         labels=tuple(label for label in labels if label and label != column.key.header.strip()),
         cde_id=variable.cde_id or column.cde_id,
         value_labels={**column.value_labels, **meanings},
+        identifying=variable.identifying,
         context=": ".join(filter(None, context)),
     )

@@ -27,6 +27,7 @@ _HEADERS = {
     "validation": ("textvalidationtype",),
     "minimum": ("textvalidationmin",),
     "maximum": ("textvalidationmax",),
+    "identifier": ("identifier",),
     "required": ("requiredfield",),
     "matrix": ("matrixgroupname",),
 }
@@ -82,6 +83,7 @@ def _variables(fields: Iterator[dict[str, str]]) -> Iterator[Variable]:
             limit(highest),
             required=is_yes(field["required"]),
             label=label,
+            identifying=is_yes(field["identifier"]),
         )
 
 

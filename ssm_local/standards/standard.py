@@ -43,6 +43,7 @@ class Variable:
     # Of a data table's column: recurring categories, or rounded numbers around the median.
     example_cells: tuple[str, ...] = ()
     special_values: tuple[PermissibleValue, ...] = ()  # Of a number, such as 999 for unknown.
+    identifying: bool = False  # Whether its dictionary says that it identifies people.
     is_gdc: bool = False
 
     @property

@@ -75,6 +75,10 @@ _ANSWERS = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1", "checked
 
 def identifying_data(column: Column, cells: Sequence[str]) -> str:
     """What identifying data the column seems to hold, or "". `cells` are distinct and not missing."""
+    return _by_its_signs(column, cells) or ("personal identifier" if column.identifying else "")
+
+
+def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
     if cells and all(cell.lower() in _ANSWERS for cell in cells):
         return ""
     names = [" ".join(words(name)) for name in (column.key.header, *column.labels[:1])]

@@ -39,6 +39,7 @@ class Column:
     cde_id: str = ""  # Its caDSR id, in digits.
     value_labels: Mapping[str, str] = field(default_factory=dict)  # What the file says a cell stands for.
     context: str = ""  # The name and description of its own table or form.
+    identifying: bool = False  # Whether a codebook says that it identifies people.
 
 
 @dataclass(frozen=True)

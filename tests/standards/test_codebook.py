@@ -44,6 +44,14 @@ def test_a_shared_name_is_decoded_only_when_its_table_is_clear(write, read, head
     assert described(write, read(TWO_TABLES), headers, name)["status"].value_labels.get("1") == meaning
 
 
+def test_what_redcap_marks_as_an_identifier_is_not_stored(read, table_file):
+    codebook = read(
+        "field_name,form_name,field_type,field_label,identifier\nv1,f,text,Hamlet,y\nv2,f,text,Arm,\n"
+    )
+    table = describe(read_table(table_file(("v1", ["Eastby"]), ("v2", ["Placebo"]))), codebook)
+    assert [profile.recurring_categories for profile in profile_table(table)] == [[], ["Placebo"]]
+
+
 def test_the_codebook_of_another_table_is_refused(write, redcap):
     with pytest.raises(SsmError, match="names no column of data"):
         described(write, read_standard(redcap), "height,shoe")
