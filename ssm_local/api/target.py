@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import shutil
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -134,7 +135,12 @@ class Target:
 
     @cached_property
     def _stored(self) -> Standard:
-        return self.own.read() if self.own else own_standards.read_release()
+        if not self.own:
+            return own_standards.read_release()
+        from ssm_local.values.units import as_measured
+
+        standard = self.own.read()
+        return replace(standard, variables=tuple(map(as_measured, standard.variables)))
 
     def _cached_index(self, progress: Progress) -> Index:
         from ssm_local.matching.index import Index, build_index

@@ -1,7 +1,7 @@
 """Permissible values that are codes with labels. Cells are read against the labels, and become the codes."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from ssm_local.core.status import Status
@@ -60,6 +60,14 @@ class Codes:
         reason = f"the standard's code for '{label}', but the table may have its own codes"
         others = tuple((other, min(score, POSSIBLE)) for other, score in candidates if other != code)
         return CellMapping(mapping.raw, code, Status.REVIEW, POSSIBLE, reason, ((code, POSSIBLE), *others))
+
+
+def decoded(column: Column, cells: Iterable[str]) -> Iterator[CellMapping]:
+    """For a variable that takes any text: each coded cell as its label."""
+    labels = {_plain(code): label for code, label in column.value_labels.items() if label != code}
+    for cell in cells if labels else ():
+        if label := labels.get(_plain(cell)):
+            yield CellMapping(cell, label, Status.MATCHED, EXACT, "the file's label for it")
 
 
 def _plain(code: str) -> str:

@@ -8,7 +8,7 @@ from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.profile import Profile
 from ssm_local.values.categories import CategoryColumn
-from ssm_local.values.codes import Codes
+from ssm_local.values.codes import Codes, decoded
 from ssm_local.values.derive import site_named, suggest_site
 from ssm_local.values.icdo import site_code
 from ssm_local.values.knowledge import Knowledge
@@ -44,7 +44,7 @@ class ValueMapper:
         if is_numeric(variable):
             return propose_measure(profile, counts, variable)
         if variable.type == ValueType.TEXT:
-            return ValueMap()
+            return ValueMap(() if variable.is_gdc else tuple(decoded(profile.column, counts)))
         if variable.id not in self._knowledge:
             self._knowledge[variable.id] = self._learn(variable)
         (knowledge, codes), cohort = self._knowledge[variable.id], Cohort()

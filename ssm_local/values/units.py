@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -117,6 +118,18 @@ def variable_unit(variable: Variable) -> str | None:
     if variable.is_gdc:
         return _stated_unit(variable.name, variable.description)
     return _written_unit(variable.name, variable.label, variable.description)
+
+
+def as_measured(variable: Variable) -> Variable:
+    """A text field labelled `Age (years)` holds numbers, whose unit matters."""
+    is_text = variable.type == ValueType.TEXT and not variable.is_gdc
+    if (
+        is_text
+        and variable.label.endswith(")")
+        and _written_unit("", variable.label[variable.label.rfind("(") :], "")
+    ):
+        return replace(variable, type=ValueType.NUMBER)
+    return variable
 
 
 def is_age(variable: Variable) -> bool:

@@ -9,7 +9,7 @@ from ssm_local.tables.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.convert import convert
 from ssm_local.values.propose import ValueMapper
-from ssm_local.values.units import takes_dates, variable_unit
+from ssm_local.values.units import as_measured, takes_dates, variable_unit
 from ssm_local.values.value_map import ValueMap
 
 
@@ -69,6 +69,20 @@ def test_a_label_that_two_codes_share_waits():
 )
 def test_a_unit_is_only_what_the_standard_says(variable, unit):
     assert variable_unit(variable) == unit
+
+
+def test_a_text_variable_gets_the_labels_of_coded_cells():
+    labels = {"1": "Lung", "2": "Liver"}
+    assert written(Variable("", "organ"), "organ", ["1", "2.0", "x"], value_labels=labels) == [
+        "Lung",
+        "Liver",
+        "x",
+    ]
+
+
+def test_a_text_field_whose_label_ends_in_a_unit_is_converted():
+    assert written(as_measured(Variable("", "age", label="Age (years)")), "Age (months)", ["18"]) == [1.5]
+    assert as_measured(Variable("", "drug", label="Drug (other)")).type == ValueType.TEXT
 
 
 def test_numbers_are_converted_only_on_the_headers_word():
