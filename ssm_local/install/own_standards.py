@@ -120,6 +120,8 @@ def remove(name: str) -> None:
     with _writing():
         if name == GDC:
             (folder_of(GDC) / RELEASE).unlink()
+            for index in folder_of(GDC).glob("index-*"):
+                shutil.rmtree(index)
         else:
             shutil.rmtree(folder_of(name))
 

@@ -112,7 +112,7 @@ class Frame(Screen[None]):
             "Set up the models?",
             Choice("Download and build what is missing or damaged"),
             lambda: self.run_task("Setting up", resources.setup, lambda _: self.after_setup()),
-            "This is the one step that uses the network. It sends no data, and is safe to cancel.",
+            "This uses the network. It sends no data, and is safe to cancel.",
         )
 
     def after_setup(self) -> None:

@@ -92,13 +92,14 @@ class StandardsScreen(Ledger):
         def train(progress: Progress) -> object:
             from ssm_local.api import training
 
-            return training.train(item["name"], db=self._db, progress=progress)
+            return training.train(name, db=self._db, progress=progress)
 
         if item := self.rows.current:
+            name: str = item["name"]
             await self.confirm(
-                f"Train on {item['name']}?",
+                f"Train on {name}?",
                 Choice("Start training"),
-                lambda: self._work(f"Training on {item['name']}", train),
+                lambda: self._work(f"Training on {name}", train),
                 "It runs on this machine, and may take an hour or more. If you cancel, the next training "
                 "goes on from there. The new model is used only if it does better.",
             )
@@ -107,11 +108,12 @@ class StandardsScreen(Ledger):
         def revert(progress: Progress) -> str:
             from ssm_local.api import training
 
-            return training.revert(item["name"])
+            return training.revert(name)
 
         if item := self.rows.current:
+            name: str = item["name"]
             await self.confirm(
-                f"Stop using the model trained on {item['name']}?",
+                f"Stop using the model trained on {name}?",
                 Choice("Go back"),
                 lambda: self._work("Going back", revert),
             )
