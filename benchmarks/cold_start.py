@@ -28,7 +28,7 @@ from ssm_local.matching.decide import decide
 from ssm_local.matching.index import build_index
 from ssm_local.matching.retrieve import retrieve
 from ssm_local.matching.sketch import Sketch, sketch_profile
-from ssm_local.runtime.encoder import Encoder, OnnxEncoder
+from ssm_local.runtime.encoder import Encoder, OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus
 from ssm_local.standards.read import read_standard
 from ssm_local.standards.standard import Standard, Variable
@@ -56,7 +56,7 @@ def untuned_encoder(work: Path) -> Encoder:
     if not (work / "untuned").exists():
         with atomic_folder(work / "untuned") as scratch:
             build_encoder(fetch(sources.ENCODER_BASE, silent), None, scratch)
-    return OnnxEncoder(work / "untuned")
+    return RememberingEncoder(OnnxEncoder(work / "untuned"))
 
 
 def trained(

@@ -34,6 +34,19 @@ def embed_all(encoder: Encoder, texts: Sequence[str], step: str, progress: Progr
     return np.concatenate(parts)
 
 
+class RememberingEncoder:
+    """Embeds each text once."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        self._encoder = encoder
+        self._known: dict[str, Vectors] = {}
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        if new := [text for text in texts if text not in self._known]:
+            self._known.update(zip(new, self._encoder.embed(new), strict=True))
+        return np.array([self._known[text] for text in texts])
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 

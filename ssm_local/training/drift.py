@@ -13,7 +13,7 @@ from ssm_local.standards.standard import Standard, Variable
 
 Filter = Callable[[Variable, Sequence[str]], list[str]]  # Gives the headers to keep.
 
-MARGIN = 0.1  # By how much a header may be more like another variable than its own.
+MARGIN = 0.2  # By how much a header may be more like another variable than its own.
 
 
 def drift_filter(standard: Standard, encoder: Encoder, progress: Progress, margin: float = MARGIN) -> Filter:

@@ -4,8 +4,9 @@ import hashlib
 import json
 import shutil
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
+from random import Random
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, sha256
@@ -13,13 +14,15 @@ from ssm_local.core.progress import Progress
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.details import Bridge
-from ssm_local.runtime.encoder import Encoder, OnnxEncoder
+from ssm_local.runtime.encoder import Encoder, OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
 from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
+from ssm_local.training.noise import clip
 
-EPOCHS = 4
+EPOCHS = 3
 _FEWEST_HELD_BACK = 5
+_FORMS = 3  # Of a held-back column: as it is, without its cells, and with its header abbreviated.
 _ONWARD_RATE = 3e-4  # For an adapter that is trained already, and should not forget.
 _FIRST_RATE = 7e-4
 _MODEL, _EARLIER, _WORK = "model", "earlier-model", "training"
@@ -45,7 +48,9 @@ class Course:
 
     def exam(self, encoder: Encoder, progress: Progress) -> Exam:
         lines = [*self.corpus, *self.known(self.decided, True)]
-        return prepare_exam(self.standard, lines, self.twins, encoder, progress, bridge=self.bridge)
+        return prepare_exam(
+            self.standard, lines, self.twins, RememberingEncoder(encoder), progress, self.bridge
+        )
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def train_model(
     fitted = calibrate(exam, progress, course.generic)
     (built / "calibration.json").write_text(json.dumps(asdict(fitted), indent=2), encoding="utf-8")
     before = _right(course.exam(encoder, progress), calibration)
-    training = Training(exam.held_back, before, _right(exam, fitted))
+    training = Training(exam.held_back * _FORMS, before, _right(exam, fitted))
     if training.is_better:
         if (folder / _MODEL).exists():
             shutil.rmtree(folder / _EARLIER, ignore_errors=True)
@@ -140,4 +145,9 @@ def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:
 
 
 def _right(exam: Exam, calibration: Calibration) -> int:
-    return sum(map(is_right, exam.retrieve(calibration), exam.answers[: exam.held_back]))
+    """A generated line shares cells and words with its neighbours, so it is asked in harder forms too."""
+    random, columns = Random(0), exam.sketches[: exam.held_back]
+    bare = [replace(column, cells=()) for column in columns]
+    clipped = [replace(c, header=" ".join(clip(word, random) for word in c.header.split())) for c in columns]
+    retrievals = replace(exam, sketches=[*columns, *bare, *clipped]).retrieve(calibration)
+    return sum(map(is_right, retrievals, exam.answers[: exam.held_back] * _FORMS))

@@ -47,7 +47,7 @@ name ::= " " [A-Za-z0-9%%#] [A-Za-z0-9%%# _/-]{0,47}
 cell ::= " " %s
 """
 _TEXT = r"[A-Za-z0-9<>+-] [A-Za-z0-9%<>+ ./_:'()-]{0,39}"
-_CELL_OF = {ValueType.INTEGER: "[0-9]{1,6}", ValueType.NUMBER: '[0-9]{1,6} ("." [0-9]{1,3})?'}
+_CELL_OF = {ValueType.INTEGER: "[0-9]{1,5}", ValueType.NUMBER: '[0-9]{1,4} ("." [0-9]{1,2})?'}
 
 
 class Proposal(NamedTuple):

@@ -11,7 +11,7 @@ from ssm_local.api.runs import open_review
 from ssm_local.api.standards import load_target, remove_standard
 from ssm_local.core.errors import SsmError
 from ssm_local.install import parts
-from ssm_local.standards.corpus import NONE, Example
+from ssm_local.standards.corpus import NONE
 from ssm_local.store.decision import Decision, Topic
 
 DICTIONARY = """name,description,type,values
@@ -87,8 +87,9 @@ def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_
         "ssm_local.training.encoder.train_encoder", lambda base, standard, lines, *_, **__: seen.extend(lines)
     )
     scored(5, 5)
-    assert Example("eye_colour", "Augenfarbe", ("blau", "braun"), (None, None)) in seen
-    assert Example(NONE, "Zimmer", ("Ost", "West"), (None, None)) in seen
+    learnt = {line.header: (line.variable, set(line.cells)) for line in seen}
+    assert learnt["Augenfarbe"] == ("eye_colour", {"blau", "braun"})
+    assert learnt["Zimmer"] == (NONE, {"Ost", "West"})
     assert not any(line.held_back for line in seen)
 
 
