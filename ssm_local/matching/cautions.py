@@ -1,14 +1,21 @@
 """Reasons for a person to look at a column, however confident the models are."""
 
 import re
+from itertools import product
 
 from ssm_local.matching.index import Slot
 from ssm_local.matching.retrieve import Retrieval
+from ssm_local.matching.sketch import plain_header
 from ssm_local.standards.standard import ValueType
 
 _CODE = re.compile(r"\d")
 _ABBREVIATION = re.compile(r"\w{0,4}")
 _STARTS_FROM = re.compile(r"\b(between|from|since|after)\b(?!.*(diag|\bdx|index|enrol|baseline|birth))")
+_PLACEHOLDER = re.compile(r"([a-z]{0,2}|var|col|column|item|field|question|unnamed) ?\d[\d ]*[a-z]?")
+_PART = re.compile(r"\d+|[^\d ]+")
+_FILLERS = frozenset(("a", "at", "in", "is", "of", "the", "to"))
+_SHORT_WORD = 5  # Letters.
+_SAME_IN_GDC_FROM = 0.8
 
 
 def caution(retrieval: Retrieval, slot: Slot) -> str:
@@ -16,7 +23,10 @@ def caution(retrieval: Retrieval, slot: Slot) -> str:
     header, cells = retrieval.sketch.header, retrieval.sketch.cells
     if slot.retired:
         return "the variable is retired"
-    if slot == retrieval.named:
+    named = slot == retrieval.named
+    if not retrieval.is_gdc and (doubt := _unlike_names(retrieval, slot, named=named)):
+        return doubt
+    if named:
         return ""
     terse = _ABBREVIATION.fullmatch(header) and not retrieval.sketch.labels
     if terse and slot.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, cells)):
@@ -24,3 +34,42 @@ def caution(retrieval: Retrieval, slot: Slot) -> str:
     if slot.name.startswith("days_to_") and _STARTS_FROM.search(header):
         return "it may not count from the index date"
     return ""
+
+
+def _unlike_names(retrieval: Retrieval, slot: Slot, *, named: bool) -> str:
+    """With no corpus, nothing has taught the encoder that `ldl` is not `hdl`, nor `visit 2` `visit 1`."""
+    header, name = retrieval.sketch.header, plain_header(slot.name)
+    numbered = _PLACEHOLDER.fullmatch(header) and _PLACEHOLDER.fullmatch(name)
+    ours = _telling(header, *retrieval.sketch.labels[:1])
+    theirs = _telling(name, plain_header(slot.label or slot.description))
+    pairs = [(_unshared(one, other), _unshared(other, one), one) for one, other in product(ours, theirs)]
+    if any(not (extra or lacking) for extra, lacking, _ in pairs) or (named and not numbered):
+        return ""
+    if numbered:
+        return "a numbered name does not confirm it"
+    vouched = any(o.slot == slot and o.same_in_gdc >= _SAME_IN_GDC_FROM for o in retrieval.options)
+    for extra, lacking, whole in pairs:
+        overlap, differing = extra != whole, extra | lacking
+        swapped = extra and lacking and max(map(len, differing)) <= _SHORT_WORD
+        in_detail = swapped or any(map(str.isdigit, differing))
+        # The GDC sets aside units, sides and repeats, so it cannot vouch for names that differ so.
+        if (overlap and in_detail) if vouched else (overlap or in_detail):
+            return "the names differ in a part that may matter"
+    return ""
+
+
+def _telling(*names: str) -> list[set[str]]:
+    """The words and numbers of each name that says something."""
+    return [
+        set(_PART.findall(name)) - _FILLERS for name in names if name and not _PLACEHOLDER.fullmatch(name)
+    ]
+
+
+def _unshared(parts: set[str], others: set[str]) -> set[str]:
+    return {part for part in parts - others if not any(_abbreviates(part, other) for other in others)}
+
+
+def _abbreviates(one: str, other: str) -> bool:
+    """As `diag` does `diagnosis`, either way round."""
+    short, long = sorted((one, other), key=len)
+    return len(short) >= 3 and short.isalpha() and long.startswith(short)

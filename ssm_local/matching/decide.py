@@ -6,12 +6,14 @@ from dataclasses import replace
 
 from ssm_local.core.status import Status
 from ssm_local.matching.cautions import caution
+from ssm_local.matching.index import NO_VARIABLE
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.tables.table import ColumnKey
 
 MATCHED_FROM = 0.98  # Confidence.
 NO_MATCH_FROM = 0.7  # The share of "no variable".
+_NO_MATCH_ELSEWHERE_FROM = 0.8  # On a standard other than the GDC.
 _SUREST = 1 - 1e-4
 
 
@@ -22,7 +24,8 @@ def decide(
     first = options[0]
     odds = sum(w * x for w, x in zip(confidence_weights, confidence_inputs(retrieval), strict=True))
     confidence = 1 / (1 + math.exp(-odds))
-    if math.exp(retrieval.none.score) >= NO_MATCH_FROM and first.slot != retrieval.named:
+    no_match_from = NO_MATCH_FROM if retrieval.is_gdc else _NO_MATCH_ELSEWHERE_FROM
+    if math.exp(retrieval.none.score) >= no_match_from and first.slot != retrieval.named:
         status = Status.NO_MATCH
     elif confidence >= MATCHED_FROM and not caution(retrieval, first.slot):
         status = Status.MATCHED
@@ -55,8 +58,9 @@ def ranked(retrieval: Retrieval) -> list[Option]:
 
 
 def share_of_first(options: Sequence[Option]) -> float:
-    """The first option's share together with its twins', which are equally good answers."""
-    return sum(math.exp(option.score) for option in options if option.slot.twin == options[0].slot.twin)
+    """The first option's share together with its twins', which are equally good answers, less the context."""
+    twins = (option for option in options if option.slot.twin == options[0].slot.twin)
+    return sum(math.exp(option.score - option.context) for option in twins)
 
 
 def confidence_inputs(retrieval: Retrieval) -> tuple[float, ...]:
@@ -68,12 +72,15 @@ def confidence_inputs(retrieval: Retrieval) -> tuple[float, ...]:
 def _reason(retrieval: Retrieval, options: Sequence[Option], status: Status) -> str:
     first, none = options[0], retrieval.none
     if status == Status.NO_MATCH:
-        return f"most like '{none.like}', which has no variable" if none.like else "like no variable"
+        known = none.like and (retrieval.is_gdc or none.like != NO_VARIABLE.header)
+        return f"most like '{none.like}', which has no variable" if known else "like no variable"
     parts = []
     if first.slot == retrieval.named:
         parts.append("the header is its name")
     elif first.like:
         parts.append(f"like the known column '{first.like}'")
+    if first.context > 0:
+        parts.append("its table is like this node")
     if first.same_cde:
         parts.append("same caDSR id")
     if first.permissible:
@@ -86,5 +93,6 @@ def _reason(retrieval: Retrieval, options: Sequence[Option], status: Status) -> 
         parts.append(doubt)
     elif status == Status.REVIEW:
         rival = next((option for option in options if option.slot.twin != first.slot.twin), none)
-        parts.append("perhaps no variable fits" if none.score >= rival.score else f"or {rival.slot.name}")
+        other = rival.slot.target if rival.slot.name == first.slot.name else rival.slot.name
+        parts.append("perhaps no variable fits" if none.score >= rival.score else f"or {other}")
     return "; ".join(parts)

@@ -1,4 +1,4 @@
-"""What the index keeps of a standard that has no corpus to lean on: names, descriptions and nodes, apart."""
+"""What the index keeps of a standard that has no corpus to lean on: meanings, nodes and GDC likenesses."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.progress import Progress
-from ssm_local.matching import tokens
 from ssm_local.matching.postings import Bag, Postings
 from ssm_local.matching.sketch import Sketch, plain_header, plain_prose, serialize, sketch_variable
 from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
@@ -22,15 +21,10 @@ _STEP = "Indexing the standard"
 
 @dataclass(frozen=True)
 class Details:
-    """By slot, without the last slot, unless said otherwise."""
-
-    names: Vectors
-    meanings: Vectors
-    prose_stems: Postings
-    bridged: Postings
-    nodes: NDArray[np.int64]  # Each slot's node, as a row of the next two.
-    contexts: Vectors
-    context_stems: Postings
+    meanings: Vectors  # Of each variable.
+    bridged: Postings  # The GDC variables that each may be.
+    nodes: NDArray[np.int64]  # Each variable's node, as a row of `node_vectors`.
+    node_vectors: Vectors
 
 
 def build_details(standard: Standard, encoder: Encoder, bridge: Bridge | None, progress: Progress) -> Details:
@@ -38,15 +32,27 @@ def build_details(standard: Standard, encoder: Encoder, bridge: Bridge | None, p
     columns = [_as_column(variable) for variable in variables]
     rows = {node: row for row, node in enumerate(dict.fromkeys(variable.node for variable in variables))}
     contexts = [plain_prose(f"{node} {standard.node_descriptions.get(node, '')}") for node in rows]
+    nodes = np.array([rows[variable.node] for variable in variables], np.int64)
+    meanings = embed_all(encoder, [meaning_text(column) for column in columns], _STEP, progress)
+    members = np.split(nodes.argsort(kind="stable"), np.bincount(nodes).cumsum()[:-1])
+    described = zip(embed_all(encoder, contexts, _STEP, progress), members, strict=True)
     return Details(
-        names=embed_all(encoder, [name_text(column) for column in columns], _STEP, progress),
-        meanings=embed_all(encoder, [meaning_text(column) for column in columns], _STEP, progress),
-        prose_stems=Postings.of_rare([prose_stems(column) for column in columns]),
+        meanings=meanings,
         bridged=Postings.of(bridge(columns, progress) if bridge else []),
-        nodes=np.array([rows[variable.node] for variable in variables], np.int64),
-        contexts=embed_all(encoder, contexts, _STEP, progress),
-        context_stems=Postings.of_rare([tokens.stems([context]) for context in contexts]),
+        nodes=nodes,
+        node_vectors=np.array([table_vector(context, meanings[places]) for context, places in described]),
     )
+
+
+def table_vector(context: Vectors, meanings: Vectors) -> Vectors:
+    """A table or a node, from its description and its columns as an unordered set."""
+    vector: Vectors = meanings.mean(axis=0) + context / 2
+    return vector
+
+
+def unit(vectors: Vectors) -> Vectors:
+    scaled: Vectors = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
+    return scaled
 
 
 def name_text(column: Sketch) -> str:
@@ -56,10 +62,6 @@ def name_text(column: Sketch) -> str:
 def meaning_text(column: Sketch) -> str:
     """The name over its labels, without the cells."""
     return serialize(Sketch(column.header, column.labels))
-
-
-def prose_stems(column: Sketch) -> Bag:
-    return tokens.stems([column.header, *column.labels])
 
 
 def _as_column(variable: Variable) -> Sketch:

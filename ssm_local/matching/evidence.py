@@ -43,11 +43,11 @@ def gather_evidence(
         "retired": np.array([slot.retired for slot in index.slots], float),
     }
     own = index.vectors[index.starts].astype(np.float32)
-    further = detail_evidence(sketches, index.details, encoder, bridge) if index.details else repeat({})
     for start in range(0, len(sketches), _COLUMNS_A_REPORT):
         progress("Matching columns", start, len(sketches))
         chunk = sketches[start : start + _COLUMNS_A_REPORT]
         vectors = _embed(chunk, encoder)
+        further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
         for sketch, vector, near, similarity in zip(chunk, vectors, *found, strict=True):
             meaning = {

@@ -24,7 +24,8 @@ from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 
-REVISION = 1  # Raise it when `build_index` gives other files for a user's standard.
+REVISION = 3  # Raise it when `build_index` gives other files for a user's standard.
+NO_VARIABLE = Sketch("row counter", ())  # The last slot's own text.
 _TYPICAL_CELLS = {
     ValueType.INTEGER: ("1", "7", "60", "500"),
     ValueType.NUMBER: ("0.5", "7", "60", "500"),
@@ -41,6 +42,7 @@ class Slot(NamedTuple):
     cde_id: str = ""
     retired: bool = False
     description: str = ""
+    label: str = ""
 
 
 @dataclass(frozen=True)
@@ -101,9 +103,9 @@ def build_index(
 ) -> Index:
     """The GDC's calibration weighs no details, so its index need not be `detailed`."""
     variables = list(standard.matchable.values())
-    groups = [*map(_own_entries, variables), [Sketch("row counter", ())]]
+    groups = [*map(_own_entries, variables), [NO_VARIABLE]]
     headers = [[v.name, v.label][: len(own)] for v, own in zip(variables, groups, strict=False)]
-    headers.append(["row counter"])
+    headers.append([NO_VARIABLE.header])
     seen = [list(sketch_variable(v).cells if v.example_cells else ()) for v in variables] + [[]]
     places = {key: place for place, key in enumerate([*standard.matchable, NONE])}
     for example in examples:
@@ -156,6 +158,7 @@ def _slot(key: str, variable: Variable, twins: Mapping[str, str]) -> Slot:
         variable.cde_id,
         variable.retired,
         variable.description,
+        variable.label,
     )
 
 

@@ -1,14 +1,16 @@
 """The first stage: weighs the evidence, and keeps each column's best options."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.context import Contexts
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
 from ssm_local.matching.index import Index, Slot
@@ -19,6 +21,7 @@ from ssm_local.standards.standard import ValueType
 # The corpus has no caDSR ids to fit this on. An id multiplies its variable's odds by 20, and no more,
 # since forms reuse ids loosely.
 _SAME_CDE = 3.0
+_CLEAR_FROM = 0.95
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,8 @@ class Option:
     like: str  # The header of that entry, if it is among the column's neighbours.
     permissible: float  # The share of the column's commonest cells that are permissible values.
     same_cde: bool
+    context: float = 0.0  # The part of `score` that is owed to the column's table.
+    same_in_gdc: float = 0.0  # The chance that the column and the variable are one GDC variable.
 
 
 @dataclass(frozen=True)
@@ -50,20 +55,61 @@ def retrieve(
     progress: Progress = silent,
     bridge: Bridge | None = None,
 ) -> list[Retrieval]:
-    by_name = defaultdict(list)
-    for place, variable in enumerate(index.slots[:-1]):
-        for name in (variable.target, variable.name):
-            by_name[letters(name)].append(place)
-    by_words = {_in_any_order(slot.name): by_name[letters(slot.name)] for slot in index.slots[:-1]}
-    cde_ids = np.array([slot.cde_id or "-" for slot in index.slots])
-    retrievals = []
-    gathered = gather_evidence(sketches, index, encoder, progress, bridge)
-    for sketch, evidence in zip(sketches, gathered, strict=True):
-        same_cde = cde_ids == sketch.cde_id
-        scores = log_shares(_weigh(evidence, calibration) + _SAME_CDE * same_cde)
-        places = (-scores[:-1]).argsort(kind="stable")[:count].tolist()
-        namesakes = by_name.get(letters(sketch.header)) or by_words.get(_in_any_order(sketch.header), [])
-        named = max(namesakes, key=scores.__getitem__) if namesakes and sketch.header else None
+    retriever = _Retriever(index, encoder, calibration, count, bridge)
+    tables = defaultdict(list)
+    for sketch in sketches:
+        tables[sketch.context].append(sketch)
+    loose = tables.pop("", [])
+    if not (tables and index.details and len(index.details.node_vectors) > 1):
+        return retriever.retrieve(sketches, progress)
+
+    contexts = Contexts(tables, index.details, [slot.name for slot in index.slots[:-1]], encoder)
+    found = dict(zip(loose, retriever.retrieve(loose, silent), strict=True))
+    for context, columns in tables.items():
+        progress("Matching columns", len(found), len(sketches))
+        # Weighed twice, so that only one column's scores are held at a time.
+        claims = reduce(np.logaddexp, (scores[:-1] for _, scores in retriever.weigh(columns, silent)))
+        shift = contexts.shift(context, claims)
+        found.update(zip(columns, retriever.retrieve(columns, silent, shift), strict=True))
+    return [found[sketch] for sketch in sketches]
+
+
+class _Retriever:
+    def __init__(
+        self, index: Index, encoder: Encoder, calibration: Calibration, count: int, bridge: Bridge | None
+    ) -> None:
+        self._index, self._encoder, self._calibration = index, encoder, calibration
+        self._count, self._bridge = count, bridge
+        self._cde_ids = np.array([slot.cde_id or "-" for slot in index.slots])
+        self._by_name = defaultdict(list)
+        for place, slot in enumerate(index.slots[:-1]):
+            for name in (slot.target, slot.name):
+                self._by_name[letters(name)].append(place)
+        self._by_words = {_in_any_order(s.name): self._by_name[letters(s.name)] for s in index.slots[:-1]}
+
+    def weigh(self, sketches: Sequence[Sketch], progress: Progress) -> Iterator[tuple[Evidence, Scores]]:
+        gathered = gather_evidence(sketches, self._index, self._encoder, progress, self._bridge)
+        for sketch, evidence in zip(sketches, gathered, strict=True):
+            yield evidence, _weigh(evidence, self._calibration) + _SAME_CDE * (self._cde_ids == sketch.cde_id)
+
+    def retrieve(
+        self, sketches: Sequence[Sketch], progress: Progress, shift: Scores | None = None
+    ) -> list[Retrieval]:
+        return [
+            self._best_options(sketch, evidence, log_shares(scores), shift)
+            for sketch, (evidence, scores) in zip(sketches, self.weigh(sketches, progress), strict=True)
+        ]
+
+    def _best_options(
+        self, sketch: Sketch, evidence: Evidence, alone: Scores, shift: Scores | None
+    ) -> Retrieval:
+        index, header = self._index, sketch.header
+        scores = alone if shift is None else _shifted(alone, shift)
+        places = (-scores[:-1]).argsort(kind="stable")[: self._count].tolist()
+        namesakes = self._by_name.get(letters(header)) or self._by_words.get(_in_any_order(header), [])
+        named = max(namesakes, key=scores.__getitem__) if namesakes and header else None
+        if scores is not alone and named != places[0]:
+            named = None  # A namesake in an unlike node does not lead.
         if named is not None and named not in places:
             places.append(named)
         # Reversed, so that each slot keeps its nearest entry.
@@ -76,14 +122,22 @@ def retrieve(
                 float(evidence.kinds["nearest"][place]),
                 index.headers[like[place]] if place in like else "",
                 float(evidence.kinds["permissible"][place]),
-                bool(same_cde[place]),
+                bool(self._cde_ids[place] == sketch.cde_id),
+                float(scores[place] - alone[place]),
+                float(evidence.kinds["same_in_gdc"][place]) if index.details else 0.0,
             )
             for place in (*places, len(scores) - 1)
         )
         slot = None if named is None else index.slots[named]
         contradicted = named is not None and _contradicts(sketch, index.slots[named], evidence, named)
-        retrievals.append(Retrieval(sketch, tuple(options), none, slot, contradicted, calibration.is_gdc))
-    return retrievals
+        return Retrieval(sketch, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
+
+
+def _shifted(alone: Scores, shift: Scores) -> Scores:
+    """The variables' total shared out anew, unless the column is clear without its context."""
+    if np.exp(alone[:-1].max()) >= _CLEAR_FROM:
+        return alone
+    return np.append(log_shares(alone[:-1] + shift) + np.logaddexp.reduce(alone[:-1]), alone[-1])
 
 
 def log_shares(scores: Scores) -> Scores:

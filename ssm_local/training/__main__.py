@@ -17,11 +17,11 @@ from ssm_local.install.setup import set_up
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.select import Selector
-from ssm_local.runtime.encoder import OnnxEncoder
+from ssm_local.runtime.encoder import OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
 from ssm_local.standards.standard import Standard
 from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
-from ssm_local.training.generic import RememberingEncoder, fit_generic, mock_exams
+from ssm_local.training.generic import fit_generic, mock_exams
 from ssm_local.training.measure import measure
 
 _STARTED = time.monotonic()

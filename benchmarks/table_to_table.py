@@ -1,0 +1,89 @@
+"""Match every benchmark table to every other as its standard, with no training.
+
+    python benchmarks/table_to_table.py ../shared/bench [--no-bridge]
+
+Two columns match where their gold shares a variable. Every column of the standard competes. The gold cannot
+judge a pair in which the standard's column is unlabelled, or in which neither column has a GDC variable: P@1
+counts those as wrong, and precision is given both ways.
+"""
+
+import argparse
+import csv
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+
+from ssm_local.api import resources
+from ssm_local.core.folders import SHIPPED_MODELS
+from ssm_local.core.progress import silent
+from ssm_local.core.status import Status
+from ssm_local.matching.bridge import GdcBridge
+from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.decide import decide
+from ssm_local.matching.index import build_index
+from ssm_local.matching.retrieve import retrieve
+from ssm_local.matching.sketch import sketch_profile
+from ssm_local.runtime.encoder import RememberingEncoder
+from ssm_local.standards.read import read_standard
+from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.read import read_table
+
+
+def read_gold(path: Path) -> dict[str, set[str]]:
+    gold = defaultdict(set)
+    with path.open(encoding="utf-8") as file:
+        for row in csv.DictReader(file):
+            gold[row["source"].strip()] |= {row["target"]} - {""}
+    return dict(gold)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bench", type=Path)
+    parser.add_argument("--no-bridge", action="store_true", help="as for a field that the GDC does not cover")
+    arguments = parser.parse_args()
+
+    encoder = RememberingEncoder(resources.load_encoder())
+    calibration = Calibration.load(SHIPPED_MODELS / "calibration_other.json")
+    cross = cache(GdcBridge(resources.load_index(), encoder, resources.load_calibration()))
+    bridge = None if arguments.no_bridge else lambda sketches, _: cross(tuple(sketches), silent)
+    golds, indexes, columns, sketches = {}, {}, {}, {}
+    for path in sorted((arguments.bench / "tables").iterdir()):
+        golds[path] = read_gold(arguments.bench / "gold" / f"{path.stem}.csv")
+        indexes[path] = build_index(read_standard(path), [], {}, encoder, bridge=bridge)
+        profiles = [p for p in profile_table(read_table(path)) if p.column.key.header.strip() in golds[path]]
+        columns[path] = [profile.column.key for profile in profiles]
+        sketches[path] = [sketch_profile(profile) for profile in profiles]
+
+    count: Counter[str] = Counter()
+    for source, target in permutations(golds, 2):
+        names = {slot.target: slot.name for slot in indexes[target].slots}
+        retrievals = retrieve(sketches[source], indexes[target], encoder, calibration, 64, bridge=bridge)
+        for key, retrieval in zip(columns[source], retrievals, strict=True):
+            match = decide(key, retrieval, calibration.confidence, 1)
+            ours = golds[source][key.header.strip()]
+            theirs = golds[target].get(names[match.candidates[0].target])
+            right = bool(theirs and ours & theirs)
+            side = "with" if any(ours & variables for variables in golds[target].values()) else "without"
+            count.update({side: 1, f"{side} {match.status}": 1, "first": right})
+            if match.status == Status.MATCHED:
+                count[
+                    "right" if right else "unjudged" if theirs is None or not ours | theirs else "wrong"
+                ] += 1
+
+    right, wrong, unjudged = count["right"], count["wrong"], count["unjudged"]
+    print(f"P@1 {count['first'] / count['with']:.3f} over {count['with']} columns that have a counterpart")
+    print(f"matched: {right} right, {wrong} wrong, {unjudged} unjudged; coverage {right / count['with']:.3f}")
+    print(
+        f"precision {right / max(1, right + wrong):.3f}, "
+        f"or {right / max(1, right + wrong + unjudged):.3f} if every unjudged pair is wrong"
+    )
+    for side in ("with", "without"):
+        print(
+            f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status)
+        )
+
+
+if __name__ == "__main__":
+    main()
