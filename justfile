@@ -56,6 +56,11 @@ bench-tui: setup
 bench-learning bench="../shared/bench": setup
     python benchmarks/learning.py {{bench}}
 
+# Score matching to standards that have no corpus
+bench-other shared="../shared": setup
+    python benchmarks/table_to_table.py {{shared}}/bench
+    python benchmarks/mimic_omop.py {{shared}}/standards/mimic_omop
+
 # The first install compiles llama.cpp, which takes a few minutes.
 [private]
 install extras:

@@ -86,8 +86,10 @@ def test_an_untuned_model_reads_the_candidates_then_the_column():
 
 
 def test_twins_do_not_drain_each_other():
-    twins = retrieval(option("ajcc_t", 0.5, "t"), option("uicc_t", 0.48, "t"), option("grade", 0.01))
-    assert decide(ColumnKey("h"), twins, CONFIDENCE, 10).confidence == 0.98
+    twins = retrieval(
+        option("ajcc_t", 0.5, "t"), option("uicc_t", 0.495, "t"), option("grade", 0.001), none=0.004
+    )
+    assert decide(ColumnKey("h"), twins, CONFIDENCE, 10).confidence == 0.995
     assert not should_ask(twins, LlmMode.AUTO)
 
 
