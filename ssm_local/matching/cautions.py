@@ -13,8 +13,9 @@ _ABBREVIATION = re.compile(r"\w{0,4}")
 _STARTS_FROM = re.compile(r"\b(between|from|since|after)\b(?!.*(diag|\bdx|index|enrol|baseline|birth))")
 _PLACEHOLDER = re.compile(r"([a-z]{0,2}|var|col|column|item|field|question|unnamed) ?\d[\d ]*[a-z]?")
 _PART = re.compile(r"\d+|[^\d ]+")
-_FILLERS = frozenset(("a", "at", "in", "is", "of", "the", "to"))
-_SHORT_WORD = 5  # Letters.
+_FILLERS = frozenset(("at", "is", "of", "the", "to"))
+_SHORT_WORD = 6  # Letters.
+_SYMBOL = 2
 _SAME_IN_GDC_FROM = 0.8
 
 
@@ -50,7 +51,8 @@ def _unlike_names(retrieval: Retrieval, slot: Slot, *, named: bool) -> str:
     vouched = any(o.slot == slot and o.same_in_gdc >= _SAME_IN_GDC_FROM for o in retrieval.options)
     for extra, lacking, whole in pairs:
         overlap, differing = extra != whole, extra | lacking
-        swapped = extra and lacking and max(map(len, differing)) <= _SHORT_WORD
+        lengths = list(map(len, differing))
+        swapped = extra and lacking and (max(lengths) <= _SHORT_WORD or min(lengths) <= _SYMBOL)
         in_detail = swapped or any(map(str.isdigit, differing))
         # The GDC sets aside units, sides and repeats, so it cannot vouch for names that differ so.
         if (overlap and in_detail) if vouched else (overlap or in_detail):

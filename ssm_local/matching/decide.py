@@ -14,6 +14,7 @@ from ssm_local.tables.table import ColumnKey
 MATCHED_FROM = 0.98  # Confidence.
 NO_MATCH_FROM = 0.7  # The share of "no variable".
 _NO_MATCH_ELSEWHERE_FROM = 0.8  # On a standard other than the GDC.
+_TELLING_CONTEXT = 1.0
 _SUREST = 1 - 1e-4
 
 
@@ -79,7 +80,7 @@ def _reason(retrieval: Retrieval, options: Sequence[Option], status: Status) -> 
         parts.append("the header is its name")
     elif first.like:
         parts.append(f"like the known column '{first.like}'")
-    if first.context > 0:
+    if first.context > _TELLING_CONTEXT:
         parts.append("its table is like this node")
     if first.same_cde:
         parts.append("same caDSR id")

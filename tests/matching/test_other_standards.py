@@ -109,6 +109,8 @@ def test_only_a_sure_column_is_matched(match):
         ("hdl_cholesterol", "cholesterol"),
         ("phq9_item_3", "phq9 item 4"),
         ("body_weight_kg", "body weight lb"),
+        ("height_cm", "height in"),
+        ("weight_lb", "weight kilograms"),
         ("v2", "v2"),
     ],
 )
