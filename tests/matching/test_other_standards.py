@@ -187,8 +187,9 @@ def test_too_small_a_corpus_keeps_the_generic_calibration(encoder, count):
     assert calibrate(prepare_exam(CLINIC, corpus, {}, encoder, silent), silent, GENERIC) == GENERIC
 
 
-def test_an_easy_corpus_with_no_none_lines_does_not_loosen_the_calibration(encoder):
-    exam = prepare_exam(CLINIC, lines(60), {}, encoder, silent)
+@pytest.mark.parametrize("mislabelled", [0, 30])
+def test_an_easy_or_noisy_corpus_with_no_none_lines_does_not_loosen_the_calibration(encoder, mislabelled):
+    exam = prepare_exam(CLINIC, lines(60) + lines(mislabelled, shift=1), {}, encoder, silent)
     fitted = calibrate(exam, silent, GENERIC)
     assert fitted.weights != GENERIC.weights
     assert fitted.confidence[0] <= GENERIC.confidence[0]
