@@ -26,11 +26,11 @@ lint: (install "[dev]")
 
 # Export, retrain and calibrate everything in models/, from a fixed seed
 train: export (install "[train]")
-    python -m ssm_local.training encoder calibration selector say
+    python -m ssm_local.training encoder calibration calibration-other selector say
 
 # Retrain and calibrate the encoder alone
 train-encoder: export (install "[train]")
-    python -m ssm_local.training encoder calibration say
+    python -m ssm_local.training encoder calibration calibration-other say
 
 # Retrain the language model's adapter alone
 train-selector: (install "[train]")
@@ -55,6 +55,11 @@ bench-tui: setup
 # Count the reviews that decisions on other tables save
 bench-learning bench="../shared/bench": setup
     python benchmarks/learning.py {{bench}}
+
+# Score matching to standards that have no corpus
+bench-other shared="../shared": setup
+    python benchmarks/table_to_table.py {{shared}}/bench
+    python benchmarks/mimic_omop.py {{shared}}/standards/mimic_omop
 
 # The first install compiles llama.cpp, which takes a few minutes.
 [private]

@@ -9,7 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ssm_local.cli.options import PATH, Command, db_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    Command,
+    codebook_option,
+    db_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+    table_or_codebook,
+)
 
 if TYPE_CHECKING:
     from ssm_local.outputs.choices import Choices
@@ -95,18 +105,22 @@ def choice_options(command: Command) -> Command:
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option("--mapping", "start", type=PATH, help="Start from this full mapping or source,target CSV.")
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
+@standard_option
+@codebook_option
 @choice_options
 @llm_option
 @db_option
 @read_options
 @offers_setup
 def mapping(
-    file: Path,
+    file: Path | None,
     start: Path | None,
     output: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     choices: Choices,
     llm: str,
     db: Path | None,
@@ -117,11 +131,14 @@ def mapping(
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 
+    file = table_or_codebook(file, codebook)
     full = not output or mapping_format(output) == "full"
     with progress_display() as progress:
         planned = plan(
             file,
             start,
+            standard=standard,
+            codebook=codebook,
             options=options,
             choices=choices,
             derive=full,

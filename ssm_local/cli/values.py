@@ -12,7 +12,17 @@ from typing import TYPE_CHECKING
 import click
 
 from ssm_local.cli.mapping import choice_options
-from ssm_local.cli.options import PATH, db_option, json_option, llm_option, offers_setup, read_options
+from ssm_local.cli.options import (
+    PATH,
+    codebook_option,
+    db_option,
+    json_option,
+    llm_option,
+    offers_setup,
+    read_options,
+    standard_option,
+    table_or_codebook,
+)
 from ssm_local.core.status import Status
 
 if TYPE_CHECKING:
@@ -25,10 +35,12 @@ _MOST_ROWS = 40  # For each column.
 
 
 @click.command()
-@click.argument("file", type=PATH)
+@click.argument("file", type=PATH, required=False)
 @click.option(
     "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
 )
+@standard_option
+@codebook_option
 @choice_options
 @llm_option
 @json_option
@@ -36,8 +48,10 @@ _MOST_ROWS = 40  # For each column.
 @read_options
 @offers_setup
 def values(
-    file: Path,
+    file: Path | None,
     mapping: Path | None,
+    standard: str | None,
+    codebook: Path | None,
     choices: Choices,
     llm: str,
     as_json: bool,
@@ -48,9 +62,18 @@ def values(
     from ssm_local.api.values import map_values
     from ssm_local.cli.console import note, print_json, progress_display
 
+    file = table_or_codebook(file, codebook)
     with progress_display() as progress:
         mapped = map_values(
-            file, mapping, options=options, choices=choices, llm=llm, db=db, progress=progress
+            file,
+            mapping,
+            standard=standard,
+            codebook=codebook,
+            options=options,
+            choices=choices,
+            llm=llm,
+            db=db,
+            progress=progress,
         )
     for text in mapped.plan.table.notes:
         note(text)

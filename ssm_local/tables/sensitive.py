@@ -17,6 +17,7 @@ _HEADERS = {
     "e-mail address": r"\b(e ?mail|correo|courriel)\b",
     "name": rf"\b({_PERSON})( s)? ?names?\b|\bname of( the)? ({_PERSON})\b|\b(initials|apellidos?|prenom"
     r"|vorname|nachname|cognome|sobrenome|next of kin)\b|^(names?|nombre|nom|nome|naam)( \d)?$"
+    r"|\bname (first|last|middle|given|family|maiden|full)$"
     r"|\b(nombre|nom|nome)( del?| du| do)? (paciente|patient|paziente|completo)\b"
     r"|^((attending|treating|referring) )?(doctor|physician|surgeon|oncologist|pathologist|clinician|gp)$"
     r"|\b(entered|completed|signed|reviewed|abstracted) by$",
@@ -74,6 +75,10 @@ _ANSWERS = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1", "checked
 
 def identifying_data(column: Column, cells: Sequence[str]) -> str:
     """What identifying data the column seems to hold, or "". `cells` are distinct and not missing."""
+    return _by_its_signs(column, cells) or ("personal identifier" if column.identifying else "")
+
+
+def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
     if cells and all(cell.lower() in _ANSWERS for cell in cells):
         return ""
     names = [" ".join(words(name)) for name in (column.key.header, *column.labels[:1])]
