@@ -137,7 +137,7 @@ def _print_run(run: Run) -> None:
     from ssm_local.core.status import Status
 
     headings: tuple[str, ...] = ("Column", "Variable", "Status", "Conf.", "Reason")
-    rows = [*map(_row, run.columns)]
+    rows = [_row(column, with_node=not run.target.is_gdc) for column in run.columns]
     if run.codebook == run.table.path and any(column.context for column in run.table.columns):
         tables = (column.context.partition(": ")[0] for column in run.table.columns)
         headings, rows = ("Table", *headings), [(t, *row) for t, row in zip(tables, rows, strict=True)]
@@ -150,7 +150,14 @@ def _print_run(run: Run) -> None:
     )
 
 
-def _row(column: ColumnMatch) -> tuple[str, ...]:
+def _row(column: ColumnMatch, *, with_node: bool) -> tuple[str, ...]:
+    target = column.target or ""
     confidence = "" if column.confidence is None or not column.target else f"{column.confidence:.2f}"
     reason = "; ".join(filter(None, (column.reason, column.stages)))
-    return str(column.key), column.target or "", column.status, confidence, reason
+    return (
+        str(column.key),
+        target if with_node else target.partition(".")[2],
+        column.status,
+        confidence,
+        reason,
+    )

@@ -27,7 +27,7 @@ _TEMPERATURE = 0.05
 @dataclass(frozen=True)
 class Evidence:
     kinds: dict[str, Scores]  # One score a slot, for each kind.
-    nearest: NDArray[np.int32]  # The nearest entries, nearest first.
+    nearest: NDArray[np.int32]  # The nearest entries, the most alike in meaning and spelling first.
 
 
 def gather_evidence(
@@ -55,9 +55,11 @@ def gather_evidence(
                 "centroid": np.vecdot(index.centroids, vector).astype(float),
                 "own_text": np.vecdot(own, vector).astype(float),
             }
-            yield Evidence(
-                meaning | _header(sketch, index) | _cells(sketch, index) | constant | next(further), near
+            spelling = _spelling(sketch, index)
+            kinds = (
+                meaning | _header(sketch, spelling, index) | _cells(sketch, index) | constant | next(further)
             )
+            yield Evidence(kinds, near[(-similarity - spelling[near]).argsort(kind="stable")])
 
 
 def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:
@@ -82,10 +84,17 @@ def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) ->
     return {"nearest": closest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
 
 
-def _header(sketch: Sketch, index: Index) -> dict[str, Scores]:
+def _spelling(sketch: Sketch, index: Index) -> Scores:
+    """How like each entry's header the column's is spelt."""
+    by_name = [
+        index.entry_trigrams.cosine(tokens.trigrams(name), len(index.vectors)) for name in _names(sketch)
+    ]
+    return np.asarray(np.max(by_name, axis=0))
+
+
+def _header(sketch: Sketch, by_entry: Scores, index: Index) -> dict[str, Scores]:
     size, names = len(index.slots), _names(sketch)
     spellings = [tokens.trigrams(name) for name in names]
-    by_entry = np.max([index.entry_trigrams.cosine(bag, len(index.vectors)) for bag in spellings], axis=0)
     spelling = np.maximum.reduceat(by_entry, index.starts)
     return {
         "spelling": spelling,

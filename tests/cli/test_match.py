@@ -27,7 +27,7 @@ def test_the_table_shows_headers_as_text(command, table_file):
     done = command(
         "match", table_file(("Weight [kg]", ["71", "80"]), ("[/uL]\x1b[2J", ["a"])), "--llm", "off"
     )
-    assert re.search(r"Weight \[kg\] +other_clinical_attribute.weight +matched", done.stdout)
+    assert re.search(r"Weight \[kg\] +weight +matched", done.stdout)
     assert r"[/uL]\x1b[2J" in done.stdout
     assert "2 columns against GDC 3.0.3" in done.stdout
 
