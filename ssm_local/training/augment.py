@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
@@ -15,7 +16,7 @@ from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.text import find_encoding, read_blocks
 from ssm_local.training.drift import Filter
 from ssm_local.training.proposals import Proposal
-from ssm_local.training.variants import cell_variant, header_variants
+from ssm_local.training.variants import cell_variant, further_samples, header_variants
 
 GENERATED = "generated.txt"
 _ENOUGH_LINES = 5
@@ -64,10 +65,10 @@ def corpus_lines(variable: Variable, proposal: Proposal, keep: Filter) -> list[s
     random = Random(variable.id)
     headers = [" ".join(words(variable.name)), *proposal.headers, *header_variants(variable, random)]
     distinct = {letters(header): _field(header) for header in headers if len(letters(header)) > 1}
-    return [
-        " | ".join([header, *filter(None, map(_field, cell_variant(variable, proposal.cells, random)))])
-        for header in keep(variable, list(distinct.values()))
-    ]
+    kept = keep(variable, list(distinct.values()))
+    columns = [(header, cell_variant(variable, proposal.cells, random)) for header in kept]
+    columns += zip(cycle(kept), further_samples(variable, random))
+    return [" | ".join([header, *filter(None, map(_field, cells))]) for header, cells in columns]
 
 
 def import_corpus(standard: Standard, source: Path, corpus: Path) -> Path:

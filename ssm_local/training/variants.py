@@ -1,6 +1,7 @@
 """Other headers and cells for a variable, made by rule from its own name and values."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 from random import Random
 
 from ssm_local.core.text import fold, words
@@ -9,6 +10,8 @@ from ssm_local.tables.cells import is_missing
 from ssm_local.training.noise import clip
 
 _SHOWN = 5
+_VALUES_A_SAMPLE = 15
+_MOST_SAMPLES = 40
 _LINKS = frozenset({"a", "an", "and", "at", "by", "for", "in", "is", "of", "on", "or", "the", "to", "with"})
 _FLAGS = (("Yes", "No"), ("No", "Yes"), ("Y", "N"), ("0", "1"), ("1", "0"), ("TRUE", "FALSE"))
 
@@ -20,7 +23,7 @@ def usual_values(variable: Variable) -> list[str]:
 
 
 def header_variants(variable: Variable, random: Random) -> list[str]:
-    """Its name and label with words dropped, moved and clipped."""
+    """Its name and label with words dropped, moved and clipped, and its description's phrases for it."""
     variants = []
     for name in filter(None, (variable.name, variable.label)):
         kept = [word for word in words(name) if word not in _LINKS][:8]
@@ -28,7 +31,16 @@ def header_variants(variable: Variable, random: Random) -> list[str]:
         variants += [kept[1:], kept[:-1], kept[-2:]]
         if len(kept) > 2:
             variants.append([kept[0], kept[-1]])
+    named = set(words(variable.name)) - _LINKS
+    pairs = pairwise(words(variable.description))
+    variants += [[one, two] for one, two in pairs if two in named and one not in _LINKS and len(one) > 3][:2]
     return [" ".join(variant) for variant in variants if variant]
+
+
+def further_samples(variable: Variable, random: Random) -> list[list[str]]:
+    """The cells of more columns, for a variable with too many values for a few columns to show."""
+    values = usual_values(variable)
+    return [random.sample(values, _SHOWN) for _ in range(min(len(values) // _VALUES_A_SAMPLE, _MOST_SAMPLES))]
 
 
 def cell_variant(variable: Variable, proposed: Sequence[str], random: Random) -> list[str]:

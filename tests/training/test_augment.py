@@ -5,7 +5,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
 from ssm_local.standards.corpus import read_corpus
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
-from ssm_local.training.augment import GENERATED, import_corpus, lacking, write_corpus
+from ssm_local.training.augment import GENERATED, corpus_lines, import_corpus, lacking, write_corpus
 from ssm_local.training.drift import drift_filter
 from ssm_local.training.proposals import Proposal
 
@@ -41,6 +41,14 @@ def test_numbers_made_by_rule_keep_to_the_variables_range(tmp_path):
     lines = [line for line in write(tmp_path, Proposal()) if line.variable == "pulse_rate"]
     cells = [int(cell) for line in lines for cell in line.cells]
     assert min(cells) >= 30 and max(cells) <= 200
+
+
+def test_a_long_list_of_values_is_shown_in_more_lines():
+    towns = tuple(PermissibleValue(f"town {number}") for number in range(300))
+    variable = Variable("", "town", "The home town", ValueType.CATEGORY, towns)
+    lines = [line.split(" | ") for line in corpus_lines(variable, Proposal(), lambda _, kept: list(kept))]
+    assert {header for header, *_ in lines} == {"town", "home town"}
+    assert len({cell for _, *cells in lines for cell in cells}) > 60
 
 
 def test_an_interrupted_run_goes_on_and_keeps_a_persons_edits(tmp_path):

@@ -36,7 +36,7 @@ def scored(ward, tmp_path, monkeypatch):
     lines = [
         line
         for name, word in CODE_WORDS.items()
-        for line in (f"## {name}", *(f"{word} {number} | x" for number in range(24)))
+        for line in (f"## {name}", *(f"{word} {number} | x" for number in range(14)))
     ]
     (tmp_path / "ours.txt").write_text("\n".join(lines))
     training.import_corpus(ward, tmp_path / "ours.txt")
