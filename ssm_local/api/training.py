@@ -68,7 +68,7 @@ def train(
 ) -> Training:
     """Augment, fine-tune on the corpus and the decisions in `db`, and use the new model if it is better."""
     if missing := [name for name in _TRAIN_EXTRA if not find_spec(name)]:
-        raise SsmError(f"Training needs {missing[0]}. Install it with `pip install 'ssm-local[train]'`.")
+        raise SsmError(f"Training needs {missing[0]}. In the checkout, run `pip install '.[train]'`.")
     from ssm_local.install.fetch import fetch
     from ssm_local.matching.calibration import Calibration
     from ssm_local.training.own_model import Course, train_model

@@ -120,7 +120,7 @@ class NumberConverter:
     def _not_a_number(self, cell: str) -> Converted:
         if is_missing(cell) or absence(cell):
             return MISSING
-        if self._is_age and self._variable.is_gdc and least_age(cell) == _TOP_CODED_AGE:
+        if self._is_age and self._unit and self._variable.is_gdc and least_age(cell) == _TOP_CODED_AGE:
             age = self._whole(_TOP_CODED_AGE * units.factor("years", self._unit))
             return Converted((-age if self._counts_back else age,), Outcome.TOP_CODED, "an age of 90 or more")
         if is_date(cell) or year_of_partial_date(cell):
