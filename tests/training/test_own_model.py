@@ -100,7 +100,7 @@ def test_a_corpus_too_small_to_test_on_is_refused(ward, tmp_path):
 
 def test_training_without_the_extra_says_what_to_install(ward, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(SsmError, match=r"ssm-local\[train\]"):
+    with pytest.raises(SsmError, match=r"pip install .\.\[train\]"):
         training.train(ward)
 
 
