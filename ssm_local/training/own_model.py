@@ -22,6 +22,7 @@ from ssm_local.training.noise import clip
 
 EPOCHS = 3
 _FEWEST_HELD_BACK = 5
+_LEAST_GAIN = 0.02  # Less is luck, and not worth the stricter confidence that training brings.
 _FORMS = 3  # Of a held-back column: as it is, without its cells, and with its header abbreviated.
 _ONWARD_RATE = 3e-4  # For an adapter that is trained already, and should not forget.
 _FIRST_RATE = 7e-4
@@ -63,10 +64,12 @@ class Training:
 
     @property
     def is_better(self) -> bool:
-        return self.after > self.before
+        return self.after - self.before >= _LEAST_GAIN * self.held_back
 
     def __str__(self) -> str:
-        verdict = "The new model is in use." if self.is_better else "It is no better, so the model stays."
+        verdict = (
+            "The new model is in use." if self.is_better else "It is not clearly better, so the model stays."
+        )
         return (
             f"Of {self.held_back:,} held-back columns, {self.before:,} ({self.before / self.held_back:.0%}) "
             f"were right before training and {self.after:,} ({self.after / self.held_back:.0%}) after. "

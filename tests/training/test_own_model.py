@@ -13,6 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.install import parts
 from ssm_local.standards.corpus import NONE
 from ssm_local.store.decision import Decision, Topic
+from ssm_local.training.own_model import Training
 
 DICTIONARY = """name,description,type,values
 pulse_rate,Heart beats in a minute,integer,
@@ -65,7 +66,7 @@ def test_augment_writes_lines_for_every_variable_once(ward, command):
 
 
 def test_only_a_better_model_is_used_and_the_user_can_go_back(ward, scored):
-    assert "no better" in str(scored(5, 5))
+    assert "not clearly better" in str(scored(5, 5))
     assert not load_target(ward).is_trained
     assert scored(5, 6).is_better
     (mark := load_target(ward).folder / "model" / "mark").touch()
@@ -112,3 +113,8 @@ def test_an_unknown_generator_is_named(ward):
 def test_one_process_at_a_time_works_on_a_standard(ward):
     with FileLock(load_target(ward).folder / ".training.lock"), pytest.raises(SsmError, match="Another"):
         training.augment(ward)
+
+
+def test_a_gain_that_may_be_luck_is_not_better():
+    assert not Training(held_back=225, before=158, after=159).is_better
+    assert Training(held_back=225, before=158, after=165).is_better
