@@ -14,6 +14,7 @@ from ssm_local.outputs.arrays import Codes, Mask, encode, to_arrow
 from ssm_local.outputs.threads import map_ahead
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.profile import Profile
+from ssm_local.tables.profiling import mark_shown, profile_table
 from ssm_local.tables.summary import profile_cells
 from ssm_local.tables.table import ColumnKey, Table
 
@@ -79,6 +80,8 @@ class Cells:
     def profile(self, key: ColumnKey) -> Profile:
         if key not in self._profiles:
             self._profiles[key] = profile_cells(self.columns[key], self.counts(key))
+            if mark_shown(self._profiles[key]) == "":  # Only the table's other columns can tell.
+                self.remember(profile_table(self.table))
         return self._profiles[key]
 
     def profiles(self, keys: Iterable[ColumnKey]) -> list[Profile]:

@@ -101,15 +101,16 @@ def _profile(table: Table, position: int, counts: dict[str, int] | Sketch, usual
 
 def _settle_decimal_mark(table: Table, profiles: Sequence[Profile]) -> tuple[str, list[int]]:
     """The table's decimal mark, or "" if it shows none, and the numeric columns that fit either."""
-    shown, unsettled = set(), []
-    for position, profile in enumerate(profiles):
-        marked = [cell for cell, _ in profile.frequent if "," in cell or "." in cell]
-        if profile.numbers and marked:
-            if mark := evident_mark(marked):
-                shown.add(mark)
-            else:
-                unsettled.append(position)
+    marks = list(map(mark_shown, profiles))
+    shown = {mark for mark in marks if mark}
+    unsettled = [position for position, mark in enumerate(marks) if mark == ""]
     return shown.pop() if len(shown) == 1 else "", unsettled
+
+
+def mark_shown(profile: Profile) -> str | None:
+    """The decimal mark that a column's numbers show: "" if either fits, and None if they hold no mark."""
+    marked = [cell for cell, _ in profile.frequent if "," in cell or "." in cell]
+    return evident_mark(marked) if profile.numbers and marked else None
 
 
 def _recount(

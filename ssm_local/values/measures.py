@@ -81,6 +81,9 @@ def propose_measure(profile: Profile, counts: Mapping[str, int], variable: Varia
         value_map = _numbers(
             profile, {c: n for c, n in present.items() if c not in codes and c not in labelled}, variable
         )
+        if profile.ambiguous_mark:
+            reason = "the commas may mark decimals or thousands; for decimals, set `decimal_mark: ','`"
+            value_map = replace(value_map, status=Status.REVIEW, reason=reason)
     if variable.name == "gleason_score":
         value_map = replace(value_map, cells=tuple(gleason_sums(present)))
     cells = chain(value_map.cells, _cells_needing_a_word(counts, codes, labelled, value_map, variable))
