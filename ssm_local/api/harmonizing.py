@@ -12,7 +12,7 @@ import pyarrow as pa
 from ssm_local.api.planning import MappingSource, Plan, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import StrPath, atomic_write
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts
 from ssm_local.outputs import exchange, writers
@@ -40,8 +40,6 @@ from ssm_local.outputs.submission import (
 from ssm_local.standards.corpus import read_twins
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions
-
-StrPath = str | os.PathLike[str]
 
 ACCEPTABLE = (*CHECKS, INDEX_DATES_DIFFER, SHARED_CASE_IDS)
 _MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}

@@ -81,11 +81,6 @@ def remove_model(name: str) -> None:
         path.unlink(missing_ok=True)
 
 
-def load_language_model() -> LanguageModel:
-    """The default model without our adapter."""
-    return _load(parts.LANGUAGE_MODEL.require() / parts.GGUF, None)
-
-
 def load_selector() -> Selector:
     from ssm_local.matching.select import Selector
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Container, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from ssm_local.api import language_models
 from ssm_local.api.codebooks import read_source
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy
 from ssm_local.matching.decide import decide
@@ -27,8 +27,6 @@ from ssm_local.store.runs import has_decisions, save_run
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
-
-StrPath = str | os.PathLike[str]
 
 _FEWEST_OPTIONS = MOST_ANSWERS  # So that neither `top_k` nor `llm_k` cuts what the confidence is drawn from.
 

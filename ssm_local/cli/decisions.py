@@ -93,9 +93,10 @@ def runs(as_json: bool, db: Path | None) -> None:
 @offers_setup
 def export(run: int, output: Path | None, file: Path | None, db: Path | None) -> None:
     """Write a reviewed run's mapping, for `ssm-local harmonize --mapping`."""
-    from ssm_local.api.harmonizing import check, export_mapping, mapping_as
+    from ssm_local.api.harmonizing import check
     from ssm_local.api.runs import FileChangedError, FileGoneError, resume
     from ssm_local.cli.console import note, progress_display
+    from ssm_local.cli.mapping import put_mapping
     from ssm_local.core.errors import SsmError
 
     with progress_display() as progress:
@@ -105,11 +106,7 @@ def export(run: int, output: Path | None, file: Path | None, db: Path | None) ->
             raise SsmError(f"{error} Name the file that holds the same cohort with --file.") from None
         planned = review.drafter.plan(progress=progress)
         verdict = check([planned], progress=progress).verdict
-    if output:
-        export_mapping(planned, output)
-        note(f"Wrote {output}.")
-    else:
-        click.echo(mapping_as(planned), nl=False)
+    put_mapping(planned, output)
     for text in filter(None, (review.warning(), verdict)):
         note(text)
 

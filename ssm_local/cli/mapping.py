@@ -22,6 +22,7 @@ from ssm_local.cli.options import (
 )
 
 if TYPE_CHECKING:
+    from ssm_local.api.planning import Plan
     from ssm_local.outputs.choices import Choices
     from ssm_local.tables.table import ReadOptions
 
@@ -127,7 +128,7 @@ def mapping(
     options: ReadOptions,
 ) -> None:
     """Write a table's mapping, to edit and to use again."""
-    from ssm_local.api.harmonizing import check, export_mapping, mapping_as, mapping_format
+    from ssm_local.api.harmonizing import check, mapping_format
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 
@@ -148,9 +149,17 @@ def mapping(
             progress=progress,
         )
         verdict = check([planned], progress=progress).verdict
+    put_mapping(planned, output)
+    note(verdict)
+
+
+def put_mapping(planned: Plan, output: Path | None) -> None:
+    """Write the mapping to the file or, with none, print it."""
+    from ssm_local.api.harmonizing import export_mapping, mapping_as
+    from ssm_local.cli.console import note
+
     if output:
         export_mapping(planned, output)
         note(f"Wrote {output}.")
     else:
         click.echo(mapping_as(planned), nl=False)
-    note(verdict)

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from ssm_local.core.errors import SsmError
 
+StrPath = str | os.PathLike[str]
+
 
 @contextmanager
 def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
