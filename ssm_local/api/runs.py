@@ -17,6 +17,7 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.review.history import History
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
+from ssm_local.store.key import read_key
 from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.read import read_table
@@ -177,7 +178,7 @@ def _open(
         )
         save_source(database, number, digest, options)
         history, memory = History(read_history(database, number)), read_memory(database, target.id, number)
-        seal = Seal.beside(db)
+        seal = Seal(read_key(database))
     return Review(
         replace(run, id=number), history, memory, seal, digest, db, saved.place if saved else Place()
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import printable
 
@@ -27,7 +29,24 @@ def is_interactive() -> bool:
 
 
 def print_json(content: Any) -> None:
-    click.echo(json.dumps(content, allow_nan=False))
+    print_text(json.dumps(content, allow_nan=False) + "\n")
+
+
+def print_text(text: str) -> None:
+    with _printing():
+        click.echo(text, nl=False)
+
+
+@contextmanager
+def _printing() -> Iterator[None]:
+    """Standard output may be a file on a full disk."""
+    try:
+        yield
+    except BrokenPipeError:  # The reader has seen enough, and click ends quietly.
+        raise
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python tries again as it exits.
+        raise SsmError(f"Cannot write the output: {error.strerror}.") from None
 
 
 def note(text: str) -> None:
@@ -51,7 +70,8 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
                 for heading, cell in zip(headings, row, strict=True)
             )
         )
-    Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
+    with _printing():
+        Console(width=None if sys.stdout.isatty() else _UNLIMITED_WIDTH).print(table)
 
 
 @contextmanager

@@ -7,3 +7,10 @@ class SsmError(Exception):
 
 class NotSetUpError(SsmError):
     """The runtime files are missing, or were built by another release."""
+
+
+class NewerFormatError(SsmError):
+    """A stored file is in a format that this release does not know."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(f"{path} was written by a newer release, and was left as it is. Upgrade ssm-local.")

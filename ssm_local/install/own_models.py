@@ -1,15 +1,15 @@
 """The list of GGUF models that the user has added, and which one is in use."""
 
-import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
 from ssm_local.core.folders import data_folder
+from ssm_local.core.stored import read_stored, write_stored
 from ssm_local.matching.calibration import Say
 
 DEFAULT = "default"
+_FORMAT = 1
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class OwnModels:
         if not _list_file().exists():
             return cls()
         try:
-            stored = json.loads(_list_file().read_bytes())
+            stored = read_stored(_list_file(), _FORMAT)
             return cls(
                 stored["active"], {name: MeasuredModel.from_json(m) for name, m in stored["models"].items()}
             )
@@ -57,8 +57,7 @@ class OwnModels:
             raise SsmError(f"{_list_file()} is damaged. Delete it, and add your models again.") from None
 
     def save(self) -> None:
-        with atomic_write(_list_file()) as scratch:
-            scratch.write_text(json.dumps(asdict(self), indent=2), encoding="utf-8")
+        write_stored(_list_file(), _FORMAT, asdict(self))
 
 
 def download_folder() -> Path:

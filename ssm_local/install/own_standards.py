@@ -3,17 +3,18 @@
 import hashlib
 import json
 import re
-import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import atomic_folder, remove_folder, writing
 from ssm_local.core.folders import data_folder
+from ssm_local.core.scratch import clear_scratch
+from ssm_local.core.stored import read_stored, write_private, write_stored
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ReadOptions
 
@@ -21,6 +22,7 @@ GDC = "gdc"
 RELEASE = "release.json"  # In the GDC's folder, once it is updated.
 STANDARD = "standard.json"
 _ENTRY = "entry.json"
+_FORMAT = 1  # Of a standard's whole folder. Its entry states it, or the GDC's release does.
 _LONGEST_NAME = 60
 _NAME = re.compile(rf"\w[\w.-]{{0,{_LONGEST_NAME - 1}}}")
 
@@ -62,7 +64,7 @@ def names() -> list[str]:
 
 def entry(name: str) -> OwnStandard:
     with _reading(name):
-        stored = json.loads((folder_of(name) / _ENTRY).read_bytes())
+        stored = read_stored(folder_of(name) / _ENTRY, _FORMAT)
         return OwnStandard(name, **stored | {"options": ReadOptions(**stored["options"])})
 
 
@@ -96,23 +98,34 @@ def keep(
         new = replace(new, name=name)
         if old and old.name != name:
             old.folder.rename(new.folder)
-        if new != old:
-            about = {field: value for field, value in asdict(new).items() if field != "name"}
-            _write(make_folder(name) / STANDARD, text)
-            _write(new.folder / _ENTRY, json.dumps(about))
+        if new.folder.exists():
+            _store(new, text, new.folder)
+        else:
+            with atomic_folder(new.folder) as scratch:
+                scratch.chmod(0o700)
+                _store(new, text, scratch)
     return new
 
 
+def _store(own: OwnStandard, text: str, folder: Path) -> None:
+    """Each file is compared with what is there, since an update may have stopped between the two."""
+    about = {field: value for field, value in asdict(own).items() if field != "name"}
+    if not (folder / STANDARD).exists() or (folder / STANDARD).read_bytes() != text.encode():
+        write_private(folder / STANDARD, text.encode())
+    if not (folder / _ENTRY).exists() or read_stored(folder / _ENTRY, _FORMAT) != about:
+        write_stored(folder / _ENTRY, _FORMAT, about)
+
+
 def keep_release(schemas: Mapping[str, Any], version: str) -> None:
-    _write(make_folder(GDC) / RELEASE, json.dumps([version, schemas]))
+    write_stored(make_folder(GDC) / RELEASE, _FORMAT, {"version": version, "schemas": schemas})
 
 
 def read_release() -> Standard:
     from ssm_local.standards.gdc import read_gdc
 
     with _reading(GDC):
-        version, schemas = json.loads((folder_of(GDC) / RELEASE).read_bytes())
-        return read_gdc(schemas, version, is_snapshot=False)
+        stored = read_stored(folder_of(GDC) / RELEASE, _FORMAT)
+        return read_gdc(stored["schemas"], stored["version"], is_snapshot=False)
 
 
 def remove(name: str) -> None:
@@ -120,10 +133,10 @@ def remove(name: str) -> None:
     with _writing():
         if name == GDC:
             (folder_of(GDC) / RELEASE).unlink()
-            for index in folder_of(GDC).glob("index-*"):
-                shutil.rmtree(index)
+            for index in list(folder_of(GDC).glob("index-*")):
+                remove_folder(index)
         else:
-            shutil.rmtree(folder_of(name))
+            remove_folder(folder_of(name))
 
 
 @contextmanager
@@ -131,6 +144,7 @@ def locked(folder: Path) -> Iterator[None]:
     from filelock import FileLock
 
     with _writing(), FileLock(folder / ".lock", mode=0o600):
+        clear_scratch(folder)
         yield
 
 
@@ -158,12 +172,6 @@ def _hash(text: str) -> str:
     return hashlib.sha256(text.encode(errors="surrogatepass")).hexdigest()[:12]
 
 
-def _write(path: Path, text: str) -> None:
-    with atomic_write(path) as scratch:
-        scratch.chmod(0o600)
-        scratch.write_text(text, encoding="utf-8")
-
-
 @contextmanager
 def _reading(name: str) -> Iterator[None]:
     try:
@@ -174,9 +182,5 @@ def _reading(name: str) -> Iterator[None]:
         ) from None
 
 
-@contextmanager
-def _writing() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise SsmError(f"Cannot write to {data_folder()}: {error.strerror}.") from None
+def _writing() -> AbstractContextManager[None]:
+    return writing(f"to {data_folder()}")

@@ -1,15 +1,14 @@
 """Builds whichever runtime files are missing or damaged. It is safe to interrupt and to repeat."""
 
-import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from filelock import FileLock
 
-from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder
+from ssm_local.core.files import atomic_folder, remove_folder, writing
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import Progress
+from ssm_local.core.scratch import clear_scratch
 from ssm_local.install import parts, sources
 from ssm_local.install.build_dictionary import build_dictionary, read_dictionary
 from ssm_local.install.build_encoder import build_encoder
@@ -59,24 +58,21 @@ _ON_REQUEST = {parts.LARGE_GENERATOR: _large_generator}
 
 
 def set_up(wanted: list[parts.Part], progress: Progress) -> None:
-    try:
+    with writing(f"to {data_folder()}"):
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         parts.runtime_folder().mkdir(exist_ok=True)
         progress("Checking the installed files", 0, 0)
         with FileLock(data_folder() / "setup.lock"):
+            clear_scratch(parts.runtime_folder())
             for part in wanted:
                 if not part.is_intact():
                     _build(part, progress)
-    except OSError as error:
-        raise SsmError(f"Cannot write to {data_folder()}: {error.strerror}.") from None
+                for older in {*parts.runtime_folder().glob(f"{part.name}-*")} - {part.folder}:
+                    remove_folder(older)
 
 
 def _build(part: parts.Part, progress: Progress) -> None:
-    for damaged in (part.folder, *parts.runtime_folder().glob(f".{part.name}-*.part")):
-        shutil.rmtree(damaged, ignore_errors=True)
+    remove_folder(part.folder)
     with atomic_folder(part.folder) as scratch:
         (BUILDERS | _ON_REQUEST)[part](scratch, progress)
         parts.seal(scratch)
-    for older in parts.runtime_folder().glob(f"{part.name}-*"):
-        if older != part.folder:
-            shutil.rmtree(older, ignore_errors=True)

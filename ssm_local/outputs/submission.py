@@ -3,13 +3,14 @@
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ssm_local import __version__
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, stand_in, writing
+from ssm_local.core.scratch import scratch_in
 from ssm_local.core.status import Status
 from ssm_local.outputs.cohort import Cohort
 from ssm_local.outputs.consistency import inconsistencies
@@ -26,6 +27,7 @@ from ssm_local.outputs.writers import delimited_field
 from ssm_local.standards.standard import Standard
 
 MANIFEST = "submission.json"
+UNFINISHED = "UNFINISHED.json"  # In the folder while one submission replaces another.
 
 
 @dataclass(frozen=True)
@@ -166,7 +168,6 @@ def write_submission(
     """Write a TSV for each node, and remove those that only an earlier submission in the folder had."""
     if not submission.is_valid:
         raise SsmError("The submission is not valid, so it is not written.")
-    inputs = list(inputs)
     files = {f"{node}.tsv": _tsv(submission, node) for node in submission.records}
     standard = submission.standard
     manifest = {
@@ -177,28 +178,45 @@ def write_submission(
         "complete": complete,
         "records": {f"{node}.tsv": len(records) for node, records in submission.records.items()},
     }
-    earlier = _earlier_files(folder, standard) - files.keys()
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        with ExitStack() as all_or_none:
-            for name, text in ({MANIFEST: json.dumps(manifest, indent=2) + "\n"} | files).items():
-                all_or_none.enter_context(atomic_write(folder / name, inputs)).write_text(
-                    text, "utf-8", newline=""
-                )
-        for stale in (folder / name for name in earlier):
-            if stale.exists() and not any(source and stale.samefile(source) for source in inputs):
-                stale.unlink()
-    except OSError as error:
-        raise SsmError(f"Cannot write {folder}: {error.strerror}.") from None
+    texts = files | {MANIFEST: json.dumps(manifest, indent=2) + "\n"}
+    with writing(folder):
+        if folder.exists():
+            _replace_in(folder, texts, _earlier_files(folder, standard), list(inputs))
+        else:
+            with atomic_folder(folder) as scratch:
+                for name, text in texts.items():
+                    (scratch / name).write_bytes(text.encode())
     return [folder / name for name in files]
 
 
+def _replace_in(folder: Path, texts: dict[str, str], earlier: set[str], inputs: list[Path | None]) -> None:
+    """The folder never holds files of two submissions, and holds a manifest only while one is whole."""
+    old = [name for name in sorted(earlier | texts.keys()) if name != MANIFEST]
+    old = [name for name in old if name in texts or not is_among(folder / name, inputs)]
+    for name in (MANIFEST, *old):
+        check_replaceable(folder / name, inputs)
+    notice = "Writing stopped part-way. Upload nothing from this folder: write the submission again."
+    with scratch_in(folder) as scratch:
+        for name, text in (texts | {UNFINISHED: json.dumps({"notice": notice, "records": old})}).items():
+            stand_in(folder / name, scratch).write_bytes(text.encode())
+            flush(scratch / name)
+        (scratch / UNFINISHED).replace(folder / UNFINISHED)
+        flush(folder)
+        for name in (MANIFEST, *old):
+            (folder / name).unlink(missing_ok=True)
+        for name in texts:  # The manifest is the last.
+            flush(folder)
+            (scratch / name).replace(folder / name)
+        (folder / UNFINISHED).unlink()
+        flush(folder)
+
+
 def _earlier_files(folder: Path, standard: Standard) -> set[str]:
-    try:
-        listed = json.loads((folder / MANIFEST).read_bytes())["records"]
-        return {f"{node}.tsv" for node in standard.schemas} & set(listed)
-    except (OSError, ValueError, KeyError, TypeError):
-        return set()
+    listed: set[str] = set()
+    for name in (MANIFEST, UNFINISHED):
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            listed.update(json.loads((folder / name).read_bytes())["records"])
+    return listed & {f"{node}.tsv" for node in standard.schemas}
 
 
 def _tsv(submission: Submission, node: str) -> str:

@@ -146,26 +146,23 @@ def _write_parquet(table: HarmonizedTable, path: Path, written: Written) -> None
 
 
 def _write_excel(table: HarmonizedTable, path: Path, written: Written) -> None:
-    from tempfile import TemporaryDirectory
-
     from xlsxwriter import Workbook
-    from xlsxwriter.exceptions import XlsxWriterException
+    from xlsxwriter.exceptions import FileCreateError, FileSizeError
 
     if table.rows > _EXCEL_ROWS or len(table.types) > _EXCEL_COLUMNS:
         raise SsmError(
             f"A sheet holds {_EXCEL_ROWS:,} rows of {_EXCEL_COLUMNS:,} columns. Write CSV or Parquet."
         )
-    # Rows wait beside the output, so that no patient's data lands in a shared temporary folder.
-    with TemporaryDirectory(dir=path.parent, prefix=".") as waiting:
-        try:
-            with Workbook(
-                path, {"constant_memory": True, "tmpdir": waiting, "use_zip64": table.rows > 500_000}
-            ) as book:
-                _fill_sheet(
-                    book.add_worksheet("harmonized"), book.add_format({"num_format": "@"}), table, written
-                )
-        except XlsxWriterException as error:
-            raise OSError(str(error)) from None
+    # Rows wait in the scratch folder, so that no patient's data lands in a shared temporary one.
+    options = {"constant_memory": True, "tmpdir": path.parent, "use_zip64": table.rows > 500_000}
+    book = Workbook(path, options)
+    _fill_sheet(book.add_worksheet("harmonized"), book.add_format({"num_format": "@"}), table, written)
+    try:
+        book.close()
+    except FileCreateError as error:
+        raise error.args[0] from None
+    except FileSizeError:
+        raise SsmError("The table is too large for a workbook. Write CSV or Parquet.") from None
 
 
 def _fill_sheet(sheet: Any, as_text: Any, table: HarmonizedTable, written: Written) -> None:

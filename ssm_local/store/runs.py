@@ -1,4 +1,4 @@
-"""Saves a run, and finds it again. Of its cells, only recurring categories are kept."""
+"""Saves a run, and finds it again. None of its cells is kept."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -170,7 +170,6 @@ def _row(run_id: int, profile: Profile, match: ColumnMatch) -> dict[str, object]
         "header": match.key.header,
         "occurrence": match.key.occurrence,
         "kind": profile.kind.value,
-        "categories": json.dumps(profile.recurring_categories),
         "status": match.status.value,
         "confidence": match.confidence,
         "reason": match.reason,

@@ -5,18 +5,25 @@ from sqlite_utils import Database, Migrations
 migrations = Migrations("ssm-local")
 
 
-@migrations(name="001_runs")
-def create_runs(db: Database) -> None:
+@migrations(name="format_1")
+def create_tables(db: Database) -> None:
     db.execute("""
         CREATE TABLE runs (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             created TEXT NOT NULL,
             name TEXT NOT NULL,
             path TEXT,
+            codebook TEXT,
             layout TEXT NOT NULL,
             rows INTEGER NOT NULL,
             standard TEXT NOT NULL,
-            versions TEXT NOT NULL
+            versions TEXT NOT NULL,
+            -- The rest stay null until the run is opened for review.
+            digest TEXT,
+            options TEXT,
+            place TEXT,
+            to_review INTEGER,
+            opened TEXT
         )""")
     db.execute("""
         CREATE TABLE columns (
@@ -25,7 +32,6 @@ def create_runs(db: Database) -> None:
             header TEXT NOT NULL,
             occurrence INTEGER NOT NULL,
             kind TEXT NOT NULL,
-            categories TEXT NOT NULL,
             status TEXT NOT NULL,
             confidence REAL,
             reason TEXT NOT NULL,
@@ -35,17 +41,10 @@ def create_runs(db: Database) -> None:
             llm_selected TEXT,
             PRIMARY KEY (run, position)
         )""")
-
-
-@migrations(name="002_history")
-def create_history(db: Database) -> None:
-    # These stay null until the run is opened for review.
-    for column in ("digest TEXT", "options TEXT", "place TEXT", "to_review INTEGER", "opened TEXT"):
-        db.execute(f"ALTER TABLE runs ADD COLUMN {column}")
     db.execute("""
         CREATE TABLE history (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
-            run INTEGER NOT NULL REFERENCES runs (id),
+            run INTEGER NOT NULL REFERENCES runs (id) ON DELETE CASCADE,
             made TEXT NOT NULL,
             person TEXT NOT NULL,
             action TEXT NOT NULL,
@@ -54,12 +53,9 @@ def create_history(db: Database) -> None:
             traits TEXT
         )""")
     db.execute("CREATE INDEX history_of_run ON history (run)")
-    for change in ("UPDATE", "DELETE"):
+    # An entry never changes, and goes only with its run.
+    for change, when in (("UPDATE", ""), ("DELETE", "WHEN EXISTS (SELECT 1 FROM runs WHERE id = OLD.run)")):
         db.execute(f"""
-            CREATE TRIGGER history_refuses_{change.lower()} BEFORE {change} ON history
+            CREATE TRIGGER history_refuses_{change.lower()} BEFORE {change} ON history {when}
             BEGIN SELECT RAISE(ABORT, 'the history is append-only'); END""")
-
-
-@migrations(name="003_codebook")
-def add_codebook(db: Database) -> None:
-    db.execute("ALTER TABLE runs ADD COLUMN codebook TEXT")
+    db.execute("CREATE TABLE seal (fingerprint TEXT NOT NULL)")  # Of the key: see `key.py`.

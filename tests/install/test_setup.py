@@ -102,8 +102,7 @@ def test_set_up_survives_an_interruption(part):
 
 def test_set_up_rebuilds_only_what_is_damaged_and_clears_what_is_stale(part):
     steps = []
-    for stale in ("tiny-older", ".tiny-older.123.part"):
-        (parts.runtime_folder() / stale).mkdir(parents=True)
+    (parts.runtime_folder() / "tiny-older").mkdir(parents=True)
     set_up([part], silent)
     set_up([part], lambda step, *_: steps.append(step))
     assert "Building" not in steps

@@ -21,22 +21,6 @@ def test_a_run_is_saved_with_its_versions_for_its_owner_alone(installed, example
     assert json.loads(sex["candidates"])[0][0] == "demographic.gender"
 
 
-def test_only_recurring_categories_are_stored(installed, table_file, tmp_path):
-    table = table_file(
-        ("Patient ID", [f"CANARY-{number:04}" for number in range(8)]),
-        ("Surname", ["Canaryson", "Canarywell"]),
-        ("Seen", ["1987-06-05", "1988-06-05"]),
-        ("Remarks", [f"the canary sang a different song on visit {number}" for number in range(40)]),
-        ("Histology", ["Adenocarcinoma"] * 39 + ["Canaryoma"]),
-        rows=40,
-    )
-    match(table, llm="off", db=tmp_path / "runs.db")
-    stored = (tmp_path / "runs.db").read_bytes().lower()
-    assert b"adenocarcinoma" in stored
-    assert b"canary" not in stored
-    assert b"1987" not in stored
-
-
 def test_a_failed_transaction_changes_nothing(tmp_path):
     with pytest.raises(KeyboardInterrupt), transaction(tmp_path / "runs.db") as db:
         db["scratch"].insert({"a": 1})

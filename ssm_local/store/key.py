@@ -1,0 +1,43 @@
+"""The key of the database's sealed text, which is kept in a file beside it."""
+
+import hashlib
+import secrets
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.stored import write_private
+
+_KEY_BYTES = 32
+
+
+def key_file(db: Path) -> Path:
+    db = db.resolve()
+    return db.with_name(f"{db.name}.key")
+
+
+def read_key(db: Database) -> bytes:
+    """The database's own key. One is made only while no decision depends on another."""
+    path = key_file(Path(db.execute("PRAGMA database_list").fetchone()[2]))
+    try:
+        key = path.read_bytes() if path.exists() else b""
+    except OSError as error:
+        raise SsmError(f"Cannot read the key {path}: {error.strerror}.") from None
+    if db.execute("SELECT 1 FROM seal WHERE fingerprint = ?", (_fingerprint(key),)).fetchone():
+        return key
+    if runs := [str(run) for (run,) in db.execute("SELECT DISTINCT run FROM history ORDER BY run")]:
+        raise SsmError(
+            f"{path} {'is not the key of this database' if key else 'is missing'}, and its decisions cannot "
+            "be read without their key. Put that file back, or else erase the runs "
+            f"({', '.join(runs)}) with `ssm-local forget`."
+        )
+    if len(key) != _KEY_BYTES:
+        write_private(path, key := secrets.token_bytes(_KEY_BYTES))
+    db.execute("DELETE FROM seal")
+    db.execute("INSERT INTO seal VALUES (?)", (_fingerprint(key),))
+    return key
+
+
+def _fingerprint(key: bytes) -> str:
+    return hashlib.sha256(key).hexdigest()[:16]
