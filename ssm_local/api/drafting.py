@@ -70,7 +70,7 @@ class Drafter:
         self._review = review
         planner = planner_for(review.run.table, review.run.target)
         planner.cells.remember(review.run.profiles)
-        self._planner = with_memory(planner, review.memory, review.seal, review.digest)
+        self._planner = with_memory(planner, review.memory, review.digest)
         self._build, self._sheets, self._lock = MappingBuilder(self._planner, review.seal), Sheets(), Lock()
         self._last: tuple[int, Draft] | None = None
         self._pooled: dict[int, Plan] = {}
@@ -140,8 +140,9 @@ class Drafter:
             return ""
         if export in (MAPPING, SSSOM, BDI_KIT):
             plan = self.plan(snapshot, progress)
+            verdict = check([plan], progress=progress).verdict
             export_mapping(plan, path)
-            return check([plan], progress=progress).verdict
+            return verdict
         result = check(
             self._plans(snapshot, progress), None if export == TABLE else snapshot.project, progress
         )

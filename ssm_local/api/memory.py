@@ -23,6 +23,7 @@ from ssm_local.standards.standard import Variable
 from ssm_local.store.database import transaction
 from ssm_local.store.decision import Action, Entry
 from ssm_local.store.history import append_action, read_history
+from ssm_local.store.key import read_key
 from ssm_local.store.runs import has_decisions, read_digests, read_standard_ids
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.profile import Profile
@@ -37,7 +38,7 @@ def read_memory(database: Database, standard_id: str = GDC, without_run: int | N
     """The decisions made against one standard. Another's mean nothing to it, even under the same names."""
     standards = read_standard_ids(database)
     entries = (entry for entry in read_history(database) if standards[entry.run] == standard_id)
-    return Memory(entries, read_digests(database), without_run)
+    return Memory(Seal(read_key(database)), entries, read_digests(database), without_run)
 
 
 def _latest(database: Database) -> list[Precedent]:
@@ -104,9 +105,9 @@ def remembering(planner: Planner, db: Path | None = None, standard_id: str = GDC
     with transaction(db) as database:
         if not has_decisions(database):
             return planner
-        memory, seal = read_memory(database, standard_id), Seal.beside(db)
+        memory = read_memory(database, standard_id)
     path = planner.cells.table.path
-    return with_memory(planner, memory, seal, digest_of(path) if path else None)
+    return with_memory(planner, memory, digest_of(path) if path else None)
 
 
 def digest_of(path: Path) -> str:
@@ -116,9 +117,9 @@ def digest_of(path: Path) -> str:
     return sha256(path)
 
 
-def with_memory(planner: Planner, memory: Memory, seal: Seal, digest: str | None) -> Planner:
+def with_memory(planner: Planner, memory: Memory, digest: str | None) -> Planner:
     """It also keeps each proposal, so that a mapping can be built again after every decision."""
     from ssm_local.review.values import Recall
 
-    proposals = Recall(memory, seal, digest).around(planner.propose_values)
+    proposals = Recall(memory, digest).around(planner.propose_values)
     return replace(planner, propose_values=proposals)

@@ -13,7 +13,7 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.arrays import Floats, Mask
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.feed import Feed, Rank, Values
-from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
+from ssm_local.outputs.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.outputs.mapping import IndexDate, Link
 from ssm_local.outputs.roles import DAYS_TO_INDEX
 from ssm_local.standards.standard import Variable
@@ -68,7 +68,7 @@ def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, li
     applies = rows_applied(link, cells)
     findings = list(_trace(link, cells, alike, applies))
     if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
-        message = f"not written here, but only where {' and '.join(map(str, link.when))}"
+        message = f"not written here, but only where {conditions_of(link)}"
         findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
     return feed.emptied(~applies), findings
 

@@ -1,7 +1,7 @@
 """What harmonizing has to tell a person, each item pointing at its cause."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,8 +9,10 @@ import numpy as np
 
 from ssm_local.outputs.arrays import Mask
 from ssm_local.outputs.mapping import Link
+from ssm_local.standards.public import is_public, public_among
 from ssm_local.tables.table import ColumnKey
 
+NOT_SHOWN = "(not shown)"
 _ROWS_KEPT = 1000
 _ROWS_SHOWN = 5
 
@@ -67,8 +69,11 @@ class Finding:
     target: str = ""  # `node.name`, or a node.
     group: str = ""
     rows: Rows = NO_ROWS
-    cells: tuple[str, ...] = ()  # Given only where they are categories, which identify nobody.
+    cells: tuple[str, ...] = ()  # Of those given, it keeps the public ones.
     table: str = ""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "cells", tuple(public_among(self.cells)))
 
     def to_json(self) -> dict[str, object]:
         rows = {"count": self.rows.total, "rows": self.rows.first}
@@ -82,6 +87,14 @@ class Finding:
 
 def about(link: Link, severity: Severity, topic: Topic, message: str, fix: str = "") -> Finding:
     return Finding(severity, topic, message, fix, (link.column,), link.target, link.group)
+
+
+def conditions_of(link: Link) -> str:
+    """The link's conditions in words, with no cell that is not public."""
+    return " and ".join(
+        str(replace(when, cells=tuple(cell if is_public(cell) else NOT_SHOWN for cell in when.cells)))
+        for when in link.when
+    )
 
 
 def has(findings: Iterable[Finding], severity: Severity) -> bool:

@@ -12,9 +12,11 @@ from ssm_local.outputs import roles
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.groups import grouped
 from ssm_local.outputs.mapping import CASE_ID, FOLLOWS, CaseKey, IndexDate, Link, Mapping, NoMatch, Site
+from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
+from ssm_local.values.convert import Outcome, convert
 from ssm_local.values.derive import derived_targets, suggest_site
 from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import takes_dates, unit_choices
@@ -43,6 +45,17 @@ def links_from(matches: Iterable[ColumnMatch]) -> list[Link | NoMatch]:
         else NoMatch(match.key, match.decided_by)
         for match in matches
     ]
+
+
+def _without_private_cells(values: ValueMap, variable: Variable) -> ValueMap:
+    """A column in review may hold anything. Cells that stay unsettled when unlisted need not be listed."""
+    public = set(public_among([cell.raw for cell in values.cells]))
+    doubted = [cell.raw for cell in values.cells if cell.status == Status.REVIEW and cell.raw not in public]
+    unlisted = convert(doubted, replace(values, cells=(), status=Status.MATCHED), variable)
+    left_out = {
+        raw for raw, result in zip(doubted, unlisted, strict=True) if result.outcome == Outcome.UNSETTLED
+    }
+    return replace(values, cells=tuple(cell for cell in values.cells if cell.raw not in left_out))
 
 
 @dataclass(frozen=True)
@@ -99,6 +112,8 @@ class Planner:
         if link.status != Status.MATCHED and variable.values and not profile.complete:
             return link  # Probably free text, which must not be copied into a mapping file.
         proposed = self.propose_values(profile, self.cells.counts(link.column), variable, mapping.site)
+        if link.status != Status.MATCHED:
+            proposed = _without_private_cells(proposed, variable)
         old = link.values
         permitted = {None, *(value.value for value in variable.values)}
         kept = [  # What a model settled for another target is proposed again.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from importlib.resources import files
 
@@ -10,13 +10,16 @@ import numpy as np
 
 from ssm_local import __version__
 from ssm_local.core.files import sha256
+from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import printable
 from ssm_local.outputs.cohort import Cohort
 from ssm_local.outputs.converting import cells_can_be_shown, rows_applied
 from ssm_local.outputs.feed import Rank
-from ssm_local.outputs.findings import Finding, Severity
-from ssm_local.outputs.mapping import Link
+from ssm_local.outputs.findings import NOT_SHOWN, Finding, Severity, conditions_of
+from ssm_local.outputs.mapping import Constant, Link
 from ssm_local.outputs.submission import Submission, snapshot_notice
+from ssm_local.standards.public import is_public, public_among
+from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.values.value_map import CellMapping
 
 
@@ -38,6 +41,7 @@ def report_html(
     )
     environment.filters["text"] = lambda value: printable(str(value))
     environment.filters["count"] = "{:,}".format
+    environment.filters["conditions"] = conditions_of
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     standard = cohorts[0].standard
     return template.render(
@@ -66,7 +70,14 @@ def _cohort_view(cohort: Cohort) -> dict[str, object]:
         "used": len(used),
         "mapping": mapping,
         "links": links,
+        "constants": [_constant_view(constant, cohort.standard) for constant in mapping.constants],
     }
+
+
+def _constant_view(constant: Constant, standard: Standard) -> Constant:
+    variable = standard.find(constant.target)
+    is_free_text = not variable or variable.type == ValueType.TEXT
+    return replace(constant, value=NOT_SHOWN) if is_free_text and not is_public(constant.value) else constant
 
 
 def _link_view(link: Link, cohort: Cohort) -> _LinkView:
@@ -78,6 +89,20 @@ def _link_view(link: Link, cohort: Cohort) -> _LinkView:
     tally = np.bincount(column.codes[rows_applied(link, cohort.cells)], minlength=len(column.distinct))
     counts = dict(zip(column.distinct.to_pylist(), tally.tolist(), strict=True))
     met = [(cell, counts[cell.raw]) for cell in link.values.cells if counts.get(cell.raw)]
-    if cells_can_be_shown(cohort.cells, link.column):
-        return _LinkView(link, written, sorted(met, key=lambda pair: (-pair[1], pair[0].raw)), Counter())
-    return _LinkView(link, written, [], Counter(cell.decided_by.value for cell, _ in met))
+    variable = cohort.standard.find(link.target)
+    if not variable or not cells_can_be_shown(cohort.cells, link.column):
+        return _LinkView(link, written, [], Counter(cell.decided_by.value for cell, _ in met))
+    shown = {*public_among([cell.raw for cell, _ in met]), *(value.value for value in variable.values)}
+    met.sort(key=lambda pair: (-pair[1], pair[0].raw))
+    return _LinkView(
+        link, written, [(_cell_view(cell, shown, variable), rows) for cell, rows in met], Counter()
+    )
+
+
+def _cell_view(cell: CellMapping, shown: set[str], variable: Variable) -> CellMapping:
+    """A cell that the machine has matched to a permissible value is a spelling of that value."""
+    if cell.raw in shown or (
+        variable.values and (cell.status, cell.decided_by) == (Status.MATCHED, DecidedBy.MODEL)
+    ):
+        return cell
+    return replace(cell, raw=NOT_SHOWN, value=cell.value if variable.values or not cell.value else NOT_SHOWN)

@@ -36,7 +36,7 @@ class Columns:
         self.machine = list(machine)
         self.profiles = profiles
         self.positions = {match.key: position for position, match in enumerate(machine)}
-        self.traits = list(map(traits_of, profiles, machine))
+        self.traits = [traits_of(*column, memory.seal) for column in zip(profiles, machine, strict=True)]
         self._standard, self._memory, self._history = standard, memory, history or History()
         self._knows_cells = knows_cells
         self._suggested = Counter(traits.suggested for traits in self.traits)
@@ -54,7 +54,8 @@ class Columns:
     def revise(self, match: ColumnMatch) -> None:
         """Take the machine's second thoughts. They never outweigh a decision."""
         position = self.positions[match.key]
-        self.machine[position], self.traits[position] = match, traits_of(self.profiles[position], match)
+        self.machine[position] = match
+        self.traits[position] = traits_of(self.profiles[position], match, self._memory.seal)
         self._lessons[position] = self._lesson(position)
         self._update(position)
 
@@ -171,8 +172,8 @@ class Columns:
         variable = self._standard().find(target) if target else None
         if target and not variable:
             return "the standard no longer has that variable"
-        same_cells = precedent.traits[:3] == traits[:3]
-        if same_cells and (is_own or traits.categories):
+        same_cells = precedent.traits._replace(suggested=traits.suggested) == traits
+        if same_cells and (is_own or traits.categories or traits.hashes):
             return ""
         if not is_own and _NAMELESS.fullmatch(known_as(precedent.column).header):
             return "the header does not tell that this is the same column"
@@ -185,7 +186,8 @@ class Columns:
             and recoded(precedent.traits, self.profiles[position], variable)
         ):
             return ""
-        return contradiction(precedent.traits, self.profiles[position], variable, self._knows_cells)
+        profile = self.profiles[position]
+        return contradiction(precedent.traits, profile, variable, self._knows_cells, self._memory.seal)
 
 
 def _settled(match: ColumnMatch, precedent: Precedent, decided_by: DecidedBy) -> ColumnMatch:

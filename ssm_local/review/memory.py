@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ssm_local.core.text import letters
 from ssm_local.review.history import History
 from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.store.sealing import Seal
 from ssm_local.tables.table import ColumnKey
 
 REMEMBERED_TOPICS = (Topic.COLUMN, Topic.CELL, Topic.UNIT)
@@ -44,12 +45,13 @@ def known_as(column: ColumnKey) -> ColumnKey:
 class Memory:
     def __init__(
         self,
+        seal: Seal,
         entries: Iterable[Entry] = (),
         digests: Mapping[int, str | None] | None = None,
         without_run: int | None = None,
     ) -> None:
         """`entries` is the history of every run, and `digests` has the digest of each run's file."""
-        self.digests = digests or {}
+        self.seal, self.digests = seal, digests or {}
         self.precedents = [found for found in _unforgotten(entries) if found.entry.run != without_run]
         self._by_subject: dict[tuple[object, ...], list[Precedent]] = defaultdict(list)
         self._cells: dict[str, dict[str, list[Precedent]]] = defaultdict(dict)

@@ -132,7 +132,10 @@ def _share_words(one: set[str], other: set[str]) -> bool:
 
 def _share_categories(one: Traits, other: Traits) -> bool:
     """Yes and no are shared by too many columns to count."""
-    ours, theirs = ({*map(letters, traits.categories)} - {"yes", "no", "y", "n"} for traits in (one, other))
+    ours, theirs = (
+        {*map(letters, traits.categories), *traits.hashes} - {"yes", "no", "y", "n"}
+        for traits in (one, other)
+    )
     return 2 * len(ours & theirs) > max(len(ours), len(theirs))
 
 

@@ -5,8 +5,10 @@ from collections.abc import Callable, Iterable
 
 from ssm_local.core.text import letters
 from ssm_local.matching.result import ColumnMatch
+from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Traits
+from ssm_local.store.sealing import Seal
 from ssm_local.tables.profile import Kind, Profile
 from ssm_local.values.absence import absence
 
@@ -27,9 +29,12 @@ _FAMILIES = {
 }
 
 
-def traits_of(profile: Profile, match: ColumnMatch) -> Traits:
+def traits_of(profile: Profile, match: ColumnMatch, seal: Seal) -> Traits:
     suggested = match.retrieved or (match.candidates[0].target if match.candidates else "")
-    return Traits(profile.kind, tuple(profile.recurring_categories[:_KEPT]), _magnitude(profile), suggested)
+    recurring = profile.recurring_categories[:_KEPT]
+    public = tuple(public_among(recurring))
+    hashes = tuple(seal.of(_plain(cell)) for cell in recurring if cell not in public)
+    return Traits(profile.kind, public, hashes, _magnitude(profile), suggested)
 
 
 def same_family(one: Kind, other: Kind) -> bool:
@@ -43,7 +48,9 @@ def recoded(then: Traits, profile: Profile, variable: Variable) -> bool:
     return bool(variable.values) and kinds and magnitude == 1 and profile.distinct <= _MOST_CODES
 
 
-def contradiction(then: Traits, profile: Profile, variable: Variable | None, knows_cells: KnowsCells) -> str:
+def contradiction(
+    then: Traits, profile: Profile, variable: Variable | None, knows_cells: KnowsCells, seal: Seal
+) -> str:
     """How the cells speak against a decision for `variable`, or for no match. Empty if they do not."""
     if not same_family(then.kind, profile.kind):
         return f"its cells were of the kind {then.kind}, and these are of the kind {profile.kind}"
@@ -53,7 +60,8 @@ def contradiction(then: Traits, profile: Profile, variable: Variable | None, kno
         if abs(magnitude - then.magnitude) >= (1 if outgrew_codes else 2):
             return "its numbers were of another size"
     permissible = [value.value for value in variable.values] if variable else []
-    if not then.categories or (variable and not permissible) or _fit(profile, then.categories, permissible):
+    had_categories = then.categories or then.hashes
+    if not had_categories or (variable and not permissible) or _fit(profile, then, permissible, seal):
         return ""
     return "" if variable and knows_cells(profile, variable) else "its cells were different ones"
 
@@ -64,11 +72,15 @@ def _magnitude(profile: Profile) -> int | None:
     return math.floor(math.log10(max(abs(profile.numbers.median), 1))) + 1
 
 
-def _fit(profile: Profile, categories: Iterable[str], permissible: Iterable[str]) -> bool:
+def _fit(profile: Profile, then: Traits, permissible: Iterable[str], seal: Seal) -> bool:
     """Whether enough cells are, hold or abbreviate a known one."""
     cells = [(_plain(cell), rows) for cell, rows in profile.frequent[:_KEPT] if not absence(cell)]
-    known = dict.fromkeys(map(_plain, (*categories, *permissible)))
-    fitting = sum(rows for cell, rows in cells if cell in known or any(_akin(cell, other) for other in known))
+    known = dict.fromkeys(map(_plain, (*then.categories, *permissible)))
+    fitting = sum(
+        rows
+        for cell, rows in cells
+        if cell in known or seal.of(cell) in then.hashes or any(_akin(cell, other) for other in known)
+    )
     return fitting >= LEAST_FITTING * sum(rows for _, rows in cells)
 
 

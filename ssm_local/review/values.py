@@ -36,9 +36,9 @@ def with_unit(values: ValueMap, answer: str, decided_by: DecidedBy = DecidedBy.P
 class Recall:
     """Applies what other runs decided. Only what means the same in every cohort is taken unasked."""
 
-    def __init__(self, memory: Memory, seal: Seal, digest: str | None) -> None:
+    def __init__(self, memory: Memory, digest: str | None) -> None:
         """`digest` is that of the file in hand: a run on the very same file is of the same cohort."""
-        self._memory, self._seal, self._digest = memory, seal, digest
+        self._memory, self._digest = memory, digest
 
     def around(self, propose: ProposeValues) -> ProposeValues:
         kept: dict[object, ValueMap] = {}
@@ -63,7 +63,7 @@ class Recall:
             return values
         mappings = {mapping.raw: mapping for mapping in values.cells}
         for cell in {*cells, *mappings}:
-            precedents = known.get(self._seal.of(cell))
+            precedents = known.get(self._memory.seal.of(cell))
             if precedents and (found := self._cell(cell, mappings.get(cell), precedents, column, variable)):
                 mappings[cell] = found
         return replace(values, cells=_in_order(values, mappings))

@@ -3,6 +3,7 @@
 from ssm_local.core.text import letters
 from ssm_local.standards.assemble import Format, Reading
 from ssm_local.standards.documents import text
+from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 from ssm_local.tables.profile import RECURS_FROM, Kind, Numbers, Profile
 from ssm_local.tables.profiling import profile_table
@@ -23,14 +24,21 @@ def read_data_table(table: Table, node: str = "") -> Reading:
         reading.notes.append("Read as data. If it is a dictionary, head its column of names `variable`.")
     if unnamed := len(table.columns) - len(profiles):
         reading.notes.append(f"Columns with no header were set aside: {unnamed:,}.")
+    if withheld := sum(profile.recurring_categories != _categories(profile) for profile in profiles):
+        reading.notes.append(f"Columns whose categories may be names, and were not kept: {withheld:,}.")
     return reading
+
+
+def _categories(profile: Profile) -> list[str]:
+    recurring = profile.recurring_categories
+    return recurring if public_among(recurring) else []
 
 
 def _variable(node: str, profile: Profile) -> Variable:
     column = profile.column
     label, *about = [text(label) for label in column.labels] or [""]
     labelled = tuple(PermissibleValue(text(c), label=text(said)) for c, said in column.value_labels.items())
-    recurring = _spellings(profile.recurring_categories)
+    recurring = _spellings(_categories(profile))
     answers = [cell for cell in _recurring(profile.markers) if recurring and _is_answer(cell)]
     seen = tuple(map(PermissibleValue, recurring + _spellings(answers)))
     # Where most categories are too rare to keep, the rest are examples, not the only values allowed.
@@ -83,4 +91,5 @@ def _summary(numbers: Numbers, *, is_whole: bool) -> list[str]:
         numbers.mean + numbers.deviation,
     )
     within = [number for number in around if numbers.minimum < number < numbers.maximum]
-    return list(dict.fromkeys(f"{n:.0f}" if is_whole or abs(n) >= 100 else f"{n:.3g}" for n in within))
+    rounded = [float(f"{number:.4g}") for number in within]  # The median of record numbers is one of them.
+    return list(dict.fromkeys(f"{n:.0f}" if is_whole or abs(n) >= 100 else f"{n:.3g}" for n in rounded))

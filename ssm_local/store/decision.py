@@ -43,7 +43,7 @@ class Decision(NamedTuple):
     column: ColumnKey | None = None
     target: str = ""
     item: str = ""  # Of a decision about a cell, once it is sealed: the cell's keyed hash.
-    cell: str = ""  # Once it is sealed: empty, unless the cell is a recurring category.
+    cell: str = ""  # Once it is sealed: empty, unless the cell is a recurring, public category.
     other: ColumnKey | None = None
 
     @property
@@ -56,7 +56,8 @@ class Traits(NamedTuple):
     """What a column was like when it was decided."""
 
     kind: Kind
-    categories: tuple[str, ...]  # Recurring ones alone.
+    categories: tuple[str, ...]  # The recurring ones that are public,
+    hashes: tuple[str, ...]  # and the keyed hashes of the other recurring ones.
     magnitude: int | None  # The number of digits of the median.
     suggested: str  # The machine's first candidate.
 

@@ -2,15 +2,19 @@
 
 import getpass
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from sqlite_utils import Database
 
 from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.store.key import read_key
 from ssm_local.store.runs import now
+from ssm_local.store.sealing import Seal
 from ssm_local.tables.profile import Kind
 from ssm_local.tables.table import ColumnKey
+
+_ENCRYPTED = (Topic.NOTE, Topic.CONSTANT, Topic.CELL)  # Their answers may be typed, or drawn from a cell.
 
 
 def append_decisions(db: Database, run: int, sealed: Iterable[tuple[Decision, Traits | None]]) -> list[Entry]:
@@ -30,12 +34,15 @@ def append_action(db: Database, run: int, action: Action, step: int) -> Entry:
     return entry
 
 
-def read_history(db: Database, run: int | None = None) -> list[Entry]:
-    """Oldest first."""
-    where, values = ("", ()) if run is None else ("WHERE run = ?", (run,))
-    rows = db.execute(f"SELECT {', '.join(Entry._fields)} FROM history {where} ORDER BY id", values)
+def read_history(db: Database, run: int | None = None, after: int = 0) -> list[Entry]:
+    """The entries with an id above `after`, oldest first."""
+    where, values = ("", (after,)) if run is None else ("AND run = ?", (after, run))
+    rows = db.execute(
+        f"SELECT {', '.join(Entry._fields)} FROM history WHERE id > ? {where} ORDER BY id", values
+    )
+    seal = Seal(read_key(db))
     return [
-        Entry(number, of_run, made, person, Action(action), step, _decision(decision), _traits(traits))
+        Entry(number, of_run, made, person, Action(action), step, _decision(decision, seal), _traits(traits))
         for number, of_run, made, person, action, step, decision, traits in rows
     ]
 
@@ -45,30 +52,41 @@ def _next_id(db: Database) -> int:
 
 
 def _insert(db: Database, entries: Iterable[Entry]) -> None:
+    seal = Seal(read_key(db))
     db.conn.executemany(
         f"INSERT INTO history ({', '.join(Entry._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        [(*entry[:-2], _json(entry.decision), _json(entry.traits)) for entry in entries],
+        [
+            (*entry[:-2], _json(_answered(entry.decision, seal.encrypted)), _json(entry.traits))
+            for entry in entries
+        ],
     )
+
+
+def _answered(decision: Decision | None, cipher: Callable[[str], str]) -> Decision | None:
+    if decision and decision.answer and decision.topic in _ENCRYPTED:
+        return decision._replace(answer=cipher(decision.answer))
+    return decision
 
 
 def _json(fields: Decision | Traits | None) -> str | None:
     return json.dumps(fields._asdict()) if fields else None
 
 
-def _decision(text: str | None) -> Decision | None:
+def _decision(text: str | None, seal: Seal) -> Decision | None:
     if not text:
         return None
     fields: dict[str, Any] = json.loads(text)
     for name in ("column", "other"):
         fields[name] = fields[name] and ColumnKey(*fields[name])
-    return Decision(Topic(fields.pop("topic")), **fields)
+    return _answered(Decision(Topic(fields.pop("topic")), **fields), seal.decrypted)
 
 
 def _traits(text: str | None) -> Traits | None:
     if not text:
         return None
     fields = json.loads(text)
-    return Traits(**fields | {"kind": Kind(fields["kind"]), "categories": tuple(fields["categories"])})
+    cells = {name: tuple(fields[name]) for name in ("categories", "hashes")}
+    return Traits(**fields | cells | {"kind": Kind(fields["kind"])})
 
 
 def _person() -> str:

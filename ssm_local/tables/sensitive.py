@@ -56,7 +56,7 @@ _THING_HEADER = re.compile(
     r"|procedure|country|brand|generic|column|variable|field|sample|specimen|group|type|lab|program"
 )
 _FULL_NAME = re.compile(r"[^\W\d_][^\d\s,]*,?( [^\W\d_][^\d\s,]*){1,3}")
-_GIVEN_NAMES = frozenset(
+GIVEN_NAMES = frozenset(
     re.findall(
         r"\w+",
         """adam ahmed alan albert alex alexander ali alice amanda amy ana andrea andrew angela ann anna anne
@@ -107,4 +107,4 @@ def _holds_names(header: str, cells: Sequence[str]) -> bool:
         return False
     if _PERSON_HEADER.search(header) and not _THING_HEADER.search(header):
         return True
-    return sum(not _GIVEN_NAMES.isdisjoint(words(name)) for name in full_names) > 0.15 * len(cells)
+    return sum(not GIVEN_NAMES.isdisjoint(words(name)) for name in full_names) > 0.15 * len(cells)

@@ -22,10 +22,10 @@ def test_the_report_tells_coverage_deciders_and_versions_and_no_patient(installe
 
 
 def test_users_text_stays_text(run, tmp_path):
-    table = "id,<b>sex</b>\n" + "".join(f"P{row},<img src=x>\n" for row in range(3))
+    table = "id,<b>sex</b>\n" + "".join(f"P{row},<a b=x>\n" for row in range(3))
     run(table, "links: [{column: <b>sex</b>, target: gender}]", report=tmp_path / "r.html")
     page = (tmp_path / "r.html").read_text()
-    assert "&lt;img src=x&gt;" in page and "<img" not in page and "<b>" not in page
+    assert "&lt;a b=x&gt;" in page and "<a " not in page and "<b>" not in page
 
 
 def test_free_text_is_counted_and_not_shown(run, tmp_path):

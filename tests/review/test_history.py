@@ -79,12 +79,12 @@ def test_a_persons_choice_carries_no_score_of_the_machines(opened):
 
 
 def test_only_recurring_categories_are_stored_and_other_cells_are_found_again(opened, db):
-    table = COHORT | {"Sex": ["Fem"] * 11 + ["Canarywell"], "Weight": ["70"] * 11 + ["98765"]}
+    table = COHORT | {"Sex": ["Mujer"] * 11 + ["Canarywell"], "Weight": ["70"] * 11 + ["98765"]}
     review = opened(table)
     review.decide(column(header, match_of(review, header).target) for header in table)
     review.decide(
         [
-            cell("Sex", GENDER, "Fem", "female"),
+            cell("Sex", GENDER, "Mujer", "female"),
             cell("Sex", GENDER, "Canarywell", "unknown"),
             cell("Weight", WEIGHT, "98765", "98765"),
             Decision(
@@ -98,7 +98,7 @@ def test_only_recurring_categories_are_stored_and_other_cells_are_found_again(op
         ]
     )
     stored = db.read_bytes().lower()
-    assert b"fem" in stored
+    assert b"mujer" in stored
     assert not any(secret in stored for secret in (b"canary", b"98765", b"2019-03"))
     assert stat.S_IMODE(db.with_name("runs.db.key").stat().st_mode) == 0o600
     again = opened(table)

@@ -79,7 +79,7 @@ def test_only_a_better_model_is_used_and_the_user_can_go_back(ward, scored):
 
 
 def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_path, monkeypatch):
-    table = table_file(("Augenfarbe", ["blau", "braun"]), ("Zimmer", ["Ost", "West"]))
+    table = table_file(("Augenfarbe", ["green", "brown"]), ("Zimmer", ["Qorvath", "Zelnix"]))
     review = open_review(table, db=tmp_path / "runs.db", standard=ward)
     eyes, room = (column.key for column in review.columns.machine)
     review.decide([Decision(Topic.COLUMN, "eye_colour", eyes), Decision(Topic.COLUMN, None, room)])
@@ -89,8 +89,8 @@ def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_
     )
     scored(5, 5)
     learnt = {line.header: (line.variable, set(line.cells)) for line in seen}
-    assert learnt["Augenfarbe"] == ("eye_colour", {"blau", "braun"})
-    assert learnt["Zimmer"] == (NONE, {"Ost", "West"})
+    assert learnt["Augenfarbe"] == ("eye_colour", {"green", "brown"})
+    assert learnt["Zimmer"] == (NONE, set())
     assert not any(line.held_back for line in seen)
 
 
