@@ -16,11 +16,12 @@ from ssm_local.core.files import StrPath, atomic_write
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts
 from ssm_local.outputs import exchange, writers
-from ssm_local.outputs.choices import Choices, columns_paired
+from ssm_local.outputs.choices import Choices
 from ssm_local.outputs.cohort import Cohort, apply_mapping
 from ssm_local.outputs.consistency import CHECKS
 from ssm_local.outputs.findings import Finding, Severity, Topic, has
 from ssm_local.outputs.harmonized import HarmonizedTable, formula_findings, lay_out
+from ssm_local.outputs.headers import Headers
 from ssm_local.outputs.mapping import Mapping
 from ssm_local.outputs.mapping_file import mapping_text
 from ssm_local.outputs.pooling import (
@@ -276,9 +277,10 @@ def _shared(
     given = read_given(mapping)
     if given is None or isinstance(given, Mapping):
         return [given] * len(sources)
-    keys = [[column.key for column in read_table(source, options).columns] for source in sources]
-    own = [[pair for pair in given if columns_paired(pair, columns)] for columns in keys]
+    headers = [Headers(column.key for column in read_table(source, options).columns) for source in sources]
+    own = [[pair for pair in given if each.find(pair.source, pair.occurrence)] for each in headers]
+    named = {pair for pairs in own for pair in pairs}
     for pair in given:
-        if not any(pair in pairs for pairs in own):
+        if pair not in named:
             raise SsmError(f"No table has the column {pair.source!r}.")
     return list(own)

@@ -14,8 +14,9 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.choices import Choices, after_proposals, before_proposals, columns_in, columns_paired
+from ssm_local.outputs.choices import Choices, after_proposals, before_proposals
 from ssm_local.outputs.exchange import read_pairs
+from ssm_local.outputs.headers import Headers
 from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair, Site
 from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping
 from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, links_from
@@ -196,11 +197,11 @@ def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: P
         variable = standard.find(target)
         return variable.id if variable else target
 
-    unknown = mapping.unknown_among(planner.cells.columns)
+    unknown = Headers(mapping.unknown_among(planner.cells.columns))
 
     def in_table(column: ColumnKey) -> ColumnKey:
         """A header may have changed its case or its surrounding spaces."""
-        alike = [] if column in planner.cells.columns else columns_paired(Pair(str(column), ""), unknown)
+        alike = [] if column in planner.cells.columns else unknown.find(str(column))
         return alike[0] if len(alike) == 1 else column
 
     mapping = mapping.with_columns(in_table)
@@ -224,7 +225,8 @@ def _with_pairs(
     planner: Planner, mapping: Mapping, pairs: Sequence[Pair], derive: bool, progress: Progress
 ) -> Mapping:
     cells = planner.cells
-    paired = [(key, pair) for pair in pairs for key in columns_in(cells, pair)]
+    headers = Headers(cells.columns, cells.table.name)
+    paired = [(key, pair) for pair in pairs for key in headers.require(pair.source, pair.occurrence)]
     unmatched = [NoMatch(key) for key, pair in paired if not pair.target]
     links = [
         Link(key, pair.target)

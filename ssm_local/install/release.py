@@ -11,10 +11,10 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install.fetch import fetch_url
 from ssm_local.standards.assemble import content_hash
-from ssm_local.standards.documents import MOST_BYTES, SUFFIXES, Documents, entries
+from ssm_local.standards.documents import SUFFIXES, Documents, entries
+from ssm_local.standards.files import MOST_BYTES, files_in
 from ssm_local.standards.gdc import links, read_gdc
 from ssm_local.standards.json_schema import gen3_nodes
-from ssm_local.standards.read import files_in
 
 API = "https://api.gdc.cancer.gov"
 _EVERY_NODE = "/v0/submission/_dictionary/_all"

@@ -1,14 +1,12 @@
 """A person's answers to a mapping's open questions, given without editing a file."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.graph import ancestors, is_nullable, not_reported
-from ssm_local.outputs.mapping import PRIMARY_SITE, CaseKey, Constant, Link, Mapping, Pair, Site
+from ssm_local.outputs.headers import Headers
+from ssm_local.outputs.mapping import PRIMARY_SITE, CaseKey, Constant, Link, Mapping, Site
 from ssm_local.outputs.planner import Planner
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
@@ -33,20 +31,6 @@ class Choices:
     create_parents: bool = False
     accepted: tuple[str, ...] = ()
     not_reported: bool = False  # Say so in each required variable that has no value.
-
-
-def columns_paired(pair: Pair, keys: Collection[ColumnKey]) -> list[ColumnKey]:
-    """The columns that a pair names: by header, as `header (2)` for a repeated one, or else case aside."""
-    spelt = [key for key in keys if pair.source in (key.header, str(key), spreadsheet_safe(key.header))]
-    loosely = [key for key in keys if str(key).strip().casefold() == pair.source.strip().casefold()]
-    found = spelt or (loosely if len(loosely) == 1 else [])
-    return [key for key in found if pair.occurrence in (None, key.occurrence)]
-
-
-def columns_in(cells: Cells, pair: Pair) -> list[ColumnKey]:
-    if found := columns_paired(pair, cells.columns):
-        return found
-    raise SsmError(f"{cells.table.name} has no column {pair.source!r}.")
 
 
 def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Mapping:
@@ -105,7 +89,7 @@ def with_not_reported(mapping: Mapping, standard: Standard) -> Mapping:
 
 
 def _column(header: str, planner: Planner) -> ColumnKey:
-    return columns_in(planner.cells, Pair(header, ""))[0]
+    return Headers(planner.cells.columns, planner.cells.table.name).require(header)[0]
 
 
 def _answered(link: Link, choices: Choices) -> Link:

@@ -1,6 +1,7 @@
 """A mapping in the formats that other tools read: `source,target` pairs, SSSOM and bdi-kit's CSV."""
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -8,14 +9,18 @@ from urllib.parse import quote
 from ssm_local import __version__
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.core.text import letters, spreadsheet_safe
 from ssm_local.outputs.mapping import CASE_ID, Link, Mapping, Pair
 from ssm_local.outputs.writers import delimited_field
 from ssm_local.outputs.yaml_fields import dump
+from ssm_local.standards.documents import text
+from ssm_local.standards.rows import rows_of
 from ssm_local.standards.standard import Standard
+from ssm_local.tables.cells import is_missing
 from ssm_local.tables.read import read_table
 from ssm_local.values.value_map import CellMapping
 
-_PAIR_COLUMNS = ("source", "target", "occurrence", "suggestion")
+_OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 _SSSOM_COLUMNS = (
     "subject_id", "subject_label", "predicate_id", "object_id", "object_label", "mapping_justification",
     "confidence", "comment",
@@ -26,24 +31,31 @@ _BDI_KIT_COLUMNS = ("source_attribute", "target_attribute", "source_value", "tar
 def read_pairs(path: Path) -> tuple[Pair, ...]:
     """The lines of a `source,target` file, which may be one that `ssm-local match` wrote."""
     table = read_table(path)
-    found = {column.key.header.strip().lower(): column.position for column in table.columns}
-    if not {"source", "target"} <= found.keys():
+    headers = [letters(column.key.header) for column in table.columns]
+    if any(headers.count(name) != 1 for name in ("source", "target")):
         raise SsmError(
-            f"{path.name} needs the columns source and target. A full mapping's name ends in .yaml."
+            f"{path.name} needs the columns source and target, once each. "
+            "A full mapping's name ends in .yaml. SSSOM and bdi-kit files are written, but not read."
         )
-    names = [name for name in _PAIR_COLUMNS if name in found]
-    pairs = []
-    for batch in table.batches([found[name] for name in names]):
-        for cells in zip(*(array.to_pylist() for array in batch.columns), strict=True):
-            line = dict(zip(names, cells, strict=True))
-            target, suggestion, occurrence = (
-                line.get(name, "").strip() for name in ("target", "suggestion", "occurrence")
-            )
-            number = int(occurrence) if occurrence.isdecimal() else None
-            pairs.append(
-                Pair(line["source"], target or suggestion, number, confirmed=bool(target) or not suggestion)
-            )
-    return tuple(dict.fromkeys(pairs))
+    lines = (dict(zip(headers, row, strict=True)) for row in rows_of(table))
+    pairs = (_pair(path, line) for line in lines)
+    if found := tuple(dict.fromkeys(pair for pair in pairs if pair.source.strip() or pair.target)):
+        return found
+    raise SsmError(f"{path.name} lists no column.")
+
+
+def _pair(path: Path, line: dict[str, str]) -> Pair:
+    target, suggestion = (_unguarded(text(line.get(name))) for name in ("target", "suggestion"))
+    occurrence = text(line.get("occurrence"))
+    number = _OCCURRENCE.fullmatch(occurrence)
+    if not number and not is_missing(occurrence):
+        raise SsmError(f"{path.name}: an occurrence must be a whole number, from 1.")
+    confirmed = bool(target) or not suggestion
+    return Pair(line["source"], target or suggestion, int(number[1]) if number else None, confirmed)
+
+
+def _unguarded(field: str) -> str:
+    return field[1:] if field == spreadsheet_safe(field[1:]) else field
 
 
 def _settled(mapping: Mapping, standard: Standard) -> Iterator[tuple[Link, list[CellMapping]]]:
@@ -112,8 +124,8 @@ def _score(confidence: float | None) -> str:
     return "" if confidence is None else f"{confidence:.3f}"
 
 
-def _local(text: str) -> str:
-    return quote(text, safe="") or "_"
+def _local(name: str) -> str:
+    return quote(name, safe="") or "_"
 
 
 def _delimited(lines: Sequence[Sequence[str]], delimiter: str) -> str:

@@ -1,4 +1,4 @@
-"""Reads and writes the full mapping as YAML, and reads `source,target` pairs."""
+"""Reads and writes the full mapping as YAML."""
 
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from ssm_local.outputs.mapping import (
     NoMatch,
     Site,
 )
-from ssm_local.outputs.yaml_fields import Block, Fields, dump, load
+from ssm_local.outputs.yaml_fields import Block, Fields, dump
+from ssm_local.standards.parsing import parse_yaml
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
@@ -31,7 +32,7 @@ def is_full_mapping(path: Path) -> bool:
 
 
 def read_mapping(path: Path) -> Mapping:
-    with Fields(load(path), path.name) as top:
+    with Fields(parse_yaml(path, strict=True).document, path.name) as top:
         if (found := top.text("format")) != FORMAT:
             raise top.error(f"format {found} is unknown: this release reads format {FORMAT}")
         return Mapping(
@@ -52,7 +53,7 @@ def read_mapping(path: Path) -> Mapping:
 
 
 def _column(fields: Fields) -> ColumnKey:
-    return ColumnKey(fields.text("column"), int(fields.number("occurrence") or 1))
+    return ColumnKey(fields.text("column"), fields.count("occurrence") or 1)
 
 
 def _case_key(fields: Fields) -> CaseKey:
@@ -86,8 +87,11 @@ def _constant(fields: Fields) -> Constant:
 def _link(fields: Fields) -> Link:
     unit_status, _, unit_decided_by = _standing(fields, "unit_")
     several = fields.choice("several", Several)
+    cells = fields.named_parts("cells", _cell, short="value")
+    if len({cell.raw for cell in cells}) < len(cells):
+        raise fields.error("a cell is given twice, with different spaces around it")
     values = ValueMap(
-        cells=fields.named_parts("cells", _cell, short="value"),
+        cells=cells,
         unit=fields.text("unit", "") or None,
         date_order=fields.choice("date_order", _DATE_ORDERS),
         decimal_mark=fields.choice("decimal_mark", (".", ",")) or ".",

@@ -4,27 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import yaml
 
 from ssm_local.core.errors import SsmError
 
 T = TypeVar("T")
-
-
-class _TextLoader(yaml.CBaseLoader):
-    """Keeps `no`, `007` and `1.0` as text, and refuses a key that is given twice."""
-
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        entries = super().construct_mapping(node, deep)
-        seen = set()
-        for key, _ in node.value:
-            if key.value in seen:
-                raise yaml.MarkedYAMLError(problem="this key is given twice", problem_mark=key.start_mark)
-            seen.add(key.value)
-        return entries
 
 
 class Block(dict[str, object]):
@@ -38,18 +24,6 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(
     Block, lambda dumper, block: dumper.represent_mapping("tag:yaml.org,2002:map", block, False)
 )
-
-
-def load(path: Path) -> object:
-    try:
-        return yaml.load(path.read_bytes(), _TextLoader)
-    except OSError as error:
-        raise SsmError(f"Cannot read {path}: {error.strerror}.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise SsmError(f"{path.name}, line {line}: {error.problem}.") from None
-    except (yaml.YAMLError, RecursionError):
-        raise SsmError(f"{path.name} is not YAML in UTF-8.") from None
 
 
 def dump(document: object, *, compact: bool = True) -> str:
@@ -117,6 +91,12 @@ class Fields:
         except ValueError:
             pass
         raise self.error(f"`{key}` must be a number")
+
+    def count(self, key: str) -> int | None:
+        number = self.number(key)
+        if number is not None and not (number >= 1 and number.is_integer()):
+            raise self.error(f"`{key}` must be a whole number, from 1")
+        return None if number is None else int(number)
 
     def part(self, key: str, read: Callable[[Fields], T], short: str = "") -> T | None:
         if not (block := self._unread.pop(key, None)):

@@ -8,8 +8,8 @@ from enum import StrEnum
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 
-MOST_VARIABLES = 50_000
-MOST_VALUES = 1_000_000
+MOST_VARIABLES = 100_000
+MOST_VALUES = 2_000_000
 MOST_CHARACTERS = 100_000_000
 LONGEST_NAME = 1000
 _NAMES_IN_A_NOTE = 5
@@ -59,7 +59,7 @@ def assemble(reading: Reading, file_name: str, usual_name: str) -> Standard:
         if variable.name and kept.setdefault(variable.id, tidy) != tidy:
             repeated[variable.id] = None
     if not kept:
-        raise SsmError(f"{file_name} was read as a {reading.format}, and defines no variable.")
+        raise SsmError(f"{file_name} ({reading.format}) defines no variable.")
     notes = list(reading.notes)
     if repeated:
         notes.append(f"Defined more than once, and the first was kept: {some_of(repeated)}.")

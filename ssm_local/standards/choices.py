@@ -8,7 +8,7 @@ from ssm_local.standards.declared import limit
 from ssm_local.standards.documents import items, text
 from ssm_local.standards.standard import PermissibleValue
 
-_NUMBER = r"[+-]?\d{1,15}(?:[.,]\d{1,15})?"
+_NUMBER = r"[+-]?(?:[1-9]\d{0,2}(?:[., ]\d{3}){1,4}|\d{1,15})(?:[.,]\d{1,15})?"
 _RANGE = re.compile(
     rf"(?:range:? ?)?[\[(]?({_NUMBER}) ?(?:-|–|to|\.\.\.?) ?({_NUMBER})[\])]?(?: [a-z%/]{{1,12}})?",
     re.IGNORECASE,
@@ -43,6 +43,8 @@ _SEMICOLON = re.compile(r";(?![^()]{0,200}\))")
 _COMMA = re.compile(r",(?! ?NOS\b)(?![^()]{0,200}\))")
 _SLASH = re.compile(r"(?<!\bN)/|/(?!A\b)")
 _BULLET = re.compile(r"^[-*•] ")
+_AS_TYPED = str.maketrans("\xa0\u202f\u3000＝；｜", "   =;|")
+_QUOTES = ("''", '""', "‘’", "“”", "„“")
 _LONGEST_LITERAL = 1_000_000
 
 
@@ -52,17 +54,23 @@ class Choices(NamedTuple):
     maximum: float | None = None
 
 
-def read_choices(cell: str) -> Choices:
+def read_choices(cell: str, decimal_mark: str = ".") -> Choices:
     """`1=Male; 2=Female`, `Male, Female`, `0-120; 999=Unknown` and their kin."""
-    if _PROSE.match(cell.strip()) and "|" not in cell:
+    cell = cell.translate(_AS_TYPED).strip()
+    if _PROSE.match(cell) and "|" not in cell:
         return Choices()
-    parts = [_unquoted(part) for part in map(text, _split(cell.strip())) if part]
+    parts = [_unquoted(part) for part in map(text, _split(cell)) if part]
     ranges = [found for part in parts if (found := _RANGE.fullmatch(part))]
     if len(ranges) == 1:  # Several are bands, such as age groups.
         others = [part for part in parts if part != ranges[0][0]]
         if not others or (coded := _coded(others)):
-            return Choices(coded or () if others else (), limit(ranges[0][1]), limit(ranges[0][2]))
+            lowest, highest = (limit(end, decimal_mark) for end in ranges[0].groups())
+            return Choices(coded or () if others else (), lowest, highest)
     return Choices(_coded(parts) or tuple(map(_lone, parts)))
+
+
+def is_list(cell: str) -> bool:
+    return any(mark in cell for mark in "|;\n")
 
 
 def _split(cell: str) -> list[object] | list[str]:
@@ -119,4 +127,5 @@ def _value(match: re.Match[str]) -> PermissibleValue:
 
 
 def _unquoted(part: str) -> str:
-    return part[1:-1] if len(part) > 2 and part[0] == part[-1] in "\"'" and part.count(part[0]) == 2 else part
+    is_quoted = len(part) > 2 and part[0] + part[-1] in _QUOTES and part[0] not in part[1:-1]
+    return part[1:-1] if is_quoted else part

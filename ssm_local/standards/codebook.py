@@ -8,6 +8,7 @@ from pathlib import Path
 from ssm_local.core.errors import SsmError
 from ssm_local.core.text import letters
 from ssm_local.standards.assemble import Format
+from ssm_local.standards.documents import text
 from ssm_local.standards.redcap import YES_OR_NO, checkbox_column
 from ssm_local.standards.standard import PermissibleValue, Standard, Variable
 from ssm_local.tables.layout import name_columns
@@ -26,9 +27,7 @@ def describe(table: Table, codebook: Standard) -> Table:
     nodes = _likeliest_nodes(table, options)
     found = [_agreed([v for v in variables if v.node in nodes] or variables) for variables in options]
     if not any(found):
-        raise SsmError(
-            f"The codebook {codebook.name}, read as a {codebook.format}, names no column of {table.name}."
-        )
+        raise SsmError(f"The codebook {codebook.name} ({codebook.format}) names no column of {table.name}.")
     columns = tuple(
         _described(column, variable, codebook) if variable else column
         for column, variable in zip(table.columns, found, strict=True)
@@ -63,7 +62,7 @@ class _Entries:
                 self._labelled[variable.label].append(variable)
 
     def called(self, header: str) -> list[Variable]:
-        name = " ".join(header.split())
+        name = text(header)
         return self._exact.get(name) or self._loose.get(_loosely(name)) or self._labelled.get(name) or []
 
 

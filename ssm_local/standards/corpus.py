@@ -1,13 +1,18 @@
 """Reads a corpus: example columns for a standard's variables, in the format of `models/corpus`."""
 
+import re
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
+from ssm_local.core.errors import SsmError
 from ssm_local.core.text import letters
+from ssm_local.standards.files import read_bytes
 
 NONE = "NONE"  # The label of columns that no variable fits.
 _HELD_BACK_ONE_IN = 8
+_HEADING = re.compile(r"## |##(?=[^\W\d][\w.]*$)")
 
 
 @dataclass(frozen=True)
@@ -26,12 +31,16 @@ class Example:
 def read_corpus(folder: Path) -> list[Example]:
     examples = []
     for file in sorted(folder.glob("*.txt")):
-        variable = NONE
-        for line in file.read_text(encoding="utf-8").splitlines():
-            if line.startswith("## "):
-                variable = line[3:].strip()
-            elif line.strip():
-                header, *fields = line.split(" | ")
+        variable = ""
+        for number, line in enumerate(_lines(file), 1):
+            if heading := _HEADING.match(line):
+                variable = line[heading.end() :].strip()
+            elif line and not variable:
+                raise SsmError(
+                    f"{file}, line {number}: a line of `## ` and a variable's name must come first."
+                )
+            elif line:
+                header, *fields = line.removesuffix(" |").split(" | ")
                 pairs = [field.partition(" => ") for field in fields]
                 cells = tuple(cell.strip() for cell, _, _ in pairs)
                 values = tuple(value.strip() or None for _, _, value in pairs)
@@ -41,5 +50,13 @@ def read_corpus(folder: Path) -> list[Example]:
 
 def read_twins(folder: Path) -> dict[str, str]:
     """Each variable that has an equally good twin, with the first name of its group in `twins.list`."""
-    groups = [line.split() for line in (folder / "twins.list").read_text(encoding="utf-8").splitlines()]
+    groups = [line.split() for line in _lines(folder / "twins.list")]
     return {name: group[0] for group in groups for name in group}
+
+
+def _lines(file: Path) -> list[str]:
+    try:
+        text = normalize("NFC", read_bytes(file).decode("utf-8-sig"))
+    except UnicodeError:
+        raise SsmError(f"Cannot read {file}. Save it as UTF-8.") from None
+    return [line.strip() for line in text.replace("\xa0", " ").replace("\t", " ").splitlines()]

@@ -1,12 +1,12 @@
 """Types, limits and yes-or-no answers, as dictionaries spell them."""
 
 import re
+from collections.abc import Collection
 
 from ssm_local.core.text import fold, letters, words
 from ssm_local.standards.documents import text
 from ssm_local.standards.standard import ValueType
 from ssm_local.tables.cells import parse_number
-from ssm_local.tables.kinds import evident_mark
 
 _TYPE_WORDS = {
     ValueType.CATEGORY: r"categor\w*|enum\w*|factor|nominal|ordinal|coded?|codelist|encoded|choices?|list"
@@ -18,7 +18,8 @@ _TYPE_WORDS = {
     r"|identifier|fecha",
 }
 _TYPES = {kind: re.compile(pattern).fullmatch for kind, pattern in _TYPE_WORDS.items()}
-_UNIT = re.compile(r" [a-z%][a-z%/]*$")
+# What may stand around a limit's digits, and between its thousands.
+_BESIDE_DIGITS = re.compile(r"^['<>=≤≥ ]+|(?: [^\W\d]| ?[%/])(?:[^\W\d]|[%/])*$|(?<=\d) (?=\d{3}\b)")
 _YES = frozenset({"y", "yes", "true", "1", "x", "required", "mandatory", "req", "si", "oui", "ja"})
 
 
@@ -32,7 +33,16 @@ def is_yes(answer: object) -> bool:
     return letters(text(answer)) in _YES
 
 
-def limit(bound: object) -> float | None:
-    """The number in `2.5`, `2,5` or `2.5 kg`."""
-    spelt = _UNIT.sub("", fold(text(bound)[:60]))
-    return parse_number(spelt, evident_mark([spelt]) or ".")
+def limit(bound: object, decimal_mark: str = ".") -> float | None:
+    """The number in `2.5`, `2,5`, `>= 1 000` or `2.5 kg`. `decimal_mark` settles `1.250`."""
+    readings = (_number(bound, mark) for mark in (decimal_mark, ".", ","))
+    return next((number for number in readings if number is not None), None)
+
+
+def decimal_mark_of(bounds: Collection[str]) -> str:
+    """The mark under which more of the limits are numbers."""
+    return max(".,", key=lambda mark: sum(_number(bound, mark) is not None for bound in bounds))
+
+
+def _number(bound: object, decimal_mark: str) -> float | None:
+    return parse_number(_BESIDE_DIGITS.sub("", fold(text(bound)[:60])), decimal_mark) if bound else None

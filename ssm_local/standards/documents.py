@@ -1,7 +1,7 @@
 """JSON and YAML files, and the references between them, which never leave the standard's folder."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
+import unicodedata
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,11 +10,15 @@ from urllib.parse import unquote
 import yaml
 
 from ssm_local.core.errors import SsmError
+from ssm_local.standards.files import inside
+from ssm_local.standards.parsing import CHARACTERS_PER_ENTRY, DEEPEST, check_depth, parse_json, parse_yaml
 
 SUFFIXES = (".json", ".yaml", ".yml")
-MOST_BYTES = 64_000_000
-MOST_ENTRIES = 2_000_000  # With every alias and reference written out.
-DEEPEST = 64
+# The entries that may be read, with every alias and reference written out.
+FREE_ENTRIES = 2_000_000
+ENTRIES_PER_BYTE = 5
+MOST_READ = 20_000_000
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 Entries = Mapping[str, Any]
 
@@ -24,7 +28,9 @@ def text(value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
     line = " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
-    return line if line.isascii() else line.encode(errors="replace").decode()  # JSON allows lone surrogates.
+    if line.isascii():
+        return line
+    return unicodedata.normalize("NFC", line.encode(errors="replace").decode())  # JSON has lone surrogates.
 
 
 def entries(value: object) -> Entries:
@@ -36,17 +42,24 @@ def items(value: object) -> list[Any]:
     return value if isinstance(value, list) else [] if value is None else [value]
 
 
-def _loader(*tags: str) -> type[yaml.CSafeLoader]:
-    """A safe loader that leaves as text every plain scalar but those of the given types."""
-    resolvers = {
-        first: [(tag, pattern) for tag, pattern in options if tag.rpartition(":")[2] in tags]
-        for first, options in yaml.CSafeLoader.yaml_implicit_resolvers.items()
-    }
-    return type("Loader", (yaml.CSafeLoader,), {"yaml_implicit_resolvers": resolvers})
+def size_of(value: object) -> int:
+    """The entries in a value, without those that it refers to."""
+    if isinstance(value, dict):
+        return 1 + sum(len(key) // CHARACTERS_PER_ENTRY + size_of(entry) for key, entry in value.items())
+    if isinstance(value, list):
+        return 1 + sum(map(size_of, value))
+    return 1 + len(value) // CHARACTERS_PER_ENTRY if isinstance(value, str) else 1
 
 
-_AS_TEXT = _loader("null", "merge")
-_TYPED = _loader("null", "merge", "bool", "int", "float")
+def _as_text(plain: str) -> str | None:
+    return None if plain in _NULLS else plain
+
+
+def _as_typed(plain: str) -> Any:
+    tag = yaml.resolver.Resolver().resolve(yaml.ScalarNode, plain, (True, False))
+    if not tag.endswith(("null", "bool", "int", "float")):
+        return plain
+    return yaml.constructor.SafeConstructor().construct_object(yaml.ScalarNode(tag, plain))
 
 
 class _Reference(NamedTuple):
@@ -60,8 +73,10 @@ class Documents:
     def __init__(self, folder: Path, *, typed: bool = False) -> None:
         self._folder, self._typed = folder.resolve(), typed
         self._parsed: dict[Path, Any] = {}
-        self._visited = 0
+        self._visited, self._allowance = 0, FREE_ENTRIES
         self._document = cache(lambda target, origin: self.referred(target, origin)[1])
+        self._followed = cache(self._follow)
+        self.repeated_keys: dict[str, None] = {}
 
     def load(self, path: Path) -> Any:
         path = inside(self._folder, path)
@@ -107,7 +122,9 @@ class Documents:
             for reference in entry:
                 if depth > DEEPEST:
                     raise SsmError(f"{reference.origin.name} has references that go round in a circle.")
-                for name, inherited in self.resolve(self._follow(reference), depth + 1).items():
+                found, size = self._followed(reference)
+                self.count(size)
+                for name, inherited in self.resolve(found, depth + 1).items():
                     merged.setdefault(name, inherited)
         return merged
 
@@ -124,8 +141,11 @@ class Documents:
     def count(self, visited: int) -> None:
         """Keep count of the work done, which references can multiply without end."""
         self._visited += visited
-        if self._visited > MOST_ENTRIES:
-            raise _too_large("The standard")
+        if self._visited > self._allowance:
+            raise SsmError(
+                f"With its aliases and references written out, the standard has more than the limit of "
+                f"{self._allowance:,} entries for one of its size."
+            )
 
     def _has(self, path: Path) -> bool:
         try:
@@ -133,97 +153,44 @@ class Documents:
         except OSError:
             return False
 
-    def _follow(self, reference: _Reference) -> Any:
+    def _follow(self, reference: _Reference) -> tuple[Any, int]:
         file, _, pointer = reference.target.partition("#")
         found = self._document(file, reference.origin) if file else self._parsed[reference.origin]
-        for step in filter(None, unquote(pointer).split("/")):
-            self.count(len(found) if isinstance(found, list) else 1)
-            options = {str(n): item for n, item in enumerate(found)} if isinstance(found, list) else found
-            if (key := step.replace("~1", "/").replace("~0", "~")) not in entries(options):
-                raise SsmError(
-                    f"{reference.origin.name} refers to {reference.target[:200]!r}, which does not exist."
-                )
-            found = options[key]
-        return found
+        try:
+            for step in filter(None, unquote(pointer).split("/")):
+                key = step.replace("~1", "/").replace("~0", "~")
+                found = found[int(key)] if isinstance(found, list) else entries(found)[key]
+        except (LookupError, ValueError):
+            raise SsmError(
+                f"{reference.origin.name} refers to {reference.target[:200]!r}, which does not exist."
+            ) from None
+        return found, size_of(found)
 
     def _marked(self, value: Any, origin: Path, depth: int = 0) -> Any:
         """A copy in which each reference knows its file."""
-        if isinstance(value, list | tuple | dict):
-            check_depth(origin.name, depth)
-            self.count(len(value))
-        if isinstance(value, list | tuple):
+        if not isinstance(value, list | dict):
+            return value
+        check_depth(origin.name, depth)
+        self.count(len(value))
+        if isinstance(value, list):
             return [self._marked(item, origin, depth + 1) for item in value]
-        if not isinstance(value, dict):
-            return value if value is None or isinstance(value, str | int | float) else str(value)
         return {
-            str(key): [_Reference(text(target), origin) for target in items(entry)]
-            if _is_reference_key(str(key))
+            key: [_Reference(text(target), origin) for target in items(entry)]
+            if _is_reference_key(key)
             else self._marked(entry, origin, depth + 1)
             for key, entry in value.items()
-            if key is not None
         }
 
     def _parse(self, path: Path) -> Any:
-        try:
-            if not path.is_file():
-                raise SsmError(f"Cannot read {path}: there is no such file.")
-            if path.stat().st_size > MOST_BYTES:
-                raise SsmError(f"{path.name} is larger than the limit of {MOST_BYTES // 10**6} MB.")
-            content = path.read_bytes()
-            if path.suffix.lower() not in SUFFIXES[1:]:
-                number: Callable[[str], Any] | None = None if self._typed else str
-                return json.loads(content, parse_int=number, parse_float=number)
-            _check_yaml(path.name, yaml.parse(content, _AS_TEXT))
-            return yaml.load(content, _TYPED if self._typed else _AS_TEXT)
-        except OSError as error:
-            raise SsmError(f"Cannot read {path}: {error.strerror}.") from None
-        except json.JSONDecodeError as error:
-            raise SsmError(f"{path.name}, line {error.lineno}: this is not JSON ({error.msg}).") from None
-        except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise SsmError(f"{path.name}, line {line}: {error.problem}.") from None
-        except RecursionError:
-            raise _too_deep(path.name) from None
-        except (yaml.YAMLError, ValueError, LookupError, AttributeError):  # The last two: a mistagged scalar.
-            raise SsmError(f"{path.name} is not JSON or YAML in UTF-8.") from None
-
-
-def inside(folder: Path, path: Path) -> Path:
-    """The path with its links followed, which must lie within the folder."""
-    try:
-        if (real := path.resolve()).is_relative_to(folder.resolve()):
-            return real
-    except (OSError, RuntimeError, ValueError):
-        pass
-    raise SsmError(f"{path.name[:200]!r} lies outside the standard's folder, and is not read. Copy it there.")
-
-
-def check_depth(name: str, depth: int) -> None:
-    if depth > DEEPEST:
-        raise _too_deep(name)
-
-
-def _check_yaml(name: str, events: Iterator[yaml.Event]) -> None:
-    """Measure the document as its aliases would expand, before anything is built."""
-    sizes: dict[str | None, int] = {}
-    opened: list[tuple[str | None, int]] = []
-    total = 0
-    for event in events:
-        if isinstance(event, yaml.AliasEvent):
-            total += sizes.get(event.anchor, 1)
-        elif isinstance(event, yaml.ScalarEvent):
-            total += 1
-            sizes[event.anchor] = 1
-        elif isinstance(event, yaml.CollectionStartEvent):
-            opened.append((event.anchor, total))
-            total += 1
-            sizes[event.anchor] = MOST_ENTRIES  # An alias within its own anchor never ends.
-            check_depth(name, len(opened))
-        elif isinstance(event, yaml.CollectionEndEvent):
-            anchor, before = opened.pop()
-            sizes[anchor] = total - before
-        if total > MOST_ENTRIES:
-            raise _too_large(name)
+        if not self._has(path):
+            raise SsmError(f"Cannot read {path}: there is no such file.")
+        if path.suffix.lower() in SUFFIXES[1:]:
+            parsed = parse_yaml(path, _as_typed if self._typed else _as_text)
+        else:  # To JSON, `1.0` is the number 1.
+            parsed = parse_json(path, None if self._typed else lambda number: number.removesuffix(".0"))
+        self._allowance = min(self._allowance + ENTRIES_PER_BYTE * parsed.size, MOST_READ)
+        self.repeated_keys |= dict.fromkeys(map(text, parsed.repeated))
+        return parsed.document
 
 
 def _is_reference_key(key: str) -> bool:
@@ -237,13 +204,3 @@ def _is_file_name(key: object) -> bool:
 
 def _ids(document: object) -> list[str]:
     return [text(entries(document).get(key)).removesuffix("#") for key in ("$id", "id")]
-
-
-def _too_deep(name: str) -> SsmError:
-    return SsmError(f"{name} is nested more than {DEEPEST} levels deep.")
-
-
-def _too_large(name: str) -> SsmError:
-    return SsmError(
-        f"{name} has more than the limit of {MOST_ENTRIES:,} entries, counting aliases and references."
-    )

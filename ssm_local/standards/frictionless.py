@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ssm_local.standards.assemble import Format, Reading, with_unit
 from ssm_local.standards.declared import declared_type, is_yes, limit
-from ssm_local.standards.documents import Documents, Entries, entries, items, text
+from ssm_local.standards.documents import Documents, Entries, entries, items, size_of, text
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 _ARRAYS = ("list", "array")
@@ -38,6 +38,7 @@ def _tables(path: Path, package: Entries, documents: Documents) -> Iterator[tupl
         schema = resource.get("schema", resource)
         if isinstance(schema, str):
             schema = documents.referred(schema, path)[1]
+            documents.count(size_of(schema))
         if "fields" in entries(schema):
             description = text(resource.get("description") or schema.get("description"))
             yield text(resource.get("name")) or path.stem, description, schema

@@ -2,18 +2,18 @@
 
 import re
 from collections.abc import Callable, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import pairwise
 
 from ssm_local.core.text import letters, words
-from ssm_local.standards.choices import read_choices
+from ssm_local.standards.choices import is_list, read_choices
 from ssm_local.standards.declared import declared_type
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.sensitive import identifying_data
 from ssm_local.tables.table import Column, ColumnKey
 
 
-class Role(Enum):
+class Role(IntEnum):
     NAME = auto()
     NODE = auto()
     NODE_DESCRIPTION = auto()
@@ -130,7 +130,7 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Roles |
             or (is_narrow and (is_coded or _echo(rows, roles[Role.NAME], explanation)))
         )
         fits = has_types or (has_lists and is_narrow) or is_explained
-    return roles if fits else None
+    return _with_value_labels(roles, rows) if fits else None
 
 
 def heads_a_dictionary(cells: Sequence[str]) -> bool:
@@ -177,6 +177,30 @@ def _by_cells(roles: Roles, plain: Sequence[str], columns: Sequence[Sequence[str
                 roles[role] = position
 
 
+def _with_value_labels(roles: Roles, rows: Sequence[Sequence[str]]) -> Roles:
+    """Where each code has a row, its label is in the column that changes within a variable."""
+    if Role.VALUES not in roles:
+        return roles
+    name, code = roles[Role.NAME], roles[Role.VALUES]
+    further = [
+        (above, row)
+        for above, row in pairwise(rows)
+        if row[name] in ("", above[name]) and row[code] not in ("", above[code]) and not is_list(row[code])
+    ]
+    changing = [
+        role
+        for role in (Role.VALUE_LABEL, Role.LABEL, Role.DESCRIPTION)
+        if role in roles
+        and sum(row[roles[role]] not in ("", above[roles[role]]) for above, row in further) > len(further) / 2
+    ]
+    if not changing or changing[0] == Role.VALUE_LABEL:
+        return roles
+    found = {role: position for role, position in roles.items() if role != changing[0]}
+    if Role.VALUE_LABEL in roles:
+        found.setdefault(Role.DESCRIPTION, roles[Role.VALUE_LABEL])
+    return found | {Role.VALUE_LABEL: roles[changing[0]]}
+
+
 def _mostly(cells: Sequence[str], test: Callable[[str], object], share: float = _MOSTLY) -> bool:
     return bool(cells) and sum(bool(test(cell)) for cell in cells) >= share * len(cells)
 
@@ -199,11 +223,11 @@ def _are_names(cells: Sequence[str]) -> bool:
 
 
 def _are_lists(cells: Sequence[str]) -> bool:
-    def is_list(cell: str) -> bool:
+    def reads_as_list(cell: str) -> bool:
         values = read_choices(cell).values
         return len(values) > 1 and all(v.label or len(words(v.value)) <= 3 for v in values)
 
-    return _mostly(cells, is_list, 0.6)
+    return _mostly(cells, reads_as_list, 0.6)
 
 
 def _are_codes(cells: Sequence[str]) -> bool:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ssm_local.standards.assemble import Format, Reading, with_unit
 from ssm_local.standards.declared import declared_type, is_yes, limit
-from ssm_local.standards.documents import Documents, Entries, check_depth, entries, items, text
+from ssm_local.standards.documents import Documents, Entries, entries, items, text
+from ssm_local.standards.parsing import check_depth
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 _NAME = "The schema"
@@ -173,8 +174,8 @@ def _variable(node: str, name: str, schema: Entries, documents: Documents) -> Va
         with_unit(text(about.get("description")), text(schema.get("unit") or schema.get("units"))),
         _type(schema.get("type")) or ValueType.TEXT,
         () if is_open else values,
-        minimum=limit(schema.get("minimum")),
-        maximum=limit(schema.get("maximum")),
+        minimum=limit(schema.get("minimum", schema.get("exclusiveMinimum"))),
+        maximum=limit(schema.get("maximum", schema.get("exclusiveMaximum"))),
         cde_id=_cde_id(about.get("termDef")),
         retired=is_yes(schema.get("deprecated")),
         label=text(schema.get("title")),

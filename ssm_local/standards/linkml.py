@@ -1,17 +1,19 @@
 """Reads a LinkML schema. Each class is a node, and its slots are the variables."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ssm_local.core.errors import SsmError
-from ssm_local.standards.assemble import Format, Reading, with_unit
+from ssm_local.standards.assemble import Format, Reading, some_of, with_unit
 from ssm_local.standards.declared import declared_type, is_yes, limit
-from ssm_local.standards.documents import Documents, Entries, entries, items, text
+from ssm_local.standards.documents import Documents, Entries, entries, items, size_of, text
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 _SECTIONS = ("classes", "slots", "enums", "types")
 _INHERITED = ("range", "any_of", "multivalued", "required", "minimum_value", "maximum_value", "unit")
+_BUILT_IN = re.compile(r"uri|curie|uriorcurie|ncname|(object|node)identifier|json(pointer|path)|sparqlpath")
 
 
 def is_linkml(document: Entries) -> bool:
@@ -22,7 +24,13 @@ def read_linkml(files: Mapping[Path, Entries], documents: Documents) -> Reading:
     schema = _Schema(files, documents)
     top = next(iter(files.values())) if len(files) == 1 else {}
     about = {text(name): text(entries(c).get("description")) for name, c in schema.classes.items()}
-    return Reading(Format.LINKML, schema.variables(), about, text(top.get("name")), text(top.get("version")))
+    name, version = text(top.get("name")), text(top.get("version"))
+    return Reading(Format.LINKML, schema.variables(), about, name, version, schema.notes)
+
+
+def _is_deprecated(element: Entries) -> bool:
+    """LinkML asks for a reason here, and people also write `false`."""
+    return text(element.get("deprecated")).lower() not in ("", "false", "no")
 
 
 class _Schema:
@@ -30,6 +38,8 @@ class _Schema:
 
     def __init__(self, files: Mapping[Path, Entries], documents: Documents) -> None:
         self._documents = documents
+        self._undefined: dict[str, None] = {}
+        self.notes: list[str] = []
         found, waiting = dict(files), list(files)
         for path in waiting:
             for name in map(text, items(found[path].get("imports"))):
@@ -53,6 +63,8 @@ class _Schema:
                 yield from self._of_class(name, references=False)
         if not self.classes:
             yield from (self._variable("", name, self._slot(name)) for name in self._slots)
+        if self._undefined:
+            self.notes.append(f"Ranges that are not defined were read as text: {some_of(self._undefined)}.")
 
     def _of_class(self, name: str, *, references: bool = True) -> Iterator[Variable]:
         lineage = self._lineage(self.classes, name)[::-1]
@@ -79,7 +91,7 @@ class _Schema:
         names, seen = [name], {name}
         for heir in names:
             own = entries(section.get(heir))
-            self._documents.count(1 + sum(len(v) for v in own.values() if isinstance(v, dict | list)))
+            self._documents.count(size_of(own))
             for key in ("mixins", "is_a", "inherits", "typeof"):
                 for parent in map(text, items(own.get(key))):
                     if parent == name:
@@ -108,7 +120,7 @@ class _Schema:
             limit(slot.get("minimum_value")),
             limit(slot.get("maximum_value")),
             required=is_yes(slot.get("required")) or is_yes(slot.get("identifier")),
-            retired=bool(slot.get("deprecated")),
+            retired=_is_deprecated(slot),
             label=text(slot.get("title")),
             special_values=values if types else (),
         )
@@ -116,6 +128,8 @@ class _Schema:
     def _type(self, name: str) -> ValueType:
         if name in self.classes:  # The cell holds a record's identifier.
             return ValueType.TEXT
+        if name and name not in self._types and not declared_type(name) and not _BUILT_IN.fullmatch(name):
+            self._undefined[name] = None
         lineage = self._lineage(self._types, name)
         bases = [own.get(key) for own in lineage for key in ("base", "typeof")]
         found = map(declared_type, bases[::-1] if name in self._types else [name])
@@ -131,6 +145,6 @@ class _Schema:
                     text(said.get("text") or value),
                     text(said.get("description")),
                     code if prefix.upper() == "NCIT" else "",
-                    bool(said.get("deprecated")),
+                    _is_deprecated(said),
                     text(said.get("title")),
                 )

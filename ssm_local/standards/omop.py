@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ssm_local.core.text import letters
 from ssm_local.standards.assemble import Format, Reading
-from ssm_local.standards.documents import inside, text
+from ssm_local.standards.documents import text
+from ssm_local.standards.files import inside
 from ssm_local.standards.headers import Role
 from ssm_local.standards.rows import rows_of
 from ssm_local.standards.sheet import read_sheet

@@ -9,7 +9,8 @@ from pathlib import Path
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.assemble import Format, Reading, assemble, some_of
 from ssm_local.standards.data_table import read_data_table
-from ssm_local.standards.documents import SUFFIXES, Documents, entries, inside, text
+from ssm_local.standards.documents import SUFFIXES, Documents, Entries, entries, text
+from ssm_local.standards.files import files_in
 from ssm_local.standards.frictionless import is_frictionless, read_frictionless
 from ssm_local.standards.headers import find_roles, heads_a_dictionary
 from ssm_local.standards.json_schema import gen3_nodes, is_json_schema, read_gen3, read_json_schemas
@@ -22,8 +23,7 @@ from ssm_local.standards.standard import Standard
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
-MOST_FILES = 1000
-_MOST_SHEETS = 100
+MOST_SHEETS = 500
 _WIDEST_DICTIONARY = 100
 _LONGEST_TITLE = 10  # Rows.
 _ROWS_EXAMINED = 500
@@ -47,17 +47,6 @@ def read_standard(path: Path, options: ReadOptions | None = None) -> Standard:
     return assemble(reading, path.name, path.stem)
 
 
-def files_in(folder: Path, suffixes: Sequence[str], pattern: str = "*") -> list[Path]:
-    """A folder's files of some kinds, but for hidden ones and a spreadsheet's lock files."""
-    try:
-        paths = [path for path in folder.glob(pattern) if path.suffix.lower() in suffixes]
-    except OSError as error:
-        raise SsmError(f"Cannot read {folder}: {error.strerror}.") from None
-    if len(paths) > MOST_FILES:
-        raise SsmError(f"{folder} has more than the limit of {MOST_FILES:,} files.")
-    return [inside(folder, path) for path in sorted(paths) if not path.name.startswith((".", "~$"))]
-
-
 def _read_folder(folder: Path, options: ReadOptions) -> Reading:
     if reading := _read_documents(files_in(folder, SUFFIXES), Documents(folder)):
         return reading
@@ -68,6 +57,13 @@ def _read_folder(folder: Path, options: ReadOptions) -> Reading:
 
 def _read_documents(paths: Sequence[Path], documents: Documents) -> Reading | None:
     files = {path: entries(documents.load(path)) for path in paths}
+    reading = _read_schemas(files, documents)
+    if reading and (repeated := documents.repeated_keys):
+        reading.notes.append(f"Keys given twice, of which the last was kept: {some_of(repeated)}.")
+    return reading
+
+
+def _read_schemas(files: dict[Path, Entries], documents: Documents) -> Reading | None:
     nodes, version = gen3_nodes(files)
     if nodes:
         return read_gen3(nodes, documents, version)
@@ -84,7 +80,9 @@ def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
     """The file's table or, of a workbook, every sheet that is a dictionary."""
     first = _under_its_title(path, options)
     found: dict[str, Table] = {}
-    if options.sheet is None and 1 < len(first.sheets) <= _MOST_SHEETS:
+    if options.sheet is None and len(first.sheets) > 1:
+        if len(first.sheets) > MOST_SHEETS:
+            raise SsmError(f"{path.name} has more than the limit of {MOST_SHEETS} sheets. Choose a --sheet.")
         for sheet in first.sheets:
             try:
                 table = _under_its_title(path, replace(options, sheet=sheet))

@@ -32,7 +32,7 @@ _HEADERS = {
     "matrix": ("matrixgroupname",),
 }
 _ESSENTIAL = ("name", "form", "type", "label")
-_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]{0,500}>|&#\d{8,};?")  # The second: a character that does not exist.
 
 
 def is_redcap(headers: Sequence[str]) -> bool:

@@ -1,4 +1,4 @@
-"""The rows of a table that is a dictionary, which are few enough to hold."""
+"""The rows of a table that is a dictionary or a mapping, which are few enough to hold."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -6,7 +6,7 @@ from itertools import islice
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.table import Table
 
-MOST_ROWS = 200_000
+MOST_ROWS = 1_000_000
 
 
 def first_rows(table: Table, count: int) -> list[Sequence[str]]:
@@ -16,7 +16,9 @@ def first_rows(table: Table, count: int) -> list[Sequence[str]]:
 def rows_of(table: Table) -> list[Sequence[str]]:
     rows = first_rows(table, MOST_ROWS + 1)
     if len(rows) > MOST_ROWS:
-        raise SsmError(f"{table.name} has more than the limit of {MOST_ROWS:,} rows for a dictionary.")
+        raise SsmError(
+            f"{table.name} has more than the limit of {MOST_ROWS:,} rows for a dictionary or a mapping."
+        )
     return rows
 
 

@@ -1,13 +1,15 @@
 """Reads a plain dictionary sheet: a row for each variable, or for each of its values."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from ssm_local.core.text import letters, words
+from ssm_local.core.text import fold, letters, words
 from ssm_local.standards.assemble import Format, Reading, some_of, with_unit
-from ssm_local.standards.choices import Choices, read_choices
-from ssm_local.standards.declared import declared_type, is_yes, limit
+from ssm_local.standards.choices import Choices, is_list, read_choices
+from ssm_local.standards.declared import decimal_mark_of, declared_type, is_yes, limit
 from ssm_local.standards.documents import text
 from ssm_local.standards.headers import Role, Roles
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
@@ -17,6 +19,9 @@ _EMPTY = frozenset({"", "-", "--", "NA", "N/A", "n/a", "NULL", "NaN", "nan"})
 _NO_LIST = frozenset({"ymd", "yyyymmdd", "ddmmyyyy", "mmddyyyy", "ddmmyy", "mmddyy", "mmyyyy", "freetext"})
 _SHORTEST_SCALE = 4  # Two codes this far apart are the ends of a scale, not its only values.
 _ARRAY_WORDS = frozenset({"array", "multiselect", "multiple", "checkbox", "checkboxes"})
+_WHOLE = re.compile(r"-?\d+\.0")
+_HEADING = re.compile(r"[^\W\d_]{6,}:?|.+ .+")  # A short word, such as `BMI`, is a variable.
+_LIMITS = (Role.MINIMUM, Role.MAXIMUM)
 
 Row = dict[Role, str]
 
@@ -30,7 +35,11 @@ def read_sheet(
     last: list[Row] = []
     nameless = 0
     spill = _spill(headers, roles)
-    for row in _with_nodes([_row(roles, cells, spill) for cells in rows], node):
+    read = _with_nodes([_row(roles, cells, spill) for cells in rows], node)
+    headings = _headings(read)
+    for row in read:
+        if text(row[Role.NAME]) in headings:
+            continue
         if about := text(row[Role.NODE_DESCRIPTION]):
             reading.node_descriptions.setdefault(row[Role.NODE], about)
         if name := text(row[Role.NAME]):
@@ -42,7 +51,18 @@ def read_sheet(
             nameless += 1
     if nameless:
         reading.notes.append(f"Rows that name no variable were set aside: {nameless:,}.")
-    reading.variables = (found for key, group in groups.items() for found in _variables(*key, group))
+    if headings:
+        reading.notes.append(f"Read as headings, not variables: {some_of(headings)}.")
+    limits = {row[end] for row in read for end in _LIMITS}
+    unread = {cell for cell in limits if not is_missing(cell) and limit(cell) is None}
+    if unbounded := {
+        text(row[Role.NAME]): None
+        for row in read
+        if any(row[end] in unread for end in _LIMITS) and declared_type(row[Role.TYPE]) != ValueType.TEXT
+    }:
+        reading.notes.append(f"Limits that are not numbers were not read, of: {some_of(unbounded)}.")
+    mark = decimal_mark_of(limits)
+    reading.variables = (found for key, group in groups.items() for found in _variables(*key, group, mark))
     return reading
 
 
@@ -75,7 +95,10 @@ def _row(roles: Roles, cells: Sequence[str], spill: Sequence[int]) -> Row:
 
 def _with_nodes(rows: list[Row], usual: str) -> list[Row]:
     """A node that is written once over its rows, as in a merged cell, holds for all of them."""
-    nodes = [text(row[Role.NODE]) for row in rows]
+    spelt = [text(row[Role.NODE]) for row in rows]
+    # `Visit`, `VISIT` and `visit.` are one node, in its commonest spelling.
+    usual_spelling = {fold(node).rstrip("."): node for node, _ in reversed(Counter(spelt).most_common())}
+    nodes = [usual_spelling[fold(node).rstrip(".")] for node in spelt]
     is_merged = not any(above and above == below for above, below in pairwise(nodes))
     current = usual
     for row, node in zip(rows, nodes, strict=True):
@@ -83,49 +106,70 @@ def _with_nodes(rows: list[Row], usual: str) -> list[Row]:
     return rows
 
 
-def _variables(node: str, name: str, rows: list[Row]) -> Iterator[Variable]:
+def _headings(rows: list[Row]) -> dict[str, None]:
+    """Names such as `Lab results` that stand alone above a variable, among names spelt like code."""
+
+    def is_bare(row: Row) -> bool:
+        return not any(cell for role, cell in row.items() if role not in (Role.NAME, Role.NODE))
+
+    def shape(name: str) -> tuple[bool, ...]:
+        return " " in name, name.isupper(), name[:1].isupper()
+
+    named = [(text(row[Role.NAME]), is_bare(row)) for row in rows if row[Role.NAME]]
+    described = [name for name, bare in named if not bare]
+    if not any("_" in name or name.islower() for name in described):
+        return {}
+    usual = set(map(shape, described))
+    return {
+        name: None
+        for (name, bare), (_, next_is_bare) in pairwise(named)
+        if bare and not next_is_bare and shape(name) not in usual and _HEADING.fullmatch(name)
+    }
+
+
+def _variables(node: str, name: str, rows: list[Row], mark: str) -> Iterator[Variable]:
     """One variable from its rows, or several where they define the name afresh."""
     first = rows[0]
     further = [row for row in rows[1:] if row[Role.VALUES]]
-    if first[Role.VALUE_LABEL] or (further and not any(_is_list(row[Role.VALUES]) for row in rows)):
+    if first[Role.VALUE_LABEL] and not first[Role.VALUES]:  # With no code, it speaks of the variable.
+        first = first | {Role.DESCRIPTION: first[Role.DESCRIPTION] or first[Role.VALUE_LABEL]}
+    if first[Role.VALUE_LABEL] or (further and not any(is_list(row[Role.VALUES]) for row in rows)):
         listed = [row for row in rows if row[Role.VALUES]]
-        yield _variable(node, name, first, _one_to_a_row(listed))
+        yield _variable(node, name, first, _one_to_a_row(listed), mark)
     else:
-        yield from (_variable(node, name, row, _choices(row)) for row in rows)
-
-
-def _is_list(cell: str) -> bool:
-    return any(mark in cell for mark in "|;\n")
+        yield from (_variable(node, name, row, _choices(row, mark), mark) for row in rows)
 
 
 def _one_to_a_row(rows: list[Row]) -> Choices:
     cells = [text(row[Role.VALUES]) for row in rows]
-    if len(rows) == 1 and _is_list(rows[0][Role.VALUES]):  # Codes in one cell, and their labels in the next.
+    if len(rows) == 1 and is_list(rows[0][Role.VALUES]):  # Codes in one cell, and their labels in the next.
         codes, labels = (read_choices(rows[0][role]).values for role in (Role.VALUES, Role.VALUE_LABEL))
         if len(codes) != len(labels):
             return Choices(codes)
         return Choices(tuple(c._replace(label=said.value) for c, said in zip(codes, labels, strict=True)))
     if not any(row[Role.VALUE_LABEL] for row in rows):
         return read_choices("|".join(cells))
+    if all(map(_WHOLE.fullmatch, cells)):  # A column of codes with gaps, as pandas saves it.
+        cells = [cell.removesuffix(".0") for cell in cells]
     labels_of = [text(row[Role.VALUE_LABEL]) for row in rows]
     return Choices(tuple(PermissibleValue(c, label=said) for c, said in zip(cells, labels_of, strict=True)))
 
 
-def _choices(row: Row) -> Choices:
+def _choices(row: Row, mark: str) -> Choices:
     cell = row[Role.VALUES] or row[Role.RANGE]
-    return Choices() if letters(cell) in _NO_LIST else read_choices(cell)
+    return Choices() if letters(cell) in _NO_LIST else read_choices(cell, mark)
 
 
-def _variable(node: str, name: str, row: Row, choices: Choices) -> Variable:
+def _variable(node: str, name: str, row: Row, choices: Choices, mark: str) -> Variable:
     declared = declared_type(row[Role.TYPE])
     if not choices.values and letters(row[Role.TYPE]) in ("yesno", "yn"):
         choices = read_choices(row[Role.TYPE])
-    span = read_choices(row[Role.RANGE])
+    span = read_choices(row[Role.RANGE], mark) if row[Role.RANGE] else Choices()
     lowest, highest = (
         next((bound for bound in bounds if bound is not None), None)
         for bounds in (
-            (limit(row[Role.MINIMUM]), choices.minimum, span.minimum),
-            (limit(row[Role.MAXIMUM]), choices.maximum, span.maximum),
+            (limit(row[Role.MINIMUM], mark), choices.minimum, span.minimum),
+            (limit(row[Role.MAXIMUM], mark), choices.maximum, span.maximum),
         )
     )
     variable = Variable(
@@ -136,7 +180,7 @@ def _variable(node: str, name: str, row: Row, choices: Choices) -> Variable:
         is_array=not _ARRAY_WORDS.isdisjoint(words(row[Role.TYPE])),
         minimum=lowest,
         maximum=highest,
-        cde_id=row[Role.CDE_ID] if row[Role.CDE_ID].isdecimal() else "",
+        cde_id=cde_id if (cde_id := row[Role.CDE_ID].removesuffix(".0")).isdecimal() else "",
         required=is_yes(row[Role.REQUIRED]),
         label=text(row[Role.LABEL]),
     )

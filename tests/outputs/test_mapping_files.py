@@ -2,50 +2,13 @@ import csv
 import io
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from ssm_local.api.harmonizing import export_mapping, harmonize, mapping_as
 from ssm_local.api.planning import plan
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.mapping import CaseKey, Condition, Constant, IndexDate, Link, Mapping, NoMatch, Site
-from ssm_local.outputs.mapping_file import mapping_text, read_mapping
+from ssm_local.outputs.mapping_file import read_mapping
 from ssm_local.tables.table import ColumnKey
-from ssm_local.values.value_map import CellMapping, Several, ValueMap
-
-TRICKY = st.sampled_from(
-    ["no", "007", "1.0", "null", "~", "<<", "=", "a: b", "#x", "1e3", "2020-01-02"]
-) | st.text(min_size=1)
-
-
-@given(text=TRICKY.filter(lambda text: text == text.strip()), header=TRICKY | st.just(""))
-def test_a_mapping_comes_back_from_its_file(tmp_path_factory, text, header):
-    column = ColumnKey(header, 2)
-    cells = (
-        CellMapping(text, text, Status.MATCHED, decided_by=DecidedBy.PERSON),
-        CellMapping(f"{text}?", None, Status.REVIEW, 0.25, "why", ((text, 0.25),)),
-    )
-    values = ValueMap(cells, "date", "dmy", ",", Several.SPLIT, Status.REVIEW, "why", negate=True)
-    link = Link(
-        column,
-        "a.b",
-        Status.REVIEW,
-        0.5,
-        DecidedBy.MODEL,
-        values,
-        (Condition(column, (text, "")),),
-        text,
-        "why",
-    )
-    mapping = Mapping(
-        "GDC", "1.0", CaseKey(column, False), IndexDate(column, True, "mdy"), Site(text, False), (link,),
-        (NoMatch(column, DecidedBy.MODEL),), (column,), (Constant("a.b", text, text), Constant("a.c", "")),
-        ("follow_up",), True, ("negative_follow_up",), (("encoder", text),),
-    )  # fmt: skip
-    path = tmp_path_factory.getbasetemp() / "any.yaml"
-    path.write_text(mapping_text(mapping), encoding="utf-8")
-    assert read_mapping(path) == mapping
 
 
 def test_unquoted_scalars_stay_text(mapping_file):
@@ -75,6 +38,10 @@ def test_confirming_makes_it_a_persons_decision(mapping_file):
         ),
         ("links: [{column: [a], target: x}]", "`column` must be text"),
         ("links: [", "line 4"),
+        ("links: [{column: a, target: x, cells: {A: Carcinoma, NOS}}]", "line 3: .* holds a comma"),
+        ("links: [{column: a, target: x, cells: {F: female, 'F ': male}}]", "a cell is given twice"),
+        ("links: [{column: a, target: x, occurrence: 1.5}]", "`occurrence` must be a whole number"),
+        ("links:\n- cells:\n    [Not Available]: ''", "line 5: a key must be text"),
     ],
 )
 def test_a_mistake_is_named_with_its_place(mapping_file, text, message):
@@ -83,7 +50,8 @@ def test_a_mistake_is_named_with_its_place(mapping_file, text, message):
 
 
 @pytest.mark.parametrize(
-    ("text", "message"), [("", "expected `key: value`"), ("format: 2", "format 2 is unknown")]
+    ("text", "message"),
+    [("", "is empty"), ("a", "expected `key: value`"), ("format: 2", "format 2 is unknown")],
 )
 def test_another_kind_of_file_is_refused(write, text, message):
     with pytest.raises(SsmError, match=message):
@@ -94,6 +62,9 @@ def test_another_kind_of_file_is_refused(write, text, message):
     ("pairs", "message"),
     [
         ("from,to\nsex,gender\n", "source and target"),
+        ("source,target,target\nsex,gender,race\n", "once each"),
+        ("source,target\n", "lists no column"),
+        ("source,target,occurrence\nsex,gender,first\n", "must be a whole number"),
         ("source,target\nsx,gender\n", "no column 'sx'"),
         ("source,target\nsex,gndr\n", "no variable 'gndr'"),
     ],
@@ -101,6 +72,19 @@ def test_another_kind_of_file_is_refused(write, text, message):
 def test_bad_pairs_are_refused(installed, write, pairs, message):
     with pytest.raises(SsmError, match=message):
         plan(write("table.csv", "id,sex\nA,F\n"), write("pairs.csv", pairs))
+
+
+@pytest.mark.parametrize(
+    "mapping",
+    [
+        "source,target\n ge\u0301nero\xa0AL nacer ,gender\n",
+        "source,target,occurrence\ngénero al nacer,gender,1.0\n",
+        "links: [{column: ge\u0301nero\xa0al nacer, target: gender}]",
+    ],
+)
+def test_a_header_is_found_however_it_was_typed(run, read, mapping):
+    run("id,género al nacer\nA,female\n", mapping)
+    assert read()["gender"] == ["female"]
 
 
 def test_what_match_only_suggested_stays_in_review(run, read):

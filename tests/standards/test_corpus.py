@@ -1,15 +1,31 @@
+import pytest
+
 from ssm_local.api.resources import load_examples
+from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.install.parts import CORPUS
 from ssm_local.standards.corpus import NONE, Example, read_corpus, read_twins
 
 
-def test_the_format(tmp_path):
-    (tmp_path / "a.txt").write_text("## vital_status\ndead | 1 => Dead | ?\n\n## NONE\nbatch\n")
+@pytest.mark.parametrize(
+    "text",
+    [
+        "## vital_status\ndead | 1 => Dead | ?\n\n## NONE\nbatch\n",
+        "\ufeff## vital_status \r\n dead\xa0|\t1 => Dead | ? |\r\n##NONE\r\nbatch",
+    ],
+)
+def test_the_format(tmp_path, text):
+    (tmp_path / "a.txt").write_bytes(text.encode())
     assert read_corpus(tmp_path) == [
         Example("vital_status", "dead", ("1", "?"), ("Dead", None)),
         Example(NONE, "batch", (), ()),
     ]
+
+
+def test_a_line_under_no_variable_is_refused(tmp_path):
+    (tmp_path / "a.txt").write_text("\npulse | 60\n")
+    with pytest.raises(SsmError, match="line 2: a line of `## `"):
+        read_corpus(tmp_path)
 
 
 def test_the_shipped_corpus_names_only_real_variables_and_values(gdc):

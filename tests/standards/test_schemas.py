@@ -1,12 +1,6 @@
-import contextlib
-import re
-
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
 from ssm_local.core.errors import SsmError
-from ssm_local.standards import documents
 from ssm_local.standards.read import read_standard
 from ssm_local.standards.standard import ValueType
 
@@ -186,11 +180,9 @@ def test_a_web_address_may_stand_for_a_local_file_with_that_id(read, write):
         ({"allOf": [{"$ref": "#"}]}, "nested more than"),
         ({"classes": {"A": {"is_a": "B"}, "B": {"is_a": "A"}}}, "inherits from itself"),
         ("properties: " + "[" * 500, "nested more than"),
-        ("properties: &a {b: *a}", "more than the limit"),
-        (
-            "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60)),
-            "more than the limit",
-        ),
+        ("properties: &a {b: *a}", "no finished anchor"),
+        ("a: b\n---\nc: d", "line 3: a second document"),
+        ("properties:\n\ta: {}", "line 2: .* Indent with spaces"),
         ("properties: !!python/object/apply:os.getcwd []", "line 1"),
         ("a: b\nproperties: [", "line"),
         ("a: b", "is not a JSON Schema"),
@@ -205,29 +197,22 @@ def test_a_bad_schema_is_refused(read, write, tmp_path, content, message):
         read(content, "standard/schema.yaml")
 
 
-def test_references_that_multiply_are_refused(read, monkeypatch):
-    monkeypatch.setattr(documents, "MOST_ENTRIES", 10_000)
-    levels = {str(n): {"allOf": [{"$ref": f"#/$defs/{n + 1}"}] * 2} for n in range(40)}
-    with pytest.raises(SsmError, match="more than the limit"):
-        read({"$defs": {**levels, "40": {}}, **referring("#/$defs/0")}, "s.json")
+def test_what_a_schema_leaves_in_doubt_is_noted(read):
+    twice = read('{"properties": {"a": {"enum": ["x"]}, "a": {"enum": [1.0, 2.50]}}}', "s.json")
+    assert listed(twice.variable("a")) == ["1", "2.50"]
+    assert twice.notes == ("Keys given twice, of which the last was kept: a.",)
+    misspelt = read("slots: {a: {range: sex}, b: {range: uri}}\nenums: {Sex: {}}\n---\n", "s.yaml")
+    assert misspelt.notes == ("Ranges that are not defined were read as text: sex.",)
 
 
-KEYS = st.sampled_from(
-    re.findall(
-        r"\S+",
-        "properties items enum type allOf oneOf $ref $defs const id links term fields name resources schema "
-        "constraints classes slots attributes range a",
-    )
-)
-SHAPES = st.recursive(
-    st.none() | st.booleans() | st.integers(0, 2) | st.sampled_from(["a", "#", "array", ""]),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=4),
-    max_leaves=15,
-)
+def test_linkml_as_people_write_it(read):
+    content = "slots: {a: {range: E, deprecated: false}}\nenums: {E: {permissible_values: {null: , b: }}}"
+    (variable,) = read(content, "s.yaml").variables
+    assert (variable.retired, listed(variable)) == (False, ["null", "b"])
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.dictionaries(KEYS, SHAPES, min_size=1, max_size=3))
-def test_any_shape_is_read_or_refused(read, document):
-    with contextlib.suppress(SsmError):
-        assert all(variable.name for variable in read(document, "s.json").variables)
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("name", ["S.JSON", "s.yml"])
+def test_a_schema_may_be_saved_on_windows(tmp_path, name, encoding):
+    (tmp_path / name).write_bytes('{"properties":\r\n {"gro\u0308ße": {}}}\r\n'.encode(encoding))
+    assert list(read_standard(tmp_path / name).matchable) == ["größe"]

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 import xlsxwriter
 from hypothesis import given
@@ -74,6 +76,9 @@ def test_names_need_no_types_or_values(read, content):
         "Male=1, Female=2",
         "Male (1), Female (2)",
         "{1: 'Male', 2: 'Female'}",
+        "1\xa0=\xa0Male,\xa02\xa0=\xa0Female",
+        "1=“Male”; 2=“Female”",
+        "1＝Male；2＝Female",
     ],
 )
 def test_codes_are_read_as_people_type_them(cell):
@@ -130,10 +135,45 @@ def test_values_may_have_a_row_each(read, again):
         "variable,value,meaning\nsex,1,Male\nsex,2,Female\n",
         "Variable,Label,Value,Value label,Notes\nsex,Sex,1,Male,\nsex,Sex,2,Female,\n",
         "VARNAME,VARDESC,TYPE,VALUES,\nsex,Sex at birth,encoded value,1=Male,2=Female\n",
+        "variable,code,label\nsex,1.0,Male\nsex,2.0,Female\nage,,\n",
+        "Table,Variable,Code,Label\nperson,sex,1,Male\nPERSON.,sex,2,Female\n",
     ],
 )
 def test_values_may_have_a_cell_each(read, content):
     assert meanings(read(content).variable("sex")) == {"1": "Male", "2": "Female"}
+
+
+@pytest.mark.parametrize("order", list(permutations(range(1, 4))))
+def test_a_codes_label_is_found_wherever_it_stands(read, order):
+    rows = ["Variable Description Code Label", "sex Gender 1 Male", "sex Gender 2 Female", "age Years  "]
+    lines = [",".join(row.split(" ")[n] for n in (0, *order)) for row in rows]
+    sex, age = read("\n".join(lines)).variables
+    assert meanings(sex) == {"1": "Male", "2": "Female"}
+    assert (sex.description, age.description) == ("Gender", "Years")
+
+
+@pytest.mark.parametrize(
+    "limits",
+    ["1000;1500000", "1,000;1,500,000", "1.000;1.500.000", "1\xa0000;1 500 000,0", ">= 1000;1.5E+06 /µL"],
+)
+def test_limits_are_read_however_thousands_are_spelt(read, limits):
+    (platelets,) = read(f"Variable;Type;Min;Max\nplatelets;integer;{limits}\n").variables
+    assert (platelets.minimum, platelets.maximum) == (1000, 1_500_000)
+
+
+def test_a_range_may_have_thousands():
+    assert read_choices("1,000-1,500,000") == read_choices("1 000 to 1 500 000") == ((), 1000, 1_500_000)
+
+
+def test_a_limit_that_is_no_number_is_noted(read):
+    standard = read("Variable,Type,Min,Max\nhb,number,about 3,NA\nseen,date,2020-01-01,today\n")
+    assert "Limits that are not numbers were not read, of: hb." in standard.notes
+
+
+def test_headings_between_the_rows_are_not_variables(read):
+    standard = read("Variable,Description\nsex,At birth\nBMI,\nage,In years\nLab results,\nhb,In blood\n")
+    assert list(standard.matchable) == ["sex", "BMI", "age", "hb"]
+    assert "Read as headings, not variables: Lab results." in standard.notes
 
 
 def test_tables_are_nodes_and_keep_their_variables_apart(read):
