@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssm_local.api.evaluating import Evaluation as Evaluation
+    from ssm_local.api.evaluating import evaluate as evaluate
     from ssm_local.api.harmonizing import Harmonized as Harmonized
     from ssm_local.api.harmonizing import check as check
     from ssm_local.api.harmonizing import harmonize as harmonize
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "Choices": "outputs.choices",
+    "Evaluation": "api.evaluating",
     "Harmonized": "api.harmonizing",
     "MappedValues": "api.values",
     "ReadOptions": "tables.table",
@@ -32,6 +35,7 @@ _HOMES = {
     "Status": "core.status",
     "add_standard": "api.standards",
     "check": "api.harmonizing",
+    "evaluate": "api.evaluating",
     "harmonize": "api.harmonizing",
     "list_standards": "api.standards",
     "map_values": "api.values",

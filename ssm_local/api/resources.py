@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.core.errors import NotSetUpError
+from ssm_local.core.errors import NotSetUpError, SsmError
 from ssm_local.core.progress import Progress, silent
-from ssm_local.install import parts
+from ssm_local.install import parts, sources
 
 if TYPE_CHECKING:
     from ssm_local.matching.calibration import Calibration
@@ -16,12 +19,38 @@ if TYPE_CHECKING:
     from ssm_local.standards.corpus import Example
     from ssm_local.standards.standard import Standard
 
+TRAINING_PACKAGES = ("torch", "peft", "transformers")
+LARGE_GENERATOR = "large-generator"
+_BASES = {"training": sources.ENCODER_BASE, "baselines": "roberta-base"}
 
-def setup(progress: Progress = silent) -> None:
-    """Download the base models and the dictionary, and build what is missing or damaged."""
+
+def setup(progress: Progress = silent, *, also_for: Iterable[str] = ()) -> None:
+    """Download the base models and the dictionary, and build what is missing or damaged.
+
+    `also_for` adds what `training`, the `large-generator` or the `baselines` need.
+    """
+    from ssm_local.install.fetch import fetch
     from ssm_local.install.setup import BUILDERS, set_up
 
-    set_up(list(BUILDERS), progress)
+    uses = set(also_for)
+    if unknown := uses - {*_BASES, LARGE_GENERATOR}:
+        raise SsmError(f"There is nothing to set up for {min(unknown)!r}.")
+    set_up([*BUILDERS, parts.LARGE_GENERATOR] if LARGE_GENERATOR in uses else [*BUILDERS], progress)
+    for use in uses & _BASES.keys():
+        fetch(_BASES[use], progress)
+
+
+def downloaded(use: str) -> Path:
+    """The folder of the base model for `training` or the `baselines`. Only set-up downloads it."""
+    base = sources.source(_BASES[use])
+    if base.unverified():
+        raise SsmError(f"{base.name} is missing or damaged. Run `ssm-local setup --for {use}`.")
+    return base.folder
+
+
+def require_extra(extra: str, *packages: str) -> None:
+    if missing := [name for name in packages if not find_spec(name)]:
+        raise SsmError(f"This needs {missing[0]}. In the checkout, run `pip install '.[{extra}]'`.")
 
 
 @cache

@@ -6,14 +6,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssm_local.api import resources
 from ssm_local.api.standards import StandardSource, Target, load_target, reload
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
-from ssm_local.install import parts, sources
+from ssm_local.install import parts
 from ssm_local.install.own_models import DEFAULT, OwnModels
 from ssm_local.standards.corpus import NONE, Example
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from ssm_local.training.proposals import Proposal
 
 LARGE, RULES = "large", "rules"
-_TRAIN_EXTRA = ("torch", "peft", "transformers")
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ class Corpus:
 def augment(standard: StandardSource, *, generator: str = DEFAULT, progress: Progress = silent) -> Corpus:
     """Write example columns for each variable that lacks them.
 
-    `generator` is `default`, `large` (a download), `rules` (no model), an added model's name or a GGUF file.
+    `generator` is `default`, `large`, `rules` (no model), an added model's name or a GGUF file.
     """
     target = load_target(standard, progress)
     lines = len(target.examples)
@@ -67,13 +66,11 @@ def train(
     progress: Progress = silent,
 ) -> Training:
     """Augment, fine-tune on the corpus and the decisions in `db`, and use the new model if it is better."""
-    if missing := [name for name in _TRAIN_EXTRA if not find_spec(name)]:
-        raise SsmError(f"Training needs {missing[0]}. In the checkout, run `pip install '.[train]'`.")
-    from ssm_local.install.fetch import fetch
+    resources.require_extra("train", *resources.TRAINING_PACKAGES)
     from ssm_local.matching.calibration import Calibration
     from ssm_local.training.own_model import Course, train_model
 
-    target = load_target(standard, progress)
+    target, base = load_target(standard, progress), resources.downloaded("training")
     encoder, decided = target.encoder, _decided(target, Path(db) if db else None)
     with _working_on(target):
         if not target.is_gdc:
@@ -81,7 +78,7 @@ def train(
         course = Course(
             target.standard,
             Target(target.own).examples,
-            fetch(sources.ENCODER_BASE, progress),
+            base,
             target.twins,
             decided,
             start=parts.ENCODER_ADAPTER,
@@ -125,13 +122,12 @@ def _working_on(target: Target) -> Iterator[None]:
 
 
 def _augment(target: Target, generator: str, progress: Progress) -> None:
-    from ssm_local.api.resources import load_encoder
     from ssm_local.training.augment import lacking, write_corpus
     from ssm_local.training.drift import drift_filter
 
     corpus = target.folder / "corpus"
     if variables := lacking(target.standard, target.examples, corpus):
-        encoder = load_encoder()
+        encoder = resources.load_encoder()
         proposals = proposals_for(variables, generator, progress)
         keep = drift_filter(target.standard, encoder, progress)
         write_corpus(target.standard, proposals, len(variables), keep, corpus, progress)
@@ -146,19 +142,17 @@ def proposals_for(
         return ((variable, Proposal()) for variable in variables)
     from ssm_local.runtime.gguf_writer import GgufWriter
 
-    path = _generator_file(generator, progress)
+    path = _generator_file(generator)
     progress("Loading the language model", 0, 0)
     return propose(variables, GgufWriter(path))
 
 
-def _generator_file(generator: str, progress: Progress) -> Path:
-    """The GGUF file of a generator. The large one is downloaded and built if need be."""
+def _generator_file(generator: str) -> Path:
     if generator == DEFAULT:
         return parts.LANGUAGE_MODEL.require() / parts.GGUF
     if generator == LARGE:
-        from ssm_local.install.setup import set_up
-
-        set_up([parts.LARGE_GENERATOR], progress)
+        if not parts.LARGE_GENERATOR.folder.is_dir():
+            raise SsmError(f"The large generator needs `ssm-local setup --for {resources.LARGE_GENERATOR}`.")
         return parts.LARGE_GENERATOR.folder / parts.GGUF
     added = OwnModels.load().models.get(generator)
     path = Path(added.path if added else generator)

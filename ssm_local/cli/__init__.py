@@ -26,6 +26,7 @@ _COMMANDS = (
     "augment",
     "train",
     "models",
+    "evaluate",
 )
 
 

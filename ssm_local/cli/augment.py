@@ -11,8 +11,8 @@ generator_option = click.option(
     default="default",
     show_default=True,
     metavar="NAME",
-    help="What writes the corpus: default (SmolLM2-360M), large (SmolLM2-1.7B, a 3.4 GB download), "
-    "rules (no language model), a model that you added, or a GGUF file.",
+    help="What writes the corpus: default (SmolLM2-360M), large (SmolLM2-1.7B, after `setup --for "
+    "large-generator`), rules (no language model), a model that you added, or a GGUF file.",
 )
 
 

@@ -20,7 +20,7 @@ from ssm_local.matching.select import Selector
 from ssm_local.runtime.encoder import OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
 from ssm_local.standards.standard import Standard
-from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
+from ssm_local.training.calibrate import Exam, calibrate, count_right, prepare_exam
 from ssm_local.training.generic import fit_generic, mock_exams
 from ssm_local.training.measure import measure
 
@@ -35,11 +35,13 @@ def steps() -> None:
 @steps.command()
 @click.option("--base", default=sources.ENCODER_BASE, help="A name in models/sources.json.")
 @click.option("--output", type=Path, default=parts.ENCODER_ADAPTER)
-def encoder(base: str, output: Path) -> None:
+@click.option("--augmentation", type=click.Choice(["corpus", "rows"]), default="corpus")
+def encoder(base: str, output: Path, augmentation: str) -> None:
     """Fine-tune the encoder."""
-    from ssm_local.training.encoder import train_encoder
+    from ssm_local.training.encoder import Augmentation, train_encoder
 
-    train_encoder(fetch(base, _log), _standard(), _training_lines(), read_twins(parts.CORPUS), output, _log)
+    course = fetch(base, _log), _standard(), _training_lines(), read_twins(parts.CORPUS)
+    train_encoder(*course, output, _log, augmentation=Augmentation(augmentation))
 
 
 @steps.command()
@@ -48,15 +50,14 @@ def calibration() -> None:
     exam = _exam()
     fitted = calibrate(exam, _log)
     _write_json(asdict(fitted), parts.CALIBRATION)
-    right = sum(map(is_right, exam.retrieve(fitted), exam.answers[: exam.held_back]))
-    print(f"{right} of {exam.held_back} held-back columns are right.")
+    print(f"{count_right(exam, fitted)} of {exam.held_back} held-back columns are right.")
 
 
 @steps.command()
 def calibration_other() -> None:
     """Fit the same for standards that have no calibration of their own."""
     exam = _exam()
-    model = RememberingEncoder(exam.encoder)
+    model = exam.encoder
     bridge = GdcBridge(exam.index, model, Calibration.load(parts.CALIBRATION))
     mocks = mock_exams(_standard(), read_corpus(parts.CORPUS), read_twins(parts.CORPUS), model, bridge, _log)
     _write_json(asdict(fit_generic(list(mocks))), parts.OTHER_CALIBRATION)
@@ -94,7 +95,7 @@ def _training_lines() -> list[Example]:
 
 def _exam() -> Exam:
     set_up([parts.ENCODER], _log)
-    model = OnnxEncoder(parts.ENCODER.folder)
+    model = RememberingEncoder(OnnxEncoder(parts.ENCODER.folder))
     return prepare_exam(_standard(), read_corpus(parts.CORPUS), read_twins(parts.CORPUS), model, _log)
 
 

@@ -92,11 +92,16 @@ def _under_known_headers(lines: Sequence[Example], trained: Sequence[Example]) -
     return columns
 
 
-def calibrate(exam: Exam, progress: Progress, generic: Calibration | None = None) -> Calibration:
-    """Fit afresh or, for a user's standard, adjust `generic` as far as the exam gives reason to."""
+def calibrate(
+    exam: Exam, progress: Progress, generic: Calibration | None = None, without: str = ""
+) -> Calibration:
+    """Fit afresh or, for a user's standard, adjust `generic` as far as the exam gives reason to.
+
+    A fresh fit leaves out the kind of evidence `without`.
+    """
     if generic and exam.index.details:
         return _adjust(generic, exam, progress)
-    kinds = list(next(exam.evidence()).kinds)
+    kinds = [kind for kind in next(exam.evidence()).kinds if kind != without]
     blank = Calibration(dict.fromkeys(kinds, 0), dict.fromkeys((*kinds, "bias"), 0), [])
     inputs, right = choices(exam, blank, progress)
     weighed = with_weights(blank, fit_choice(inputs, right, exam.importance, _RIDGE))
@@ -165,6 +170,12 @@ def with_weights(calibration: Calibration, weights: Sequence[float]) -> Calibrat
 def fit_confidence(retrievals: Sequence[Retrieval], answers: Sequence[str], importance: Array) -> list[float]:
     right = [ranked(found)[0].slot.twin == answer for found, answer in zip(retrievals, answers, strict=True)]
     return fit_logistic(list(map(confidence_inputs, retrievals)), right, importance)
+
+
+def count_right(exam: Exam, calibration: Calibration) -> int:
+    """Of the held-back columns."""
+    held_back = replace(exam, sketches=exam.sketches[: exam.held_back])
+    return sum(map(is_right, held_back.retrieve(calibration), exam.answers))
 
 
 def is_right(retrieval: Retrieval, answer: str) -> bool:

@@ -5,7 +5,8 @@ neighbouring variables, and a running centroid of every variable.
 """
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
 from random import Random
 
@@ -17,7 +18,7 @@ from transformers import AutoModel, logging
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import fold
 from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
-from ssm_local.runtime.encoder import MAX_TOKENS
+from ssm_local.runtime.encoder import MAX_TOKENS, Vectors
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
 from ssm_local.training.checkpoint import Checkpoint
@@ -30,7 +31,7 @@ from ssm_local.training.lora import (
     optimize,
     save_adapter,
 )
-from ssm_local.training.noise import add_noise
+from ssm_local.training.noise import add_noise, sample_rows
 
 _RANK = 32
 _LEARNING_RATE = 7e-4
@@ -44,14 +45,26 @@ _NO_CLASS = -1
 Batch = list[tuple[str, int]]  # Texts with their class.
 
 
+class Augmentation(StrEnum):
+    """Where the positive pairs come from."""
+
+    CORPUS = "corpus"  # Model-written columns of the variable, with noise.
+    ROWS = "rows"  # Shuffled and sampled rows of the variable's own column, as in Starmie.
+
+
 class TorchEncoder:
-    def __init__(self, base: Path, dtype: torch.dtype = torch.float32, device: str = "cpu") -> None:
+    def __init__(
+        self, base: Path, dtype: torch.dtype = torch.float32, device: str = "cpu", adapter: Path | None = None
+    ) -> None:
         logging.disable_progress_bar()
         logging.set_verbosity_error()  # It would list the pooler's weights, which are left out on purpose.
         self.model = AutoModel.from_pretrained(
             base, add_pooling_layer=False, dtype=dtype, attn_implementation=ATTENTION
         ).eval()
         self.model.to(device)
+        if adapter:
+            add_lora(self.model, _RANK)
+            load_adapter(self.model, adapter)
         self._tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
@@ -69,6 +82,10 @@ class TorchEncoder:
             pooled.append((states.float() * mask[..., None]).sum(1))
         return normalize(torch.cat(pooled).cpu()[order.argsort()])
 
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        with torch.no_grad():
+            return self(texts).numpy()
+
 
 def train_encoder(
     base: Path,
@@ -80,6 +97,7 @@ def train_encoder(
     epochs: int = 6,
     seed: int = 0,
     *,
+    augmentation: Augmentation = Augmentation.CORPUS,
     learning_rate: float = _LEARNING_RATE,
     start: Path | None = None,
     checkpoint: Path | None = None,
@@ -89,19 +107,23 @@ def train_encoder(
     torch.manual_seed(seed)
     random = Random(seed)
     columns: dict[str, list[Sketch]] = defaultdict(list)
+    rows_only = augmentation == Augmentation.ROWS
     for name, variable in standard.matchable.items():
-        described = Sketch(plain_header(variable.name), (fold(variable.description),))
-        columns[twins.get(name, name)] += dict.fromkeys((sketch_variable(variable), described))
-    for example in examples:
+        own = sketch_variable(variable)
+        if rows_only:
+            columns[name].append(own)
+        else:
+            described = Sketch(plain_header(variable.name), (fold(variable.description),))
+            columns[twins.get(name, name)] += dict.fromkeys((own, described))
+    for example in () if rows_only else examples:
         columns[twins.get(example.variable, example.variable)].append(sketch_example(example))
     unmatched = columns.pop(NONE, [])
     classes = list(columns.values())
 
-    on_gpu = gpu and torch.cuda.is_available()
-    encoder = TorchEncoder(base, device="cuda") if on_gpu else TorchEncoder(base, compute_type())
-    if start:
-        add_lora(encoder.model, _RANK)
-        load_adapter(encoder.model, start)
+    if gpu and torch.cuda.is_available():
+        encoder = TorchEncoder(base, device="cuda", adapter=start)
+    else:
+        encoder = TorchEncoder(base, compute_type(), adapter=start)
     with torch.no_grad(), mixed_precision(bool(start)):
         seeds = encoder([serialize(column) for members in classes for column in (members[0], members[-1])])
     centroids = normalize(seeds.view(len(classes), 2, -1).sum(1))
@@ -121,7 +143,10 @@ def train_encoder(
         centroids.copy_(normalize(centroids))
         return loss
 
-    batches = [batch for _ in range(epochs) for batch in _epoch(classes, unmatched, neighbours, random)]
+    def view(column: Sketch) -> str:
+        return serialize((sample_rows if rows_only else add_noise)(column, random))
+
+    batches = [b for _ in range(epochs) for b in _epoch(classes, unmatched, neighbours, view, random)]
     saved = Checkpoint(checkpoint, centroids) if checkpoint else None
     optimize(encoder.model, batches, loss_of, learning_rate, "Training the encoder", progress, saved)
     save_adapter(encoder.model, adapter)
@@ -142,13 +167,13 @@ def _contrastive_loss(vectors: torch.Tensor, labels: torch.Tensor, centroids: to
 
 
 def _epoch(
-    classes: list[list[Sketch]], unmatched: list[Sketch], neighbours: list[list[int]], random: Random
+    classes: list[list[Sketch]],
+    unmatched: list[Sketch],
+    neighbours: list[list[int]],
+    view: Callable[[Sketch], str],
+    random: Random,
 ) -> list[Batch]:
-    """Every column once, with fresh noise."""
-
-    def view(column: Sketch) -> str:
-        return serialize(add_noise(column, random))
-
+    """Every column once, in a fresh view."""
     pairs: list[list[Batch]] = []
     for label, members in enumerate(classes):
         shuffled = random.sample(members, len(members))

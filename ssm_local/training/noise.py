@@ -8,10 +8,13 @@ from ssm_local.matching.sketch import Sketch
 _SILENT_HEADERS = ("", "type", "status", "var 1", "value", "class", "x", "group", "v 12", "category")
 
 
-def add_noise(sketch: Sketch, random: Random) -> Sketch:
+def sample_rows(sketch: Sketch, random: Random) -> Sketch:
     cells = random.sample(sketch.cells, len(sketch.cells))
-    cells = cells[: random.randint(min(3, len(cells)), len(cells))]
-    header = sketch.header
+    return replace(sketch, cells=tuple(cells[: random.randint(min(3, len(cells)), len(cells))]))
+
+
+def add_noise(sketch: Sketch, random: Random) -> Sketch:
+    header, cells = sketch.header, list(sample_rows(sketch, random).cells)
     roll = random.random()
     if roll < 0.06 and len(header) > 8:
         cells = []

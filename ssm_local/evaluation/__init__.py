@@ -1,0 +1,1 @@
+"""Scoring a matcher on tables with gold matches, and the baselines to score beside ours."""

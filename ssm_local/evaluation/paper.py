@@ -1,0 +1,91 @@
+"""The method as published: `roberta-base` ranks the variables by cosine, and a language model selects one."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.folders import data_folder
+from ssm_local.core.progress import Progress
+from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method
+from ssm_local.matching.index import Slot
+from ssm_local.matching.retrieve import Option, Retrieval
+from ssm_local.matching.select import Selector
+from ssm_local.matching.sketch import Sketch, serialize, sketch_profile, sketch_variable
+from ssm_local.runtime.encoder import Encoder, RememberingEncoder, embed_all
+from ssm_local.standards.corpus import Example
+from ssm_local.standards.standard import Standard
+from ssm_local.tables.table import ColumnKey
+from ssm_local.training.encoder import Augmentation, TorchEncoder, train_encoder
+
+_EPOCHS = {Augmentation.CORPUS: 3, Augmentation.ROWS: 6}
+
+
+class CosineRetriever:
+    """Its index holds each variable's own column, and no corpus."""
+
+    def __init__(
+        self, encoder: Encoder, standard: Standard, slots: Sequence[Slot], progress: Progress
+    ) -> None:
+        self._encoder, self._slots = RememberingEncoder(encoder), slots
+        texts = [serialize(sketch_variable(variable)) for variable in standard.matchable.values()]
+        self._vectors = embed_all(encoder, texts, "Embedding the standard", progress)
+
+    def method(self, selector: Selector | None, k: int) -> Method:
+        """The selector's choice among the first `k` moves to the front. Retrieval has no vote in it."""
+
+        def answer(labelled: LabelledTable) -> dict[ColumnKey, Answer]:
+            answers = {}
+            for profile in labelled.profiles:
+                retrieval = self._retrieve(sketch_profile(profile))
+                targets = [option.slot.target for option in retrieval.options]
+                if selector and labelled.gold[profile.column.key]:
+                    targets.insert(0, targets.pop(selector.votes(retrieval, k)[:-1].argmax()))
+                answers[profile.column.key] = Answer(targets)
+            return answers
+
+        return answer
+
+    def _retrieve(self, sketch: Sketch) -> Retrieval:
+        similarity = np.append(self._vectors @ self._encoder.embed([serialize(sketch)])[0], 0)
+        *options, none = (
+            Option(self._slots[place], similarity[place], similarity[place], "", 0, False)
+            for place in (*(-similarity[:-1]).argsort(kind="stable")[:DEPTH], -1)
+        )
+        return Retrieval(sketch, tuple(options), none, None, False)
+
+
+def trained_encoder(
+    base: Path,
+    augmentation: Augmentation,
+    standard: Standard,
+    examples: Sequence[Example],
+    twins: Mapping[str, str],
+    progress: Progress,
+) -> Encoder:
+    """Trained on first use, and kept in the data folder."""
+    lines = [line for line in examples if augmentation == Augmentation.CORPUS and not line.held_back]
+    if augmentation == Augmentation.CORPUS and not lines:
+        raise SsmError(f"The paper's method needs a corpus. Run `ssm-local augment {standard.name}`.")
+    inputs = ascii((standard.variables, lines, twins, base.name, _EPOCHS[augmentation]))
+    name = f"{augmentation}-{hashlib.sha256(inputs.encode()).hexdigest()[:12]}"
+    adapter, checkpoint = (
+        data_folder() / "baselines" / f"{name}{end}.safetensors" for end in ("", "-so-far")
+    )
+    if not adapter.exists():
+        adapter.parent.mkdir(exist_ok=True)
+        train_encoder(
+            base,
+            standard,
+            lines,
+            twins,
+            adapter,
+            progress,
+            _EPOCHS[augmentation],
+            augmentation=augmentation,
+            checkpoint=checkpoint,
+        )
+        checkpoint.unlink()
+    return TorchEncoder(base, adapter=adapter)
