@@ -4,8 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssm_local.api.bundling import Bundle as Bundle
+    from ssm_local.api.bundling import bundle as bundle
+    from ssm_local.api.diagnosing import Diagnosis as Diagnosis
+    from ssm_local.api.diagnosing import doctor as doctor
     from ssm_local.api.evaluating import Evaluation as Evaluation
     from ssm_local.api.evaluating import evaluate as evaluate
+    from ssm_local.api.forgetting import Erasure as Erasure
+    from ssm_local.api.forgetting import forget as forget
     from ssm_local.api.harmonizing import Harmonized as Harmonized
     from ssm_local.api.harmonizing import check as check
     from ssm_local.api.harmonizing import harmonize as harmonize
@@ -17,6 +23,8 @@ if TYPE_CHECKING:
     from ssm_local.api.standards import list_standards as list_standards
     from ssm_local.api.standards import remove_standard as remove_standard
     from ssm_local.api.standards import update_standard as update_standard
+    from ssm_local.api.training import augment as augment
+    from ssm_local.api.training import train as train
     from ssm_local.api.values import MappedValues as MappedValues
     from ssm_local.api.values import map_values as map_values
     from ssm_local.core.errors import SsmError as SsmError
@@ -25,7 +33,10 @@ if TYPE_CHECKING:
     from ssm_local.tables.table import ReadOptions as ReadOptions
 
 _HOMES = {
+    "Bundle": "api.bundling",
     "Choices": "outputs.choices",
+    "Diagnosis": "api.diagnosing",
+    "Erasure": "api.forgetting",
     "Evaluation": "api.evaluating",
     "Harmonized": "api.harmonizing",
     "MappedValues": "api.values",
@@ -34,8 +45,12 @@ _HOMES = {
     "SsmError": "core.errors",
     "Status": "core.status",
     "add_standard": "api.standards",
+    "augment": "api.training",
+    "bundle": "api.bundling",
     "check": "api.harmonizing",
+    "doctor": "api.diagnosing",
     "evaluate": "api.evaluating",
+    "forget": "api.forgetting",
     "harmonize": "api.harmonizing",
     "list_standards": "api.standards",
     "map_values": "api.values",
@@ -43,6 +58,7 @@ _HOMES = {
     "plan": "api.planning",
     "remove_standard": "api.standards",
     "setup": "api.resources",
+    "train": "api.training",
     "update_standard": "api.standards",
 }
 

@@ -4,13 +4,13 @@ import gc
 import importlib
 import os
 import sys
-import traceback
 from pathlib import Path
 from typing import Any
 
 import click
 
 from ssm_local import __version__
+from ssm_local.cli.crashes import guard_against_crashes
 from ssm_local.cli.options import db_option, llm_option
 from ssm_local.core.errors import SsmError
 
@@ -27,6 +27,9 @@ _COMMANDS = (
     "train",
     "models",
     "evaluate",
+    "bundle",
+    "doctor",
+    "forget",
 )
 
 
@@ -76,12 +79,9 @@ def cli(context: click.Context, db: Path | None, llm: str) -> None:
 
 def main() -> None:
     # sqlite-utils and pyarrow import pandas if they find it, which would double the time of a match.
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    if sys.argv[1:2] != ["evaluate"]:  # Its baselines need pandas.
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the models' cores.
     gc.set_threshold(100_000)
-    try:
-        cli(prog_name="ssm-local")
-    except Exception as error:
-        # An exception's message may quote a cell, so only its type and place are shown.
-        place = traceback.extract_tb(error.__traceback__)[-1]
-        sys.exit(f"Error: ssm-local has a bug: {type(error).__name__} at {place.filename}:{place.lineno}.")
+    guard_against_crashes()
+    cli(prog_name="ssm-local")

@@ -55,6 +55,15 @@ def test_a_classic_matcher_finds_plain_matches(score, name):
     assert pooled["P@1"].value == 1 and "coverage" not in pooled
 
 
+def test_the_command_sets_methods_side_by_side(site, score, command):
+    done = command("evaluate", site, "--standard", "clinic", "--method", "ssm-local", "--method", "jaccard")
+    assert done.returncode == 0, done.stderr
+    assert [line.split()[:2] for line in done.stdout.splitlines()[2:4]] == [
+        ["ssm-local", "1.000"],
+        ["jaccard", "1.000"],
+    ]
+
+
 def test_the_distribution_matcher_writes_no_cell_to_disk(score, monkeypatch):
     written, dump = [], pickle.dump
     monkeypatch.setattr(
