@@ -33,7 +33,7 @@ def describe(table: Table, codebook: Standard) -> Table:
         for column, variable in zip(table.columns, found, strict=True)
     )
     note = f"The codebook describes {sum(map(bool, found)):,} of the {len(columns):,} columns."
-    return replace(table, columns=columns, notes=(*table.notes, note))
+    return replace(table, columns=columns).with_note(note)
 
 
 def as_table(codebook: Standard) -> Table:

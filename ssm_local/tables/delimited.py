@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssm_local.core.errors import SsmError
+from ssm_local.tables.asides import MOST_FOOTER_ROWS, Asides, footer, notes_on, repeated_headers
 from ssm_local.tables.held import held_table
-from ssm_local.tables.layout import Layout, Row, find_layout, fit_rows
-from ssm_local.tables.records import Records, declared_delimiter, find_delimiter
+from ssm_local.tables.layout import COMPARED, Layout, Row, find_layout, fit_rows
+from ssm_local.tables.records import Records, declared_delimiter, find_delimiter, holds_formulas, is_spaced
 from ssm_local.tables.table import ReadOptions, Table
 from ssm_local.tables.text import find_encoding, read_blocks
 
@@ -41,7 +44,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     if declared:
         first = first[first.index("\n") :]
     delimiter = _checked(options.delimiter or declared or find_delimiter(first))
-    records = Records(path.name, blocks, delimiter)
+    records = Records(path.name, blocks, delimiter, is_spaced(first, delimiter))
     head = list(records.rows(first))
     while (more := next(blocks, "")) and len(head) < _HEAD_ROWS:
         head += records.rows(more)
@@ -53,8 +56,19 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     if not more:
         return held_table(path, layout, body, used)
     first_line = body[0].number if body else records.lines_read + 1
-    stream = _Stream(path, encoding, delimiter, layout, first_line, len(head[-1].cells))
-    return Table(path.name, path, layout.columns, used, stream.batches, notes=layout.notes)
+    notes = list(layout.notes)
+    stream = _Stream(
+        path,
+        encoding,
+        delimiter,
+        records.spaced,
+        layout,
+        first_line,
+        len(head[-1].cells),
+        body[:COMPARED],
+        notes,
+    )
+    return Table(path.name, path, layout.columns, used, stream.batches, notes=notes)
 
 
 def _checked(delimiter: str) -> str:
@@ -68,6 +82,31 @@ def _is_numbered(rows: Sequence[Row]) -> bool:
     return len(rows) > 2 and all(row.cells[0] == str(count) for count, row in enumerate(rows, 1))
 
 
+class _Blocks(Iterator[str]):
+    """Blocks of lines, of which the last is short and holds any footer."""
+
+    def __init__(self, blocks: Iterator[str]) -> None:
+        self._blocks = blocks
+        self._coming = deque(islice(blocks, 2))
+        self._is_cut = False
+
+    def __next__(self) -> str:
+        if block := next(self._blocks, ""):
+            self._coming.append(block)
+        elif not self._is_cut:
+            text, self._is_cut = "".join(self._coming), True
+            cut = len(text.rstrip(' ,;|\t"\n').rsplit("\n", 2 * MOST_FOOTER_ROWS)[0])
+            cut = text.find("\n", cut) + 1 if text.count("\n", cut) > 2 * MOST_FOOTER_ROWS else 0
+            self._coming = deque(filter(None, (text[:cut], text[cut:])))
+        if self.ended:
+            raise StopIteration
+        return self._coming.popleft()
+
+    @property
+    def ended(self) -> bool:
+        return not self._coming
+
+
 @dataclass(frozen=True)
 class _Stream:
     """Reads a long file afresh for each pass. Arrow parses the regular blocks, and `Records` the others."""
@@ -75,25 +114,55 @@ class _Stream:
     path: Path
     encoding: str
     delimiter: str
+    spaced: bool
     layout: Layout
     first_line: int
     width: int  # Fields in a regular row, margins included.
+    first_rows: list[Row]
+    notes: list[str]  # The table's own.
 
     def batches(self, positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         from ssm_local.tables.arrays import batch_of, batch_of_rows
-        from ssm_local.tables.blocks import parse_regular
 
-        blocks = read_blocks(
-            self.path, self.encoding, max(BLOCK_CHARACTERS, CHARACTERS_PER_FIELD * self.width)
-        )
-        records = Records(self.path.name, blocks, self.delimiter)
+        size = max(BLOCK_CHARACTERS, CHARACTERS_PER_FIELD * self.width)
+        blocks = _Blocks(read_blocks(self.path, self.encoding, size))
+        records = Records(self.path.name, blocks, self.delimiter, self.spaced)
+        asides: Asides = {}
         for block in blocks:
             if (skipped := self.first_line - 1 - records.lines_read) > 0:
                 *lines, block = block.split("\n", skipped)
                 records.lines_read += len(lines)
-            if parsed := parse_regular(block, self.delimiter, self.width, self.layout.fields):
+            if not blocks.ended and (parsed := self._regular(block)):
                 arrays, line_count = parsed
                 records.lines_read += line_count
                 yield batch_of([arrays[position] for position in positions], positions)
-            elif rows := list(fit_rows(self.path.name, self.layout, records.rows(block))):
-                yield batch_of_rows(rows, positions)
+                continue
+            rows = list(records.rows(block))
+            asides |= repeated_headers(self.layout, rows)
+            if blocks.ended and (rows := [row for row in rows if row.number not in asides]):
+                earlier = [row for row in self.first_rows if row.number < rows[0].number]
+                asides |= footer(self.layout, rows, earlier)
+            if kept := list(
+                fit_rows(self.path.name, self.layout, (r for r in rows if r.number not in asides))
+            ):
+                yield batch_of_rows(kept, positions)
+        self.notes.extend([note for note in notes_on(asides) if note not in self.notes])
+
+    def _regular(self, block: str) -> tuple[list[pa.Array], int] | None:
+        """The block's columns and its number of lines, unless it needs a closer look."""
+        import pyarrow.compute as pc
+
+        from ssm_local.tables.arrays import text_array
+        from ssm_local.tables.blocks import parse_regular
+
+        if self.spaced or holds_formulas(block):
+            return None
+        parsed = parse_regular(block, self.delimiter, self.width, self.layout.fields)
+        named = max(self.layout.columns[1:], key=lambda column: len(column.key.header), default=None)
+        if (
+            parsed
+            and named
+            and pc.any(pc.equal(parsed[0][named.position], text_array([named.key.header])[0])).as_py()
+        ):
+            return None
+        return parsed

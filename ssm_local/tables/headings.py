@@ -1,6 +1,8 @@
 """Whether a row names the columns or belongs with the rows below it."""
 
+import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,44 +10,74 @@ from ssm_local.core.text import letters, words
 from ssm_local.tables.cells import is_missing, looks_like_date
 
 _COLUMNS_COMPARED = 200
+_CHARACTERS_COMPARED = 100
+_WORD_BITS = 4  # What it tells that a cell is worded as a heading is.
+_SURE_BITS = 8
 _QUANTITY = re.compile(r"[<>≤≥~=+−$€£ -]*[.,]?\d[\d.,' ]*([eE][+-]?\d+)?[%+]?")
 _DIGITS = re.compile(r"\d+")
+_RULE = re.compile(r"[-–—]+|[-–—=_+|: ]{3,}")
+_DETAIL = re.compile(r":$|^(supp\w*\.? )?table \w?\d", re.IGNORECASE)
 _UNIT = re.compile(
     r"[(\[].+[)\]]|%|(in )?(years?|yrs?|months?|weeks?|days?|[cm]m|k?g|mg|ml|lbs?|gy|mmhg|\w{1,4}/\w{1,3})"
-    r"|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}",
+    r"|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}|units?|count|number|text|date|percent",
     re.IGNORECASE,
 )
+_USUAL_IN_HEADERS = re.compile(
+    r"\b(ids?|uuid|mrn|patient|subject|participant|case|record|sample|specimen|(sur)?name|sex|gender|age|race"
+    r"|ethnicity|date|stage|grade|site|diagnosis|histology|status|type|size|weight|height|bmi|treatment"
+    r"|comments?|notes?|variable|field|column|label|description|code|value|source|target)\b"
+)
+
+Below = Sequence[Sequence[str]]
 
 
 @dataclass
 class _Comparison:
+    named: int = 0  # Cells that are not blank.
     alike: int = 0  # Cells like those below them.
     words_over_numbers: set[str] = field(default_factory=set)  # Or over dates or serial numbers.
     new_categories: int = 0  # Cells absent from a column whose other cells repeat.
+    surprise: float = 0  # In bits: how rarely a row of data would have those two kinds of cell.
+    names: int = 0  # Cells with a word such as `age` or `id`, over cells with none.
+    wordy: set[int] = field(default_factory=set)  # The positions of phrases over shorter cells.
 
 
-def _is_quantity(cell: str) -> bool:
+def is_quantity(cell: str) -> bool:
     return len(cell) < 40 and (_QUANTITY.fullmatch(cell) is not None or looks_like_date(cell))
 
 
-def _compare(cells: Sequence[str], below: Sequence[Sequence[str]]) -> _Comparison:
+def _compared(cells: Sequence[str]) -> list[str]:
+    return [cell.strip()[:_CHARACTERS_COMPARED] for cell in cells[:_COLUMNS_COMPARED]]
+
+
+def is_usual_name(cell: str) -> bool:
+    return _USUAL_IN_HEADERS.search(" ".join(words(cell[:_CHARACTERS_COMPARED]))) is not None
+
+
+def _compare(cells: Sequence[str], below: Below) -> _Comparison:
     found = _Comparison()
-    for position, cell in enumerate(map(str.strip, cells[:_COLUMNS_COMPARED])):
+    for position, cell in enumerate(_compared(cells)):
         if not cell:
             continue
-        column = [row[position].strip()[:100] for row in below if position < len(row)]
-        present = [other for other in column if not is_missing(other)]
+        found.named += 1
+        column = Counter(row[position].strip()[:_CHARACTERS_COMPARED] for row in below if position < len(row))
+        present = {other: count for other, count in column.items() if not is_missing(other)}
+        total = sum(present.values())
         shapes = {_DIGITS.sub("0", other) for other in present}
         if is_missing(cell) or cell in present or _DIGITS.sub("0", cell) in shapes:
             found.alike += 1
-        elif _is_quantity(cell):
-            found.alike += any(map(_is_quantity, present))
-        elif present and all(
-            _is_quantity(other) or (len(shapes) == 1 and _DIGITS.search(other)) for other in present
-        ):
-            found.words_over_numbers.add(cell)
-        elif len(set(present)) <= len(present) / 2:
-            found.new_categories += bool(present)
+        elif is_quantity(cell):
+            found.alike += any(map(is_quantity, present))
+        elif present:
+            if all(is_quantity(other) or (len(shapes) == 1 and _DIGITS.search(other)) for other in present):
+                found.surprise += 0 if cell in found.words_over_numbers else 2 + math.log2(total)
+                found.words_over_numbers.add(cell)
+            else:
+                found.new_categories += len(present) <= total / 2
+                found.surprise += math.log2((total + 1) / (list(present.values()).count(1) + 1))
+            found.names += is_usual_name(cell) and not any(map(is_usual_name, present))
+            if len(cell.split()) > 1 + max(len(other.split()) for other in present):
+                found.wordy.add(position)
     return found
 
 
@@ -54,18 +86,24 @@ def is_cde_row(cells: Sequence[str]) -> bool:
     return sum(cell.lstrip().startswith("CDE_ID:") for cell in cells) > len(cells) / 2
 
 
-def is_heading(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def is_rule(cell: str) -> bool:
+    """Whether the cell is a line of dashes, as under the header of a database's export."""
+    return _RULE.fullmatch(cell) is not None
+
+
+def is_heading(cells: Sequence[str], below: Below) -> bool:
     """Whether the row stands out from those below as a header does."""
     found = _compare(cells, below)
-    return len(found.words_over_numbers) + found.new_categories / 3 >= 1 + 4 * found.alike
+    standing_out = len(found.words_over_numbers) + found.new_categories / 3
+    return standing_out >= 1 and standing_out + found.names >= 1 + 4 * found.alike
 
 
-def resembles(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def resembles(cells: Sequence[str], below: Below) -> bool:
     """Whether any of the row's cells is like those below it."""
     return _compare(cells, below).alike > 0
 
 
-def is_record(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def is_record(cells: Sequence[str], below: Below) -> bool:
     """Whether the row is plainly data. Rising whole numbers, such as years, may be headers."""
     counted = [int(cell) for cell in cells[1:] if cell.isdecimal() and len(cell) < 10]
     if (
@@ -75,25 +113,69 @@ def is_record(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     ):
         return False
     found = _compare(cells, below)
-    named = sum(1 for cell in cells[:_COLUMNS_COMPARED] if cell.strip())
-    return not found.words_over_numbers and found.alike >= 2 and found.alike > named / 2
+    return not found.words_over_numbers and found.alike >= 2 and found.alike > found.named / 2
 
 
-def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
-    """Whether a row under the header holds display names, descriptions or units. In doubt, it is data."""
-    pairs = [(cell.strip(), name) for cell, name in zip(cells[:_COLUMNS_COMPARED], header, strict=False)]
-    pairs = [(cell, name) for cell, name in pairs if cell]
-    found = _compare(cells, below)
-    if found.alike or any(_is_quantity(cell) for cell, _ in pairs):
+def displaces(cells: Sequence[str], above: Sequence[str], below: Below, apart: bool) -> bool:
+    """Whether the row is the header, and the one `above` only a title, export details or descriptions."""
+    lower, upper = ([cell for cell in _compared(row) if cell] for row in (cells, above))
+    if (
+        not upper
+        or any(map(is_quantity, lower))
+        or all(_UNIT.fullmatch(cell) or is_rule(cell) for cell in lower)
+    ):
         return False
-    if sum(letters(cell) == letters(name) for cell, name in pairs) >= max(2, len(pairs) / 2):
+    spoken, spoken_above = (len(" ".join(row).split()) for row in (lower, upper))
+    is_prose = spoken_above >= max(2 * spoken, 2 * len(upper))
+    is_detail = len(upper) <= 2 and bool(_DETAIL.search(upper[0]) or is_quantity(upper[-1]))
+    is_nameless = (
+        not apart and len(upper) <= 2 and not any(is_usual_name(cell) or "_" in cell for cell in upper)
+    )
+    signs = (
+        is_prose
+        + 2 * is_detail
+        + is_nameless
+        + apart * (1 + (spoken_above > spoken))
+        + (len(set(upper)) < len(lower))
+    )
+    if not signs or len(set(lower)) < len(lower) or len(lower) < len(set(upper)):
+        return False
+    found = _compare(cells, below)
+    bits = found.surprise + _WORD_BITS * found.names
+    is_told = found.names or found.words_over_numbers or is_prose or is_detail
+    return not found.alike and bool(is_told) and bits + 2 * (signs - 1) >= _SURE_BITS
+
+
+def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below) -> bool:
+    """Whether a row under the header holds display names, descriptions or units. In doubt, it is data."""
+    pairs = {
+        position: (cell, name)
+        for position, (cell, name) in enumerate(zip(_compared(cells), _compared(header), strict=False))
+        if cell and not is_rule(cell)
+    }
+    if not pairs:
+        return not any(
+            cell and cell == other for row in below for cell, other in zip(cells, row, strict=False)
+        )
+    found = _compare(["" if is_rule(cell) else cell for cell in _compared(cells)], below)
+    if found.alike or any(is_quantity(cell) for cell, _ in pairs.values()):
+        return False
+    if sum(letters(cell) == letters(name) for cell, name in pairs.values()) >= max(2, len(pairs) / 2):
         return True
-    units = sum(_UNIT.fullmatch(cell) is not None for cell, _ in pairs)
-    echoes = sum(not set(words(cell)).isdisjoint(words(name)) for cell, name in pairs)
+    units = {position for position, (cell, _) in pairs.items() if _UNIT.fullmatch(cell)}
+    echoes = {position for position, (cell, name) in pairs.items() if set(words(cell)) & set(words(name))}
+    worded = len(units | echoes | found.wordy)
     standing_out = len(found.words_over_numbers)
     return (
-        (standing_out >= 1 and units == len(pairs))
-        or echoes >= max(4, 0.75 * len(header[:_COLUMNS_COMPARED]))
-        or (standing_out >= 1 and units + echoes >= 2)
+        (len(units) == len(pairs) and (standing_out >= 1 or len(pairs) < len(header)))
+        or len(echoes) >= max(4, 0.75 * len(header[:_COLUMNS_COMPARED]))
+        or (standing_out >= 1 and len(units) + len(echoes) >= 2)
         or (standing_out >= 3 and standing_out + found.new_categories >= 5)
+        or (worded > len(pairs) / 2 and found.surprise + _WORD_BITS * worded >= _SURE_BITS + 2)
     )
+
+
+def is_doubtful(cells: Sequence[str], below: Below) -> bool:
+    """Whether a first row of data is so unlike the others that it may belong to the header."""
+    found = _compare(cells, below)
+    return not found.alike and found.surprise + _WORD_BITS * (found.names + len(found.wordy)) >= _WORD_BITS

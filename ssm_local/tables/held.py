@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.tables.asides import without_asides
+from ssm_local.tables.asides import footer, notes_on, refuse_second_table, repeated_headers
 from ssm_local.tables.layout import Layout, Row, fit_rows
 from ssm_local.tables.table import ReadOptions, Table
 
@@ -18,7 +18,10 @@ _BATCH_ROWS = 20_000
 
 
 def held_table(path: Path, layout: Layout, body: Sequence[Row], options: ReadOptions) -> Table:
-    body, notes = without_asides(layout, body)
+    asides = repeated_headers(layout, body)
+    asides |= footer(layout, [row for row in body if row.number not in asides])
+    body = [row for row in body if row.number not in asides]
+    refuse_second_table(path.name, body)
     rows = list(fit_rows(path.name, layout, body))
 
     def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
@@ -28,6 +31,5 @@ def held_table(path: Path, layout: Layout, body: Sequence[Row], options: ReadOpt
             yield batch_of_rows(rows[start : start + _BATCH_ROWS], positions)
 
     options = replace(options, header_row=layout.header_row)
-    return Table(
-        path.name, path, layout.columns, options, batches, notes=layout.notes + notes, held_rows=rows
-    )
+    notes = (*layout.notes, *notes_on(asides))
+    return Table(path.name, path, layout.columns, options, batches, notes=notes, held_rows=rows)

@@ -7,13 +7,25 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables.headings import is_cde_row, is_heading, is_record, is_second_heading, resembles
+from ssm_local.tables.headings import (
+    displaces,
+    is_cde_row,
+    is_doubtful,
+    is_heading,
+    is_quantity,
+    is_record,
+    is_rule,
+    is_second_heading,
+    is_usual_name,
+    resembles,
+)
 from ssm_local.tables.limits import check_width
 from ssm_local.tables.table import Column, ColumnKey
 
 _MOST_ABOVE = 200  # Rows above the header.
 _MOST_BELOW = 4  # Further header rows.
-_COMPARED = 60  # Rows that a row is compared with.
+_MOST_DETAILS = 12  # Rows of export details, where they are as wide as the table.
+COMPARED = 60  # Rows that a row is compared with.
 _CDE_ID = re.compile(r"CDE_ID:\s*(\d*)")
 # cBioPortal's rows of types and priorities.
 _NOT_A_LABEL = re.compile(r"STRING|NUMBER|BOOLEAN|PATIENT|SAMPLE|[-\d.]*")
@@ -22,6 +34,10 @@ _NOT_A_LABEL = re.compile(r"STRING|NUMBER|BOOLEAN|PATIENT|SAMPLE|[-\d.]*")
 class Row(NamedTuple):
     number: int  # Of its first line, counted from 1.
     cells: list[str]
+
+    def is_apart_from(self, earlier: "Row") -> bool:
+        """Whether a blank row lies between them."""
+        return self.number > earlier.number + 1 + "".join(earlier.cells).count("\n")
 
 
 @dataclass(frozen=True)
@@ -65,7 +81,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     if row_names and _has_row_names(header, grid[at + 1 :]):
         header.insert(0, "")
         notes.append("The header is one field shorter than the rows, so the first column holds row names.")
-    elif header_row is None and is_record(header, _below(grid, at)):
+    elif header_row is None and is_record(header, [cells for cells in _below(grid, at) if cells != header]):
         raise SsmError(
             f"{name} seems to have no header: row {rows[at].number} looks like data. "
             "Add a header, or name its row with --header-row."
@@ -75,13 +91,18 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
         [_padded(cells, len(header)) for cells in part] for part in (grid[:at], grid[at + 1 : start])
     )
     labels = [_uncommented(cells) for cells in above if _is_comment(cells) and filled(cells) > 1]
-    labels += [cells for cells in under if not is_cde_row(cells)]
+    labels += [["" if is_rule(cell) else cell for cell in cells] for cells in under if not is_cde_row(cells)]
     if at and rows[at - 1].number == rows[at].number - 1 and not _is_comment(above[-1]):
         labels += _join_groups(above[-1], header)
     cde_ids = next(([_cde_id(cell) for cell in cells] for cells in under if is_cde_row(cells)), [])
     if at:
         notes.append(f"The header is row {rows[at].number}. The rows above it are not data.")
     notes += [f"Row {row.number} was read as part of the header." for row in rows[at + 1 : start]]
+    if header_row is None and start < len(grid) and is_doubtful(grid[start], _below(grid, start)):
+        notes.append(
+            f"Row {rows[start].number} was read as data, but is unlike the rows below it and may be a "
+            "header. If so, name it with --header-row, or delete it."
+        )
     fields = _used_fields(header, grid[start:])
     cut = slice(fields.start, fields.stop)
     columns = name_columns(header[cut], [cells[cut] for cells in labels], cde_ids[cut])
@@ -113,7 +134,10 @@ def _index_of(name: str, rows: Sequence[Row], header_row: int) -> int:
 
 
 def _below(grid: Sequence[list[str]], at: int) -> Sequence[list[str]]:
-    return [cells for cells in grid[at + 1 : at + 1 + _COMPARED] if cells != grid[at]]
+    """The rows to compare a row with. A header may recur among them, but so may a short row of data."""
+    below = grid[at + 1 : at + 1 + COMPARED]
+    may_recur = _names(grid[at]) > 3 or any(map(is_usual_name, grid[at][:4]))
+    return [cells for cells in below if cells != grid[at]] if may_recur else below
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -132,7 +156,6 @@ def _find_header(rows: Sequence[Row], grid: Sequence[list[str]]) -> int:
         return top.index(wide[-1])
     body = grid[first : first + _MOST_ABOVE]
     usual = sorted(map(filled, body))[len(body) * 3 // 4]
-    width = Counter(map(len, reversed(body))).most_common(1)[0][0]
     at = first
     for index in range(first + 1, len(top)):
         if index == at + 1 and _is_subheading(top[index], top[at], _below(grid, index)):
@@ -146,13 +169,29 @@ def _find_header(rows: Sequence[Row], grid: Sequence[list[str]]) -> int:
                 at = index
             elif resembles(cells, below):
                 break
-            elif filled(top[at]) == 1 and (usual > 2 or len(top[at]) < width - 1 or _is_sentence(top[at])):
+            elif _is_caption(top[at], cells):
                 at = index
+    return _past_details(rows, grid, at)
+
+
+def _is_caption(cells: list[str], following: list[str]) -> bool:
+    """A cell or two over a fuller row of words. A header that lacks only its first name is not one."""
+    lacks_first = len(cells) == len(following) == filled(cells) + 1 and not cells[0].strip()
+    return not lacks_first and filled(cells) <= (1 if any(map(is_quantity, following)) else 2)
+
+
+def _past_details(rows: Sequence[Row], grid: Sequence[list[str]], at: int) -> int:
+    """Over a narrow table, a title or export details fill as many cells as the header does."""
+    if any(map(is_cde_row, grid[at + 1 : at + 3])):
+        return at
+    for index in range(at + 1, min(at + _MOST_DETAILS, len(grid) - 1)):
+        below = _below(grid, index)
+        if displaces(grid[index], grid[index - 1], below, rows[index].is_apart_from(rows[index - 1])):
+            between = grid[at + 1 : index]
+            return at if any(resembles(cells[:1], below) or is_rule(cells[0]) for cells in between) else index
+        if filled(grid[index]) > 2:
+            break
     return at
-
-
-def _is_sentence(cells: list[str]) -> bool:
-    return len("".join(cells).split()) > 2
 
 
 def _names(cells: list[str]) -> int:
@@ -177,7 +216,7 @@ def _count_further_headings(header: list[str], grid: Sequence[list[str]], at: in
 
 
 def _has_row_names(header: list[str], body: Sequence[list[str]]) -> bool:
-    first = body[:_COMPARED]
+    first = body[:COMPARED]
     return (
         bool(first)
         and all(len(cells) == len(header) + 1 and cells[0] for cells in first)

@@ -2,9 +2,11 @@
 
 import os
 import stat
+from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.watch import Watch
 from ssm_local.tables.delimited import read_delimited
 from ssm_local.tables.table import ReadOptions, Table
 
@@ -28,7 +30,15 @@ def read_table(source: object, options: ReadOptions | None = None) -> Table:
         from ssm_local.tables.frames import read_frame
 
         return read_frame(source)
-    path = Path(source)
+    watch = Watch(path := Path(source))
+    with watch.reading():
+        table = _read_file(path, options)
+    if table.held_rows is not None:
+        return replace(table, watch=watch)
+    return replace(table, watch=watch, batches=lambda positions: watch.over(table.batches(positions)))
+
+
+def _read_file(path: Path, options: ReadOptions) -> Table:
     suffix = _format_of(path)
     if suffix == ".xlsx":
         from ssm_local.tables.workbook import read_workbook

@@ -14,14 +14,16 @@ from ssm_local.tables.limits import LONGEST_CELL
 _DELIMITERS = "\t;|,"  # The rarest in prose comes first, and wins a tie.
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 200_000
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # An export's way to keep a spreadsheet from dropping zeros.
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n', re.IGNORECASE)
 
 
 class Records:
     """Parses blocks of lines one at a time, drawing on the next where a quoted cell runs over."""
 
-    def __init__(self, name: str, blocks: Iterator[str], delimiter: str) -> None:
-        self.name, self.blocks, self.delimiter = name, blocks, delimiter
+    def __init__(self, name: str, blocks: Iterator[str], delimiter: str, spaced: bool = False) -> None:
+        """`spaced` is for a file in which a space follows each delimiter, before any quote."""
+        self.name, self.blocks, self.delimiter, self.spaced = name, blocks, delimiter, spaced
         self.lines_read = 0
         self._waiting: deque[str] = deque()
         self._last_line = ""
@@ -30,13 +32,18 @@ class Records:
     def rows(self, block: str) -> Iterator[Row]:
         """The rows that start in the block and are not blank."""
         self._queue(block)
-        reader = csv.reader(self._lines(), delimiter=self.delimiter, strict=True)
+        reader = csv.reader(
+            self._lines(), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
+        )
+        has_formulas = holds_formulas(block)
         while self._waiting:
             number = self.lines_read + 1
             try:
                 cells = next(reader)
             except csv.Error as error:
                 cells = self._reread(number, error)
+            if has_formulas:
+                cells = [found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in cells]
             if any(map(str.strip, cells)):
                 yield Row(number, cells)
 
@@ -60,12 +67,23 @@ class Records:
                 f"{self.name}, line {number}: a cell is over the limit of {LONGEST_CELL:,} characters, "
                 "or a quote is never closed."
             ) from None
-        cells = next(csv.reader([self._last_line], delimiter=self.delimiter))
+        cells = next(csv.reader([self._last_line], delimiter=self.delimiter, skipinitialspace=self.spaced))
         if self.lines_read > number or cells[-1].endswith("\n"):
             raise SsmError(
                 f"{self.name}, line {number}: a quote is opened and not properly closed."
             ) from None
         return cells
+
+
+def holds_formulas(block: str) -> bool:
+    return "=" in block and '="' in block  # The first search is much the quicker.
+
+
+def is_spaced(text: str, delimiter: str) -> bool:
+    sample = text[:_SAMPLE_CHARACTERS]
+    opening = re.search(rf'{re.escape(delimiter)}"[^\s{re.escape(delimiter)}]', sample)
+    after_space = sample.count(f"{delimiter} ") > 0.9 * sample.count(delimiter)
+    return after_space and f'{delimiter} "' in sample and not opening
 
 
 def declared_delimiter(text: str) -> str | None:
@@ -93,7 +111,9 @@ def find_delimiter(text: str) -> str:
 def _sampled(sample: str, delimiter: str) -> list[list[str]]:
     rows = []
     with suppress(SsmError):  # The sample may end inside a quote. A real fault is reported on reading.
-        for row in islice(Records("", iter(()), delimiter).rows(sample), _SAMPLE_ROWS):
+        for row in islice(
+            Records("", iter(()), delimiter, is_spaced(sample, delimiter)).rows(sample), _SAMPLE_ROWS
+        ):
             rows.append(row.cells)
     return rows
 

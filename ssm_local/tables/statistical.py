@@ -1,7 +1,5 @@
 """SAS, SPSS and Stata files, with their labels."""
 
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import count
@@ -14,9 +12,10 @@ import pyreadstat
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.arrays import batch_of, text_array
 from ssm_local.tables.layout import name_columns
-from ssm_local.tables.limits import check_width
+from ssm_local.tables.limits import bounded, check_unpacked, check_width
 from ssm_local.tables.spelling import spell
 from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.trial import try_apart
 
 READERS = {
     ".dta": pyreadstat.read_dta,
@@ -26,15 +25,24 @@ READERS = {
     ".xpt": pyreadstat.read_xport,
 }
 BATCH_CELLS = 4_000_000
+_BYTES_PER_CELL = 64  # A wider cell counts as several.
+_TRIAL = """
+import os; os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread reserves memory.
+import pyreadstat
+with contextlib.suppress(Exception):
+    getattr(pyreadstat, "{reader}")(sys.argv[1], metadataonly=True, output_format="dict")
+"""
 
 
 def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
-    _try_apart(path, suffix)
+    if try_apart(_TRIAL.format(reader=READERS[suffix].__name__), path, path.stat().st_size).returncode:
+        raise _unreadable(path, suffix)
     _, about = _read(path, suffix, options, metadataonly=True)
     names = about.column_names
     check_width(path.name, len(names))
     if not names or not all(names):
         raise _unreadable(path, suffix)
+    check_unpacked(path.name, path.stat().st_size, (about.number_rows or 0) * len(names))
     value_labels = (
         _catalog_labels(path, about, options) if suffix == ".sas7bdat" else about.variable_value_labels
     )
@@ -49,7 +57,8 @@ def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
 
     def batches(positions: Sequence[int]) -> Iterator[pa.RecordBatch]:
         wanted = [names[position] for position in positions]
-        size = max(1, BATCH_CELLS // max(1, len(wanted)))
+        cells = sum(1 + about.variable_storage_width.get(name, 0) // _BYTES_PER_CELL for name in wanted)
+        size = max(1, BATCH_CELLS // max(1, cells))
         for start in count(0, size):
             values, _ = _read(path, suffix, options, usecols=wanted, row_offset=start, row_limit=size)
             batch = batch_of([text_array(list(map(spell, values[name]))) for name in wanted], positions)
@@ -58,7 +67,13 @@ def read_statistical(path: Path, suffix: str, options: ReadOptions) -> Table:
             if batch.num_rows < size:
                 return
 
-    return Table(path.name, path, columns, ReadOptions(encoding=options.encoding), batches)
+    return Table(
+        path.name,
+        path,
+        columns,
+        ReadOptions(encoding=options.encoding),
+        lambda positions: bounded(path, batches(positions)),
+    )
 
 
 def _read(path: Path, suffix: str, options: ReadOptions, **arguments: object) -> tuple[Any, Any]:
@@ -69,18 +84,6 @@ def _read(path: Path, suffix: str, options: ReadOptions, **arguments: object) ->
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, ValueError, OverflowError):
         raise _unreadable(path, suffix) from None
     return values, about
-
-
-def _try_apart(path: Path, suffix: str) -> None:
-    """A damaged header can crash ReadStat, so another process reads it first."""
-    trial = (
-        "import contextlib, sys, pyreadstat\n"
-        "with contextlib.suppress(Exception):\n"
-        "    getattr(pyreadstat, sys.argv[1])(sys.argv[2], metadataonly=True, output_format='dict')"
-    )
-    command = [sys.executable, "-P", "-c", trial, READERS[suffix].__name__, str(path)]
-    if subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode:
-        raise _unreadable(path, suffix)
 
 
 def _unreadable(path: Path, suffix: str) -> SsmError:

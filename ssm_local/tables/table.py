@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+    from ssm_local.core.watch import Watch
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,20 @@ class Table:
     # Streams the columns at the given positions, in that order. Every array holds strings and no nulls.
     batches: Callable[[Sequence[int]], Iterator[pa.RecordBatch]]
     sheets: tuple[str, ...] = ()  # All the sheets of a workbook.
-    notes: tuple[str, ...] = ()  # What was set aside, such as a title. Never quotes a cell.
+    # What was set aside, such as a title. Never quotes a cell. A long file's is a list, to which the first
+    # pass adds its footer.
+    notes: Sequence[str] = ()
     # The rows that `batches` streams, if they are in memory anyway. Profiling them needs no pyarrow.
     held_rows: Sequence[Sequence[str]] | None = field(default=None, repr=False, compare=False)
+    watch: Watch | None = field(default=None, repr=False, compare=False)  # Over its file.
+
+    @property
+    def digest(self) -> str:
+        """Of the file as it was read. A DataFrame has none."""
+        return self.watch.digest if self.watch else ""
+
+    def with_note(self, note: str) -> Table:
+        if not isinstance(self.notes, list):
+            return replace(self, notes=(*self.notes, note))
+        self.notes.append(note)
+        return self

@@ -4,7 +4,9 @@ import re
 import zipfile
 import zlib
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import (
     CalamineError,
@@ -21,21 +23,45 @@ from ssm_local.core.errors import SsmError
 from ssm_local.tables.held import held_table
 from ssm_local.tables.layout import Row, find_layout
 from ssm_local.tables.limits import MOST_SHEET_CELLS, check_unpacked
+from ssm_local.tables.markup import UNCALCULATED, Markup, shown
 from ssm_local.tables.spelling import spell
 from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.trial import try_apart
 
 _ABOUT_THE_DATA = re.compile(
-    r"\W*(read ?me|about|notes?|legends?|key|cover|title|(table of )?contents|index|info|instructions"
-    r"|descriptions?|(data )?dictionary|code ?book)\W*",
+    r"\W*((study|general|data|release) )?(about|notes?|key|title|index|info|descriptions?|summary)\W*"
+    r"|.*(read ?me|legend|\bcover\b|contents|instructions|dictionary|code ?book|change ?log|pivot).*",
     re.IGNORECASE,
 )
-_FILLED_CELL = re.compile(rb' r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
-_SCAN_BYTES = 1 << 22
+_LIST_OF_COLUMNS = re.compile(r"(variable|field|column)s?([ _]?name)?", re.IGNORECASE)
+_ROWS_JUDGED = 30
+_TRIAL = f"""
+from python_calamine import CalamineError, CalamineWorkbook
+with contextlib.suppress(CalamineError), open(sys.argv[1], "rb") as file:
+    book = CalamineWorkbook.from_filelike(file)
+    for name in book.sheet_names:
+        with contextlib.suppress(CalamineError):
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            if sheet.height * sheet.width > {MOST_SHEET_CELLS}:
+                raise MemoryError
+            del sheet
+"""
+_DAMAGE = (
+    CalamineError,
+    zipfile.BadZipFile,
+    zlib.error,
+    ParseError,
+    EOFError,
+    RuntimeError,
+    ValueError,
+    OSError,
+)
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
     try:
-        _check_size(path)
+        about = path.stat()
+        _check_size(path.resolve(), about.st_size, about.st_ctime_ns)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             names = tuple(
                 sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
@@ -44,46 +70,42 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
                 sheet = _likeliest_sheet(path, book, names)
             else:
                 sheet = _load(book, _named_sheet(path, names, options.sheet))
-            rows = _rows_of(sheet)
+            rows = _rows_of(sheet, Markup(path, sheet.name) if zipfile.is_zipfile(path) else None)
     except PasswordError:
         raise SsmError(f"{path.name} is protected by a password. Save a copy without one.") from None
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OSError):
+    except (*_DAMAGE, MemoryError) as error:
+        if isinstance(error, MemoryError) or "limit exceeded" in str(error):
+            raise SsmError(
+                f"{path.name} has a sheet too large to hold: the limit is {MOST_SHEET_CELLS:,} cells, empty "
+                "ones included. Delete any stray cells, or save the sheet as CSV."
+            ) from None
         raise SsmError(
             f"{path.name} is damaged or is not a workbook. If it is an archive, unpack it."
         ) from None
     layout = find_layout(f"Sheet {sheet.name!r} of {path.name}", rows, options.header_row)
     table = held_table(path, layout, rows[layout.start :], ReadOptions(sheet=sheet.name))
+    if any(UNCALCULATED in cells for cells in table.held_rows or ()):
+        raise SsmError(
+            f"{path.name} has formulas whose results were never saved. Open it in a spreadsheet, "
+            "recalculate it and save it."
+        )
     notes = table.notes
     if len(names) > 1:
         notes = (f"Read sheet {sheet.name!r}, one of {len(names)}. Choose another with --sheet.", *notes)
     return replace(table, sheets=names, notes=notes)
 
 
-def _check_size(path: Path) -> None:
+@lru_cache(maxsize=1)
+def _check_size(path: Path, packed: int, _changed: int) -> None:
     """Calamine allocates the rectangle around a sheet's cells, and ends the process if it cannot."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        check_unpacked(path.name, path.stat().st_size, sum(entry.file_size for entry in archive.infolist()))
-        for entry in archive.infolist():
-            height = width = 0
-            with archive.open(entry) as part:
-                tail = b""
-                while chunk := part.read(_SCAN_BYTES):
-                    if "worksheets" in entry.filename and (cells := _FILLED_CELL.findall(tail + chunk)):
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        width = max(width, *map(_column_number, letters))
-                        height = max(height, *map(int, numbers))
-                    tail = chunk[-200:]
-            if height * width > MOST_SHEET_CELLS:
-                raise SsmError(
-                    f"{path.name} has a sheet of {height:,} rows by {width:,} columns, and the limit is "
-                    f"{MOST_SHEET_CELLS:,} cells. Delete any stray cells, or save the sheet as CSV."
-                )
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+    unpacked = packed
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            unpacked = sum(entry.file_size for entry in archive.infolist())
+    check_unpacked(path.name, packed, unpacked)
+    trial = try_apart(_TRIAL, path, unpacked)
+    if trial.returncode:
+        raise MemoryError if b"memory" in trial.stderr.lower() else ValueError
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -102,32 +124,52 @@ def _named_sheet(path: Path, names: tuple[str, ...], wanted: str) -> str:
 
 
 def _likeliest_sheet(path: Path, book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
-    """The first visible sheet that holds a table, passing over covers and legends."""
+    """The first visible sheet that holds a table, passing over covers, notes and lists of the columns."""
     hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
-    fallback = None
-    for name in sorted(names, key=lambda name: (name in hidden, bool(_ABOUT_THE_DATA.fullmatch(name)))):
-        if fallback and (name in hidden or _ABOUT_THE_DATA.fullmatch(name)) and fallback.height > 1:
-            break
+    best: tuple[tuple[bool | int, ...], CalamineSheet] | None = None
+    for name in names:
         sheet = _load(book, name)
-        if sheet.height > 1 and sheet.width > 1:
-            return sheet
-        if sheet.height and not fallback:
-            fallback = sheet
-    if fallback is None:
+        top = [list(map(spell, row)) for row in sheet.to_python(nrows=_ROWS_JUDGED)]
+        rows = [[cell for cell in cells if cell.strip()] for cells in top]
+        width = min(3, sorted(map(len, rows))[-2]) if len(rows) > 1 else 0
+        lists_columns = any(cells and _LIST_OF_COLUMNS.fullmatch(cells[0].strip()) for cells in rows[:3])
+        is_about = lists_columns or _ABOUT_THE_DATA.fullmatch(name) is not None
+        is_short = sheet.height < _ROWS_JUDGED // 2
+        faults = (not width, name in hidden, is_about, 3 - width if is_short or width < 2 else 0)
+        if sheet.height and (best is None or faults < best[0]):
+            best = faults, sheet
+        if not any(faults):
+            break
+    if best is None:
         raise SsmError(f"{path.name} is empty.")
-    return fallback
+    return best[1]
 
 
-def _rows_of(sheet: CalamineSheet) -> list[Row]:
+def _rows_of(sheet: CalamineSheet, markup: Markup | None) -> list[Row]:
     top, left = sheet.start or (0, 0)
+    values = sheet.to_python(preserve_errors=True)
     grid = [
-        [value.value if isinstance(value, CellError) else spell(value) for value in row]
-        for row in sheet.to_python(preserve_errors=True)
+        [value.value if isinstance(value, CellError) else spell(value) for value in row] for row in values
     ]
+
+    def holds(row: int, column: int) -> bool:
+        return 0 <= row - top < sheet.height and 0 <= column - left < sheet.width
+
+    if markup:
+        for row, column, code in markup.formatted():
+            if holds(row, column) and isinstance(value := values[row - top][column - left], float):
+                grid[row - top][column - left] = shown(value, code)
+        for row, column in markup.uncalculated():
+            if holds(row, column):
+                grid[row - top][column - left] = UNCALCULATED
     kept = [index for index, cells in enumerate(grid) if any(map(str.strip, cells))]
-    for (first, column), (last, _) in _merged_ranges(sheet):
-        if first >= top and 0 <= column - left < sheet.width:  # A cell merged downwards belongs to each row.
-            for cells in grid[first - top + 1 : last - top + 1]:
+    reached: dict[int, int] = {}  # Only a damaged file's ranges overlap.
+    for (first, column), (last, _) in sorted(_merged_ranges(sheet)):
+        if holds(first, column) and first > reached.get(column, -1):
+            reached[column] = last
+            for cells in grid[
+                first - top + 1 : last - top + 1
+            ]:  # A cell merged downwards belongs to each row.
                 cells[column - left] = grid[first - top][column - left]
     return [Row(top + index + 1, grid[index]) for index in kept]
 

@@ -100,7 +100,7 @@ def test_r_exports_keep_their_row_names(text, read_content, grid):
         "#,age\n#1,50\n#2,60",
         "site,2019,2020\nlung,5,7\nbreast,8,9",
         "source,target\nsource_site,target_site\nAge,age_at_diagnosis",
-        "id,age\nP1,50\nP2,60\nTotal,3",
+        "extent,age\nPartial,50\nPartial,60\nTotal,3",
         "diagnosis\nlung cancer\nbreast cancer",
         "a,b",
     ],

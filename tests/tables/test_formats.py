@@ -105,7 +105,9 @@ def test_labels_are_kept(suffix, tmp_path):
 
 def test_sas_value_labels_come_from_the_catalog(tmp_path, monkeypatch):
     """No open library writes these files, so the readers are stand-ins."""
-    about = SimpleNamespace(column_names=["sex"], column_labels=[None], variable_to_label={"sex": "SEXF"})
+    about = SimpleNamespace(
+        number_rows=0, column_names=["sex"], column_labels=[None], variable_to_label={"sex": "SEXF"}
+    )
     catalog = SimpleNamespace(value_labels={"SEXF": {1.0: "Male"}})
     monkeypatch.setitem(statistical.READERS, ".sas7bdat", lambda *_, **__: ({}, about))
     monkeypatch.setitem(statistical.READERS, ".sas7bcat", lambda *_, **__: ({}, catalog))

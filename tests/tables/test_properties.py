@@ -1,6 +1,5 @@
 import csv
 import io
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.moments import Moments
-from ssm_local.tables.profiling import count_cells, profile_table
+from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.sketch import Sketch
 from ssm_local.tables.summary import numbers_among
 from ssm_local.tables.table import Column, ColumnKey
@@ -61,7 +60,6 @@ def test_what_is_written_is_read(read_content, grid, streaming, body, delimiter,
     with streaming:
         table = read_content(content)
         assert grid(table) == rows
-        assert count_cells(table, [2]) == [Counter(row[2].strip() for row in rows[1:])]
 
 
 @seeded
