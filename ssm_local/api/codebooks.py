@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.watch import Watch
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
@@ -22,5 +23,7 @@ def read_source(
 
     path = Path(codebook)
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
-        return replace(as_table(read_standard(path, options)), name=path.resolve().name, path=path)
+        with (watch := Watch(path)).reading():
+            table = as_table(read_standard(path, options))
+        return replace(table, name=path.resolve().name, path=path, watch=watch)
     return describe(read_table(source, options), read_standard(path))

@@ -140,6 +140,8 @@ class Harmonized:
 
 def check(plans: Sequence[Plan], project: str | None = None, progress: Progress = silent) -> Harmonized:
     """Apply the mappings, pool the tables and, given a project's code, build and validate the submission."""
+    for watch in filter(None, (each.table.watch for each in plans)):
+        watch.check()  # A review may have held its table for hours.
     standard = plans[0].standard
     if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
         raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")

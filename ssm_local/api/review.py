@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sqlite_utils import Database
+
 from ssm_local.api.matching import Run, select_among_candidates
 from ssm_local.api.memory import columns_of
+from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import ColumnMatch
@@ -19,10 +23,9 @@ from ssm_local.review.history import History
 from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
 from ssm_local.review.outdated import outdated, with_label
 from ssm_local.store.database import transaction
-from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
-from ssm_local.store.history import append_action, append_decisions
-from ssm_local.store.runs import Place, save_match, save_progress
-from ssm_local.store.sealing import Seal
+from ssm_local.store.decision import Action, Decision, Topic, Traits
+from ssm_local.store.history import append_action, append_decisions, read_history
+from ssm_local.store.runs import Place, read_digests, save_match, save_progress
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
@@ -38,14 +41,12 @@ class Review:
         run: Run,
         history: History,
         memory: Memory,
-        seal: Seal,
-        digest: str,
         db: Path | None,
         place: Place,
     ) -> None:
         assert run.id is not None
         self.run, self.id, self.history, self.db, self.place = run, run.id, history, db, place
-        self.memory, self.seal, self.digest = memory, seal, digest
+        self.memory, self.seal, self.digest = memory, memory.seal, run.table.digest
         self.columns = columns_of(run, memory, history)
         self.version = 0  # Grows with every change.
 
@@ -64,9 +65,7 @@ class Review:
         """Record decisions as one step, which one `undo` takes back. Returns them as they were stored."""
         sealed = [self._sealed(with_label(decision, self.standard)) for decision in decisions]
         if sealed:
-            with transaction(self.db) as database:
-                entries = append_decisions(database, self.id, sealed)
-            self._take(entries)
+            self._append(lambda database: append_decisions(database, self.id, sealed))
         return [decision for decision, _ in sealed]
 
     def undo(self) -> list[Decision]:
@@ -89,7 +88,7 @@ class Review:
 
     def save_place(self) -> None:
         """Keep `place` and the progress, for the list of runs and for when the run is opened again."""
-        with transaction(self.db) as database:
+        with self._transaction() as database:
             save_progress(database, self.id, self.place, self.columns.counts[Status.REVIEW])
 
     def refinements(
@@ -103,7 +102,7 @@ class Review:
         for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
             for old, new, profile in zip(run.columns, revised.columns, run.profiles, strict=True):
                 if new is not old:
-                    with transaction(self.db) as database:
+                    with self._transaction() as database:
                         save_match(database, self.id, profile, new, revised.versions)
                     yield placed(new)
             run, self.run = revised, replace(self.run, versions=revised.versions)
@@ -121,15 +120,30 @@ class Review:
     def _turn(self, action: Action, steps: Sequence[int]) -> list[Decision]:
         if not steps:
             return []
-        with transaction(self.db) as database:
-            entry = append_action(database, self.id, action, steps[-1])
-        self._take([entry])
-        return self.history.decisions_of(entry.step)
+        step = steps[-1]
+        self._append(lambda database: append_action(database, self.id, action, step))
+        return self.history.decisions_of(step)
 
-    def _take(self, entries: Sequence[Entry]) -> None:
+    def _append(self, write: Callable[[Database], object]) -> None:
+        """The review takes the new entries from the database, with any that another window has added."""
+        known = self.history.entries
+        with self._transaction() as database:
+            write(database)
+            entries = read_history(database, self.id, after=known[-1].id if known else 0)
         self.history.extend(entries)
-        self.columns.reconsider(self.history.decisions_of(entries[0].step))
+        steps = {entry.step for entry in entries}
+        self.columns.reconsider(decision for step in steps for decision in self.history.decisions_of(step))
         self.version += 1
+
+    @contextmanager
+    def _transaction(self) -> Iterator[Database]:
+        with transaction(self.db) as database:
+            if read_digests(database).get(self.id) != self.digest:
+                raise SsmError(
+                    f"Run {self.id} has been erased, or opened on a changed file, so nothing more is saved "
+                    "here. Open the table again."
+                )
+            yield database
 
     def _sealed(self, decision: Decision) -> tuple[Decision, Traits | None]:
         position = self.columns.positions.get(decision.other or decision.column or ColumnKey("", 0))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ssm_local.api.codebooks import read_source
 from ssm_local.api.matching import retrieve_candidates
-from ssm_local.api.memory import digest_of, read_memory
+from ssm_local.api.memory import read_memory
 from ssm_local.api.review import Review
 from ssm_local.api.standards import GDC, StandardSource, Target, list_standards, load_target
 from ssm_local.core.errors import SsmError
@@ -17,9 +17,7 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.review.history import History
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
-from ssm_local.store.key import read_key
 from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
-from ssm_local.store.sealing import Seal
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
@@ -41,7 +39,6 @@ class FileGoneError(SsmError):
 class _Source(NamedTuple):
     table: Table
     options: ReadOptions
-    digest: str
     codebook: Path | None
 
 
@@ -89,14 +86,13 @@ def open_review(
         earlier = read_runs(database, path=path)
     earlier = [run for run in earlier if run.digest and run.standard_id == target.id and not anew]
     codebook = codebook or (_codebook_of(earlier[0]) if earlier else None)
-    table, digest = read_source(path, options, codebook), digest_of(path)
+    table = read_source(path, options, codebook)
+    digest = table.digest
     same = [run for run in earlier if run.digest == digest and run.layout == table.layout]
     changed = [run for run in earlier if run.digest != digest and run.layout.sheet == table.layout.sheet]
     if not same and changed and changed[0].decisions:
         raise FileChangedError(changed[0], options, codebook)
-    return _open(
-        _Source(table, options, digest, codebook), target, next(iter(same), None), top_k, db, progress
-    )
+    return _open(_Source(table, options, codebook), target, next(iter(same), None), top_k, db, progress)
 
 
 def resume(
@@ -119,10 +115,10 @@ def resume(
     if not file and not path.exists():
         raise FileGoneError(run)
     codebook = codebook or (path if run.codebook == run.path else _codebook_of(run))
-    table, digest = read_source(path, run.options, codebook), digest_of(path)
-    if not file and run.decisions and digest != run.digest:
+    table = read_source(path, run.options, codebook)
+    if not file and run.decisions and table.digest != run.digest:
         raise FileChangedError(run, run.options)
-    return _open(_Source(table, run.options, digest, codebook), target_of(run), run, top_k, db, progress)
+    return _open(_Source(table, run.options, codebook), target_of(run), run, top_k, db, progress)
 
 
 def _codebook_of(run: SavedRun) -> Path | None:
@@ -158,7 +154,8 @@ def _open(
     db: Path | None,
     progress: Progress,
 ) -> Review:
-    table, options, digest, codebook = source
+    table, options, codebook = source
+    digest = table.digest
     run = replace(retrieve_candidates(table, top_k, progress, target), codebook=codebook)
     with transaction(db) as database:
         same = saved and (saved.digest, saved.codebook) == (digest, codebook and codebook.resolve())
@@ -178,7 +175,4 @@ def _open(
         )
         save_source(database, number, digest, options)
         history, memory = History(read_history(database, number)), read_memory(database, target.id, number)
-        seal = Seal(read_key(database))
-    return Review(
-        replace(run, id=number), history, memory, seal, digest, db, saved.place if saved else Place()
-    )
+    return Review(replace(run, id=number), history, memory, db, saved.place if saved else Place())

@@ -55,7 +55,7 @@ def writing(what: object) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        cause = os.strerror(error.errno) if error.errno else error
+        cause = os.strerror(error.errno) if error.errno else f"{error}. The disk may be full"
         raise SsmError(f"Cannot write {what}: {cause}.") from None
 
 

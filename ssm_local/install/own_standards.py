@@ -65,7 +65,7 @@ def names() -> list[str]:
 def entry(name: str) -> OwnStandard:
     with _reading(name):
         stored = read_stored(folder_of(name) / _ENTRY, _FORMAT)
-        return OwnStandard(name, **stored | {"options": ReadOptions(**stored["options"])})
+        return OwnStandard(name, options=ReadOptions(**stored.pop("options")), **stored)
 
 
 def entries() -> list[OwnStandard]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ssm_local import __version__
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, stand_in, writing
-from ssm_local.core.scratch import scratch_in
+from ssm_local.core.scratch import clear_scratch, scratch_in
 from ssm_local.core.status import Status
 from ssm_local.outputs.cohort import Cohort
 from ssm_local.outputs.consistency import inconsistencies
@@ -181,6 +181,7 @@ def write_submission(
     texts = files | {MANIFEST: json.dumps(manifest, indent=2) + "\n"}
     with writing(folder):
         if folder.exists():
+            clear_scratch(folder.parent)  # Of the run that made the folder.
             _replace_in(folder, texts, _earlier_files(folder, standard), list(inputs))
         else:
             with atomic_folder(folder) as scratch:

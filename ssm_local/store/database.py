@@ -49,6 +49,8 @@ def transaction(path: Path | None = None) -> Iterator[Database]:
                 connection.execute("BEGIN IMMEDIATE")
                 _prepare(db, path)
                 yield db
+    except sqlite3.ProgrammingError:  # A bug, which is no fault of the file.
+        raise
     except (OSError, sqlite3.Error, JSONDecodeError, UnicodeDecodeError) as error:
         raise SsmError(f"Cannot use the database {path}: {_cause(error)}.") from None
 

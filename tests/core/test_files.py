@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from ssm_local.core.errors import SsmError
@@ -31,3 +33,26 @@ def test_a_folder_appears_whole_or_not_at_all(tmp_path):
         (scratch / "file").write_text("half")
         raise KeyboardInterrupt
     assert not list(tmp_path.iterdir())
+
+
+def test_a_replaced_file_keeps_its_permissions_and_its_link(tmp_path):
+    path, link = tmp_path / "out.csv", tmp_path / "link.csv"
+    path.touch(0o600)
+    link.symlink_to(path)
+    with atomic_write(link) as scratch:
+        assert scratch.parent.stat().st_mode & 0o777 == 0o700
+        scratch.write_text("new")
+    assert (link.is_symlink(), path.read_text(), path.stat().st_mode & 0o777) == (True, "new", 0o600)
+
+
+def test_the_longest_name_can_be_written(tmp_path):
+    with atomic_write(path := tmp_path / ("n" * 255)) as scratch:
+        scratch.write_text("new")
+    assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(("make", "kind"), [(os.mkdir, "a folder"), (os.mkfifo, "a pipe")])
+def test_only_a_file_is_replaced(tmp_path, make, kind):
+    make(tmp_path / "out.csv")
+    with pytest.raises(SsmError, match=kind), atomic_write(tmp_path / "out.csv"):
+        pass
