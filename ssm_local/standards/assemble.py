@@ -47,14 +47,10 @@ def assemble(reading: Reading, file_name: str, usual_name: str) -> Standard:
         values += len(listed)
         characters += len(variable.description) + len(variable.label)
         characters += sum(len(v.value) + len(v.label) + len(v.definition) for v in listed)
-        for size, limit, what in (
-            (count, MOST_VARIABLES, "variables"),
-            (values, MOST_VALUES, "permissible values"),
-            (characters, MOST_CHARACTERS, "characters"),
-            (len(variable.id), LONGEST_NAME, "characters in a name"),
-        ):
-            if size > limit:
-                raise SsmError(f"{file_name} has more than the limit of {limit:,} {what}.")
+        check_limit(file_name, count, MOST_VARIABLES, "variables")
+        check_limit(file_name, values, MOST_VALUES, "permissible values")
+        check_limit(file_name, characters, MOST_CHARACTERS, "characters")
+        check_limit(file_name, len(variable.id), LONGEST_NAME, "characters in a name")
         tidy = _tidied(variable)
         if variable.name and kept.setdefault(variable.id, tidy) != tidy:
             repeated[variable.id] = None
@@ -74,6 +70,11 @@ def assemble(reading: Reading, file_name: str, usual_name: str) -> Standard:
         format=reading.format.value,
         notes=tuple(dict.fromkeys(notes)),
     )
+
+
+def check_limit(subject: str, size: int, limit: int, what: str) -> None:
+    if size > limit:
+        raise SsmError(f"{subject} has more than the limit of {limit:,} {what}.")
 
 
 def content_hash(content: str) -> str:

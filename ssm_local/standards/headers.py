@@ -14,7 +14,7 @@ from ssm_local.tables.table import Column, ColumnKey
 
 
 class Role(IntEnum):
-    NAME = auto()
+    NAME = 0
     NODE = auto()
     NODE_DESCRIPTION = auto()
     DESCRIPTION = auto()

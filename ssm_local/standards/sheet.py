@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from ssm_local.core.text import fold, letters, words
-from ssm_local.standards.assemble import Format, Reading, some_of, with_unit
+from ssm_local.standards.assemble import MOST_VARIABLES, Format, Reading, check_limit, some_of, with_unit
 from ssm_local.standards.choices import Choices, is_list, read_choices
 from ssm_local.standards.declared import decimal_mark_of, declared_type, is_yes, limit
 from ssm_local.standards.documents import text
@@ -23,13 +23,15 @@ _WHOLE = re.compile(r"-?\d+\.0")
 _HEADING = re.compile(r"[^\W\d_]{6,}:?|.+ .+")  # A short word, such as `BMI`, is a variable.
 _LIMITS = (Role.MINIMUM, Role.MAXIMUM)
 
-Row = dict[Role, str]
+Row = list[str]  # A cell for each role, in their order.
 
 
 def read_sheet(
     headers: Sequence[str], roles: Roles, rows: Sequence[Sequence[str]], node: str = ""
 ) -> Reading:
     """`node` is that of the rows which name none."""
+    names = {cells[roles[Role.NAME]] for cells in rows} - {""}
+    check_limit("The dictionary", len(names), MOST_VARIABLES, "variables")
     reading = Reading(Format.SHEET, notes=list(_how_read(headers, roles)))
     groups: dict[tuple[str, str], list[Row]] = {}
     last: list[Row] = []
@@ -80,7 +82,7 @@ def _spill(headers: Sequence[str], roles: Roles) -> list[int]:
 
 
 def _row(roles: Roles, cells: Sequence[str], spill: Sequence[int]) -> Row:
-    row = dict.fromkeys(Role, "")
+    row = [""] * len(Role)
     for role, position in roles.items():
         cell = cells[position].strip()
         # `NA` may be a variable, sodium, or a code.
@@ -110,7 +112,7 @@ def _headings(rows: list[Row]) -> dict[str, None]:
     """Names such as `Lab results` that stand alone above a variable, among names spelt like code."""
 
     def is_bare(row: Row) -> bool:
-        return not any(cell for role, cell in row.items() if role not in (Role.NAME, Role.NODE))
+        return not any(cell for role, cell in enumerate(row) if role not in (Role.NAME, Role.NODE))
 
     def shape(name: str) -> tuple[bool, ...]:
         return " " in name, name.isupper(), name[:1].isupper()
@@ -132,7 +134,7 @@ def _variables(node: str, name: str, rows: list[Row], mark: str) -> Iterator[Var
     first = rows[0]
     further = [row for row in rows[1:] if row[Role.VALUES]]
     if first[Role.VALUE_LABEL] and not first[Role.VALUES]:  # With no code, it speaks of the variable.
-        first = first | {Role.DESCRIPTION: first[Role.DESCRIPTION] or first[Role.VALUE_LABEL]}
+        first[Role.DESCRIPTION] = first[Role.DESCRIPTION] or first[Role.VALUE_LABEL]
     if first[Role.VALUE_LABEL] or (further and not any(is_list(row[Role.VALUES]) for row in rows)):
         listed = [row for row in rows if row[Role.VALUES]]
         yield _variable(node, name, first, _one_to_a_row(listed), mark)

@@ -63,7 +63,11 @@ PAST_A_LIMIT = {
         },
         "references written out",
     ),
-    "variables.json": (lambda: {"fields": [{}] * 100_001}, "100,000 variables"),
+    "variables.csv": (lambda: "Variable\n" + "".join(f"v{n}\n" for n in range(900_000)), "100,000 variables"),
+    "values.json": (
+        lambda: {"E": {"enum": ["a"] * 1000}, "properties": {f"v{n}": {"$ref": "#/E"} for n in range(9000)}},
+        "more than the limit",
+    ),
 }
 
 
