@@ -2,12 +2,18 @@
 
 from array import array
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
+
+from ssm_local.tables.cells import GROUP_MARKS, NUMBER_PATTERNS
+
+Counted = tuple[pa.Array, NDArray[np.int64]]  # Distinct cells and their counts.
 
 
 def text_array(cells: Sequence[str]) -> pa.Array:
@@ -31,6 +37,27 @@ def bytes_in(cells: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.uint8]]:
     """Where each cell starts, with where the last ends, and the bytes themselves."""
     _, offsets, data = cells.buffers()
     return np.frombuffer(offsets, np.int32, len(cells) + 1, 4 * cells.offset), np.frombuffer(data, np.uint8)
+
+
+def parse_numbers(cells: pa.Array, decimal_mark: str) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """What `parse_number` gives for the cells that are numbers, and their places. Some may not be finite."""
+    if decimal_mark == ".":
+        with suppress(pa.ArrowInvalid):  # Unless some are not plain numbers.
+            return numbers_in(cells.cast(pa.float64()), np.float64), np.arange(len(cells))
+    places = pc.indices_nonzero(pc.match_substring_regex(cells, f"^(?:{NUMBER_PATTERNS[decimal_mark]})$"))
+    cells = cells.take(places)
+    held = cells.buffers()[2].to_pybytes()
+    changes = {**dict.fromkeys(GROUP_MARKS[decimal_mark], ""), "−": "-"}
+    for old, new in (*changes.items(), (decimal_mark, ".")):
+        if old != new and old.encode() in held:
+            cells = pc.replace_substring(cells, old, new)
+    return numbers_in(cells.cast(pa.float64()), np.float64), numbers_in(places, np.int64)
+
+
+def merged(cells: pa.Array, counts: NDArray[np.int64]) -> Counted:
+    """Each cell once, with the sum of its counts."""
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, np.bincount(numbers_in(encoded.indices, np.int32), counts).astype(np.int64)
 
 
 def batch_of(arrays: Sequence[pa.Array], positions: Sequence[int]) -> pa.RecordBatch:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
@@ -26,7 +27,7 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> tupl
     except pa.ArrowInvalid:
         return None
     lines = table.num_rows - 1
-    if '"' in block and lines != block.count("\n"):
+    if '"' in block and table.num_rows != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
         return None
     arrays = table.slice(0, lines).combine_chunks().to_batches()[0].columns
     margins = arrays[: fields.start] + arrays[fields.stop :]

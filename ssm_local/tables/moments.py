@@ -5,11 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ssm_local.tables.arrays import numbers_in
-from ssm_local.tables.cells import GROUP_MARKS, NUMBER_PATTERNS
+from ssm_local.tables.arrays import parse_numbers
 from ssm_local.tables.summary import LARGEST_NUMBER
 
 
@@ -21,7 +19,8 @@ class Moments:
         self._sum = self._squares = Fraction()
 
     def add(self, cells: pa.Array, counts: NDArray[np.int64]) -> None:
-        numbers, counts = self._parse(cells, counts)
+        numbers, places = parse_numbers(cells, self.decimal_mark)
+        counts = counts[places]
         usable = np.abs(numbers) < LARGEST_NUMBER
         if not usable.all():
             numbers, counts = numbers[usable], counts[usable]
@@ -39,25 +38,6 @@ class Moments:
     @property
     def deviation(self) -> float:
         return math.sqrt(max(Fraction(), self._squares - self._sum**2 / self.count) / max(1, self.count - 1))
-
-    def _parse(
-        self, cells: pa.Array, counts: NDArray[np.int64]
-    ) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
-        """What `parse_number` gives for the cells that are numbers, with their counts."""
-        if self.decimal_mark == ".":
-            try:
-                return numbers_in(cells.cast(pa.float64()), np.float64), counts
-            except pa.ArrowInvalid:
-                pass  # Some are not plain numbers.
-        found = pc.match_substring_regex(cells, f"^(?:{NUMBER_PATTERNS[self.decimal_mark]})$")
-        positions = pc.indices_nonzero(found)
-        cells = cells.take(positions)
-        held = cells.buffers()[2].to_pybytes()
-        changes = {**dict.fromkeys(GROUP_MARKS[self.decimal_mark], ""), "−": "-"}
-        for old, new in (*changes.items(), (self.decimal_mark, ".")):
-            if old != new and old.encode() in held:
-                cells = pc.replace_substring(cells, old, new)
-        return numbers_in(cells.cast(pa.float64()), np.float64), counts[numbers_in(positions, np.int64)]
 
 
 def _exact_sum(numbers: NDArray[np.float64], counts: NDArray[np.int64]) -> Fraction:

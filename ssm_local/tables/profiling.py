@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.tables.kinds import evident_mark
@@ -20,8 +21,10 @@ if TYPE_CHECKING:
     from ssm_local.tables.sketch import Sketch
 
 MOST_EXACT = 16_384  # Distinct cells in a column that are counted exactly.
-WAITING_BYTES = 48_000_000  # Cells wait until they are worth counting, in this much memory in all.
-_BATCHES_AHEAD = 8
+STRETCH_BYTES = 32_000_000  # Rows wait until there are enough to be worth counting.
+_STRETCH_COLUMNS = 2000  # The stretches of a wider table are longer.
+_MOST_BATCHES = 64  # In a stretch, so that progress is heard of when few columns are read.
+_COUNTERS = 2
 
 # Gives a column's counts when they are needed, so that a wide table's are never all in Python at once.
 _Counts = Callable[[], "dict[str, int] | Sketch"]
@@ -29,7 +32,7 @@ _Counts = Callable[[], "dict[str, int] | Sketch"]
 
 def profile_table(table: Table, progress: Progress = silent) -> tuple[Profile, ...]:
     """The same profiles in any order of the rows and the columns."""
-    counts = _count(table, range(len(table.columns)), MOST_EXACT, progress)
+    counts = _count(table, range(len(table.columns)), progress)
     profiles = []
     for position in range(len(counts)):
         progress("Profiling columns", position, len(counts))
@@ -48,17 +51,8 @@ def profile_table(table: Table, progress: Progress = silent) -> tuple[Profile, .
     return tuple(profiles)
 
 
-def count_cells(table: Table, positions: Sequence[int]) -> list[dict[str, int]]:
-    """The exact count of every distinct stripped cell in each column, markers and "" included."""
-    return [cast(dict[str, int], counts()) for counts in _count(table, positions, None, silent)]
-
-
 def _count(
-    table: Table,
-    positions: Sequence[int],
-    most_distinct: int | None,
-    progress: Progress,
-    sketches: Mapping[int, Sketch] | None = None,
+    table: Table, positions: Sequence[int], progress: Progress, sketches: Mapping[int, Sketch] | None = None
 ) -> list[_Counts]:
     if not positions:
         return []
@@ -66,26 +60,33 @@ def _count(
         return [partial(_count_held, table.held_rows, position) for position in positions]
     from ssm_local.tables.tally import Tally
 
-    waiting = min(WAITING_BYTES // 24, max(WAITING_BYTES // len(positions), WAITING_BYTES // 1000))
-    tallies = [Tally(waiting, most_distinct, (sketches or {}).get(position)) for position in positions]
-    rows = 0
-    for batch in _read_ahead(table.batches(positions)):
-        for tally, cells in zip(tallies, batch.columns, strict=True):
-            tally.add(cells)
-        rows += batch.num_rows
-        progress("Reading rows", rows, 0)
+    tallies = [Tally(MOST_EXACT, (sketches or {}).get(position)) for position in positions]
+    size = STRETCH_BYTES * max(1, len(positions) / _STRETCH_COLUMNS)
+    stretches, rows = _stretches(table.batches(positions), size), 0
+    # One thread reads the next stretch, while the others count this one.
+    with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_COUNTERS) as counters:
+        coming = reader.submit(next, stretches, None)
+        while (stretch := coming.result()) is not None:
+            coming = reader.submit(next, stretches, None)
+            list(counters.map(Tally.add, tallies, stretch.columns))
+            progress("Reading rows", rows := rows + stretch.num_rows, 0)
     return [tally.finish for tally in tallies]
 
 
-def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Read the next batch on another core while this one is counted."""
-    from concurrent.futures import ThreadPoolExecutor
+def _stretches(batches: Iterator[pa.RecordBatch], size: float) -> Iterator[pa.Table]:
+    """The rows, in about `size` bytes at a time."""
+    import pyarrow as pa
 
-    with ThreadPoolExecutor(1) as reader:
-        coming = deque(reader.submit(next, batches, None) for _ in range(_BATCHES_AHEAD))
-        while (batch := coming.popleft().result()) is not None:
-            coming.append(reader.submit(next, batches, None))
-            yield batch
+    waiting, held = [], 0
+    for batch in batches:
+        if batch.num_rows:
+            waiting.append(batch)
+            held += batch.get_total_buffer_size()
+        if held >= size or len(waiting) == _MOST_BATCHES:
+            yield pa.Table.from_batches(waiting)
+            waiting, held = [], 0
+    if waiting:
+        yield pa.Table.from_batches(waiting)
 
 
 def _count_held(rows: Sequence[Sequence[str]], position: int) -> dict[str, int]:
@@ -122,4 +123,4 @@ def _recount(
         first = {} if profile.complete else counts[position]()
         if not isinstance(first, dict) and (second := first.for_second_pass(profile)):
             sketches[position] = second
-    return dict(zip(sketches, _count(table, list(sketches), MOST_EXACT, progress, sketches), strict=True))
+    return dict(zip(sketches, _count(table, list(sketches), progress, sketches), strict=True))

@@ -1,70 +1,41 @@
-"""Counting the cells of a column as its batches go by."""
-
-from collections import Counter
+"""Counting the cells of a column as its rows go by."""
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from ssm_local.tables.arrays import bytes_in, numbers_in
+from ssm_local.tables.arrays import Counted, bytes_in, merged, numbers_in
 from ssm_local.tables.sketch import Sketch
 
 _MOST_BYTES = 4_000_000
-_FEW_CELLS = 500  # Python counts this many sooner than Arrow starts.
-
-Counted = tuple[pa.Array, NDArray[np.int64]]  # Distinct cells and their counts.
 
 
 class Tally:
     """Exact counts, which give way to a sketch past `most_distinct` cells."""
 
-    def __init__(self, waiting_bytes: int, most_distinct: int | None, sketch: Sketch | None = None) -> None:
-        self.sketch = sketch
-        self._waiting_bytes, self._most_distinct = waiting_bytes, most_distinct
-        self._waiting: list[pa.Array] = []
-        self._bytes = 0
+    def __init__(self, most_distinct: int, sketch: Sketch | None = None) -> None:
+        self._most_distinct, self._sketch = most_distinct, sketch
         self._counted: Counted | None = None
 
-    def add(self, cells: pa.Array) -> None:
-        self._waiting.append(cells)
-        self._bytes += cells.nbytes
-        if self._bytes >= self._waiting_bytes:
-            self._count()
-
-    def finish(self) -> dict[str, int] | Sketch:
-        few = sum(map(len, self._waiting)) <= _FEW_CELLS and self._bytes <= _MOST_BYTES
-        if few and self._counted is None and self.sketch is None:
-            return dict(Counter(cell.strip() for cells in self._waiting for cell in cells.to_pylist()))
-        self._count()
-        if self._counted is None:
-            return self.sketch or {}
-        cells, counts = self._counted
-        return dict(zip(cells.to_pylist(), counts.tolist(), strict=True))
-
-    def _count(self) -> None:
-        if not any(map(len, self._waiting)):
+    def add(self, column: pa.ChunkedArray) -> None:
+        if self._sketch:
+            self._sketch.add(pc.utf8_trim_whitespace(column.combine_chunks()))
             return
-        cells, counts = _count_stripped(self._waiting)
-        self._waiting, self._bytes = [], 0
+        found = pc.value_counts(column)
+        cells, counts = pc.utf8_trim_whitespace(found.field(0)), numbers_in(found.field(1), np.int64)
         if self._counted:
-            cells, counts = _merge(
+            cells, counts = merged(
                 pa.concat_arrays([self._counted[0], cells]), np.concatenate([self._counted[1], counts])
             )
-        if self._most_distinct and (len(cells) > self._most_distinct or bytes_in(cells)[0][-1] > _MOST_BYTES):
-            self.sketch = self.sketch or Sketch()
-        if self.sketch:
-            self.sketch.add(cells, counts)
-        self._counted = None if self.sketch else (cells, counts)
+        elif not cells.equals(found.field(0)):
+            cells, counts = merged(cells, counts)
+        self._counted = cells, counts
+        if len(cells) > self._most_distinct or bytes_in(cells)[0][-1] > _MOST_BYTES:
+            self._sketch, self._counted = Sketch(), None
+            self._sketch.add(cells, counts)
 
-
-def _count_stripped(arrays: list[pa.Array]) -> Counted:
-    found = pc.value_counts(pa.chunked_array(arrays))
-    cells, counts = found.field(0), numbers_in(found.field(1), np.int64)
-    stripped = pc.utf8_trim_whitespace(cells)
-    return (cells, counts) if stripped.equals(cells) else _merge(stripped, counts)
-
-
-def _merge(cells: pa.Array, counts: NDArray[np.int64]) -> Counted:
-    encoded = cells.dictionary_encode()
-    return encoded.dictionary, np.bincount(numbers_in(encoded.indices, np.int32), counts).astype(np.int64)
+    def finish(self) -> dict[str, int] | Sketch:
+        if self._counted is None:
+            return self._sketch or {}
+        cells, counts = self._counted
+        return dict(zip(cells.to_pylist(), counts.tolist(), strict=True))

@@ -1,14 +1,16 @@
 import random
 import statistics
 from collections import Counter
+from string import ascii_letters
 
 import pyarrow as pa
 import pytest
 
 from ssm_local.tables import profiling
 from ssm_local.tables.profile import Kind
-from ssm_local.tables.profiling import count_cells, profile_table
+from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.read import read_table
+from ssm_local.tables.sketch import _hash
 from ssm_local.tables.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 
@@ -95,12 +97,6 @@ def test_other_columns_settle_the_decimal_mark(read_content):
     assert cost("cost;kg\n1,250;70\n") == (1250, True)
 
 
-def test_count_cells_is_exact_past_the_limit_of_profiles():
-    cells = [f" {n % 30_000}" for n in range(50_000)] + ["", "NA ", "7"]
-    table = read_table(pa.table({"a": cells}))
-    assert count_cells(table, [0]) == [Counter(map(str.strip, cells))]
-
-
 @pytest.fixture(scope="module")
 def long_columns():
     draw = random.Random(0)
@@ -115,7 +111,7 @@ def long_columns():
 
 @pytest.fixture
 def profile_in_batches(monkeypatch):
-    monkeypatch.setattr(profiling, "WAITING_BYTES", 400_000)
+    monkeypatch.setattr(profiling, "STRETCH_BYTES", 400_000)
     return lambda columns: profile_table(
         read_table(pa.Table.from_batches(pa.table(columns).to_batches(2000)))
     )
@@ -140,6 +136,26 @@ def test_a_sketch_agrees_with_exact_counts(long_columns, profile_in_batches):
                     getattr(exact.numbers, field), rel=1e-12
                 )
             assert found.numbers.median == pytest.approx(exact.numbers.median, rel=0.08)
+
+
+def test_one_late_oddity_is_met(profile_in_batches):
+    sizes = [f"{n}.25" for n in range(60_000)]
+    (found,) = profile_in_batches({"size": [*sizes, " -3 ", "unknown"]})
+    assert (found.numbers.minimum, found.markers, found.missing) == (-3, (("unknown", 1),), 1)
+
+
+def test_a_cell_that_is_common_only_late_is_counted(profile_in_batches):
+    (found,) = profile_in_batches({"x": [f"P-{n}" for n in range(60_000)] + ["withdrawn"] * 900})
+    assert found.frequent[0] == ("withdrawn", 900)
+
+
+def test_a_hash_tells_cells_apart_and_ignores_their_neighbours():
+    cells = ["a" * size for size in range(1, 70)]
+    cells += [f"{'b' * at}c{'b' * (5000 - at)}" for at in range(0, 5000, 7)]
+    cells += [f"1234567{one}1234567{other}" for one in ascii_letters for other in ascii_letters]
+    together = _hash(pa.array(cells)).tolist()
+    assert len(set(together)) == len(cells)
+    assert [_hash(pa.array(cells)[at : at + 1])[0] for at in range(0, len(cells), 9)] == together[::9]
 
 
 def test_progress_can_cancel(long_columns):
