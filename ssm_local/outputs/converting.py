@@ -1,34 +1,38 @@
 """Applies one link to its column: each distinct cell is converted once, and whatever is changed is noted."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.arrays import Floats, Mask
+from ssm_local.outputs.arrays import Codes, Floats, Mask, compact, to_arrow
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.feed import Feed, Rank, Values
+from ssm_local.outputs.feed import Feed, ManyValues, Rank, Values, split
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.outputs.mapping import IndexDate, Link
 from ssm_local.outputs.roles import DAYS_TO_INDEX
-from ssm_local.standards.standard import Variable
+from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Kind
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.absence import absence
 from ssm_local.values.convert import Converted, Outcome, convert
 from ssm_local.values.numbers import OLDEST_AGE
-from ssm_local.values.units import DATE, DAYS_IN_YEAR, is_age, variable_unit
+from ssm_local.values.plain_numbers import PlainNumbers
+from ssm_local.values.units import DATE, DAYS_IN_YEAR, is_age, is_numeric, variable_unit
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 IN_MAPPING = "in the mapping file"
 # The option that settles the cells whose step holds these words.
 _OPTIONS = {"several values": "--several", "column's unit": "--unit", "confirm the order": "--date-order"}
+IN_BULK_FROM = 1000  # Distinct cells.
 _CELLS_AT_A_TIME = 20_000
 _CELLS_KEPT = 50
 _MOST_CATEGORIES = 100
@@ -51,26 +55,64 @@ def rows_applied(link: Link, cells: Cells) -> Mask:
 
 
 def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, list[Finding]]:
-    column, in_days = cells[link.column], variable_unit(variable) == "days"
-    values, ranks = [], []
-    alike: dict[tuple[Outcome, str], list[int]] = defaultdict(
-        list
-    )  # The places of cells left out or changed.
-    for start in range(0, len(column.distinct), _CELLS_AT_A_TIME):
-        distinct = column.distinct.slice(start, _CELLS_AT_A_TIME).to_pylist()
-        results = convert(distinct, link.values, variable)
-        for place, (cell, result) in enumerate(zip(distinct, results, strict=True), start):
-            values.append(result.values)
-            ranks.append(_rank(cell, result, variable, in_days))
-            if cell and (result.note or result.outcome != Outcome.EXACT):
-                alike[result.outcome, result.note].append(place)
-    feed = Feed(variable, link.group, (link.column,), column.codes, values, np.array(ranks, np.uint8))
+    column = cells[link.column]
+    in_bulk = is_numeric(variable) and len(column.distinct) >= IN_BULK_FROM
+    codes, values, ranks, alike = (_in_bulk if in_bulk else _one_by_one)(
+        column.distinct, link.values, variable
+    )
+    rows = compact(codes, len(values))[column.codes] if in_bulk else column.codes
+    feed = Feed(variable, link.group, (link.column,), rows, values, ranks)
     applies = rows_applied(link, cells)
     findings = list(_trace(link, cells, alike, applies))
     if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
         message = f"not written here, but only where {conditions_of(link)}"
         findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
     return feed.emptied(~applies), findings
+
+
+class _Conversion(NamedTuple):
+    """Of a column's distinct cells."""
+
+    codes: Codes  # Each cell's place in `values` and `ranks`.
+    values: Sequence[Values]
+    ranks: Codes
+    alike: dict[tuple[Outcome, str], Codes]  # The places of the cells that were left out or changed.
+
+
+def _one_by_one(cells: pa.Array, value_map: ValueMap, variable: Variable) -> _Conversion:
+    in_days = variable_unit(variable) == "days"
+    values, ranks, alike = [], [], defaultdict(list)
+    for start in range(0, len(cells), _CELLS_AT_A_TIME):
+        distinct = cells.slice(start, _CELLS_AT_A_TIME).to_pylist()
+        results = convert(distinct, value_map, variable)
+        for place, (cell, result) in enumerate(zip(distinct, results, strict=True), start):
+            values.append(result.values)
+            ranks.append(_rank(cell, result, variable, in_days))
+            if cell and (result.note or result.outcome != Outcome.EXACT):
+                alike[result.outcome, result.note].append(place)
+    places = {way: np.array(found) for way, found in alike.items()}
+    return _Conversion(np.arange(len(cells)), values, np.array(ranks, np.uint8), places)
+
+
+def _in_bulk(cells: pa.Array, value_map: ValueMap, variable: Variable) -> _Conversion:
+    """Plain numbers are converted as an array. Their rank and note are those of the first of their kind."""
+    numbers, rounded = PlainNumbers(value_map, variable).convert_all(cells)
+    plain = ~np.isnan(numbers)
+    peers = np.arange(len(cells))  # For each cell, the one that stands for it.
+    for kind in (plain & rounded, plain & ~rounded):
+        peers[kind] = kind.argmax()
+    stands = peers == np.arange(len(cells))
+    peers = (stands.cumsum() - 1)[peers]
+    _, others, ranks, alike = _one_by_one(cells.take(to_arrow(np.flatnonzero(stands))), value_map, variable)
+    alike = {way: np.flatnonzero(np.isin(peers, places)) for way, places in alike.items()}
+    numbers, own_ranks, codes = numbers[plain], ranks[peers[plain]], np.arange(plain.sum())
+    values: Sequence[Values] = ManyValues(numbers, others)
+    if variable.type == ValueType.INTEGER:  # Rounding leaves few.
+        _, firsts, codes = np.unique(numbers * len(Rank) + own_ranks, return_index=True, return_inverse=True)
+        values, own_ranks = [*zip(numbers[firsts].astype(np.int64).tolist()), *others], own_ranks[firsts]
+    peers += len(own_ranks)
+    peers[plain] = codes
+    return _Conversion(peers, values, np.concatenate([own_ranks, ranks]), alike)
 
 
 def convert_constant(value: str, variable: Variable) -> Converted:
@@ -102,7 +144,7 @@ def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Ra
 
 
 def _trace(
-    link: Link, cells: Cells, alike: dict[tuple[Outcome, str], list[int]], applies: Mask
+    link: Link, cells: Cells, alike: dict[tuple[Outcome, str], Codes], applies: Mask
 ) -> Iterator[Finding]:
     """One finding for each way in which cells were left out or changed."""
     column = cells[link.column]
@@ -177,7 +219,7 @@ def count_from_index(feed: Feed, link: Link, index: Floats) -> tuple[Feed, list[
 
 
 def holds_dates(feed: Feed) -> bool:
-    return any(isinstance(value, date) for values in feed.values for value in values)
+    return any(isinstance(value, date) for values in split(feed.values)[1] for value in values)
 
 
 def _day(values: Values) -> float:

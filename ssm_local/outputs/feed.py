@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import NamedTuple
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,12 +31,35 @@ class Rank(IntEnum):
 
 
 @dataclass(frozen=True, eq=False)
+class ManyValues(Sequence[Values]):
+    """Distinct values, of which the first are measurements: too many to hold as Python's own."""
+
+    numbers: Floats
+    others: Sequence[Values]
+
+    def __len__(self) -> int:
+        return len(self.numbers) + len(self.others)
+
+    def __getitem__(self, place: Any) -> Any:
+        count = len(self.numbers)
+        return (float(self.numbers[place]),) if place < count else self.others[place - count]
+
+    def __iter__(self) -> Iterator[Values]:
+        return chain(zip(self.numbers.tolist()), self.others)
+
+
+def split(values: Sequence[Values]) -> tuple[Floats, Sequence[Values]]:
+    """The measurements that lead the values, if any, and the others."""
+    return (values.numbers, values.others) if isinstance(values, ManyValues) else (np.zeros(0), values)
+
+
+@dataclass(frozen=True, eq=False)
 class Feed:
     variable: Variable
     group: str
     columns: tuple[ColumnKey, ...]  # Where the values came from; none for a constant.
     codes: Codes  # Each row's place in `values` and `ranks`.
-    values: list[Values]
+    values: Sequence[Values]
     ranks: Codes
 
     @property
@@ -44,8 +68,9 @@ class Feed:
 
     def numbers(self, pick: Callable[[list[float]], float] = max) -> Floats:
         """Each row's number, or NaN."""
-        distinct = [pick([n for n in v if isinstance(n, int | float)]) if v else np.nan for v in self.values]
-        return np.array(distinct, float)[self.codes]
+        numbers, others = split(self.values)
+        picked = [pick([n for n in v if isinstance(n, int | float)]) if v else np.nan for v in others]
+        return np.append(numbers, picked)[self.codes]
 
     def overlaid(
         self, rows: Mask, codes: Codes | int, values: Sequence[Values], ranks: Sequence[int] | Codes
@@ -56,7 +81,8 @@ class Feed:
         combined = compact(self.codes, len(self.values) + len(values)).copy()
         combined[rows] = np.asarray(codes, np.int64) + len(self.values)
         all_ranks = np.concatenate([self.ranks, np.asarray(ranks, np.uint8)])
-        return replace(self, codes=combined, values=[*self.values, *values], ranks=all_ranks)
+        numbers, others = split(self.values)
+        return replace(self, codes=combined, values=ManyValues(numbers, [*others, *values]), ranks=all_ranks)
 
     def emptied(self, rows: Mask, rank: Rank = Rank.EMPTY) -> Feed:
         return self.overlaid(rows, 0, [()], [rank])

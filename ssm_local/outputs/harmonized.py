@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.arrays import Codes, matching
+from ssm_local.outputs.arrays import Codes, matching, to_arrow
 from ssm_local.outputs.cohort import Cohort
-from ssm_local.outputs.feed import Feed, Rank, Values
+from ssm_local.outputs.feed import Feed, Rank, Values, split
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_where
 from ssm_local.outputs.graph import describes_every_case
 from ssm_local.outputs.mapping import CASE_ID
@@ -157,11 +158,11 @@ def _unused(name: str, feed: Feed, taken: dict[str, OutputColumn]) -> str:
 
 
 def _column(feed: Feed) -> OutputColumn:
-    several = any(len(values) > 1 for values in feed.values)
-    starts = range(0, len(feed.values) + 1, _VALUES_AT_A_TIME)
-    texts = [
-        text_array(list(map(as_text, feed.values[start : start + _VALUES_AT_A_TIME]))) for start in starts
-    ]
+    numbers, others = split(feed.values)
+    several, spelt = any(len(values) > 1 for values in others), map(as_text, others)
+    texts = [to_arrow(numbers).cast(pa.string())]
+    while some := list(islice(spelt, _VALUES_AT_A_TIME)):
+        texts.append(text_array(some))
     return OutputColumn(
         ValueType.TEXT if several else feed.variable.type, feed.codes, pa.concat_arrays(texts)
     )

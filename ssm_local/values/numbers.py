@@ -23,7 +23,7 @@ from ssm_local.values.value_map import Several, ValueMap
 
 OLDEST_AGE = 122  # Years. Beyond it a number is a mistake or a code.
 _TOP_CODED_AGE = 90
-_SIGNIFICANT_DIGITS = 10  # Drops the noise of binary arithmetic.
+SIGNIFICANT_DIGITS = 10  # Drops the noise of binary arithmetic.
 _COMBINE: dict[Several, Callable[[list[float]], float]] = {
     Several.FIRST: lambda numbers: numbers[0],
     Several.MIN: min,
@@ -43,6 +43,8 @@ class NumberConverter:
         self._is_age = units.is_age(variable)
         self._is_year = units.is_calendar_year(variable)
         self._is_integer = variable.type == ValueType.INTEGER
+        # One is 65 until one's 66th birthday.
+        self._rounds_down = self._is_year or (self._is_age and self._unit == "years")
         self._counts_back = variable.maximum == 0 and (variable.is_gdc or self._is_age)
         self._minimum = -math.inf if variable.minimum is None else variable.minimum
         self._maximum = math.inf if variable.maximum is None else variable.maximum
@@ -95,7 +97,7 @@ class NumberConverter:
     def _in_own_unit(self, quantity: Quantity) -> float:
         number, unit = quantity.number, quantity.unit or self._map.unit
         if unit and self._unit and unit != self._unit:
-            number = float(f"{number * units.factor(unit, self._unit):.{_SIGNIFICANT_DIGITS}g}")
+            number = float(f"{number * units.factor(unit, self._unit):.{SIGNIFICANT_DIGITS}g}")
         return -number if self._map.negate or (self._counts_back and number > 0) else number
 
     def _unit_note(self, unit: str | None) -> tuple[str, bool]:
@@ -113,7 +115,7 @@ class NumberConverter:
         return Converted(values, Outcome.APPROXIMATE if approximate else Outcome.EXACT, note)
 
     def _whole(self, number: float) -> int:
-        if self._is_year or (self._is_age and self._unit == "years"):  # One is 65 until one's 66th birthday.
+        if self._rounds_down:
             return math.floor(number)
         return int(math.copysign(math.floor(abs(number) + 0.5), number))
 
