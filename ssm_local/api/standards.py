@@ -75,6 +75,7 @@ def reload() -> None:
 
 
 def list_standards() -> list[Target]:
+    """The GDC, then the standards that were added."""
     return [_target(own) for own in (None, *own_standards.entries())]
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shutil
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -13,7 +12,7 @@ from typing import TYPE_CHECKING
 from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, sha256
+from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import own_standards, parts, sources
 from ssm_local.install.own_standards import GDC, OwnStandard
@@ -158,8 +157,8 @@ class Target:
                 bridge=self.bridge,
                 detailed=not self.is_gdc,
             )
-        for stale in (*self.folder.glob("index-*"), *self.folder.glob(".index-*")):
-            shutil.rmtree(stale, ignore_errors=True)
+        for stale in list(self.folder.glob("index-*")):
+            remove_folder(stale)
         with atomic_folder(folder) as scratch:
             scratch.chmod(0o700)
             index.save(scratch)

@@ -9,10 +9,10 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from ssm_local.matching.details import Details, meaning_text, table_vector, unit
+from ssm_local.matching.details import Details, meaning_text, table_vector
 from ssm_local.matching.evidence import Scores
 from ssm_local.matching.sketch import Sketch
-from ssm_local.runtime.encoder import Encoder
+from ssm_local.runtime.encoder import Encoder, unit
 
 _LIKENESS = 18.0
 _RIVALRY = 0.75

@@ -9,6 +9,7 @@ from ssm_local.core.progress import silent
 from ssm_local.matching.details import ANY_VARIABLE, Bridge, Details, meaning_text
 from ssm_local.matching.sketch import Sketch
 from ssm_local.runtime.encoder import Encoder
+from ssm_local.runtime.search import cosines
 
 _SMALLEST_FITTED = 10  # Variables.
 _FAINT = 0.003  # A chance of being the same GDC variable that says nothing.
@@ -21,13 +22,13 @@ def detail_evidence(
     size = len(details.nodes)
     # The more variables, the likelier a chance resemblance.
     crowd = np.append(np.zeros(size), np.log(max(size, _SMALLEST_FITTED)))
-    meanings = encoder.embed([meaning_text(sketch) for sketch in sketches])
+    meanings = cosines(details.meanings, encoder.embed([meaning_text(sketch) for sketch in sketches]))
     bridged = bridge(sketches, silent) if bridge else [{}] * len(sketches)
     for meaning, shares in zip(meanings, bridged, strict=True):
         both = details.bridged.dot({ANY_VARIABLE: shares.get(ANY_VARIABLE, 0)}, size + 1)
         same = details.bridged.dot({**shares, ANY_VARIABLE: 0}, size + 1)
         yield {
-            "meaning": np.append(np.vecdot(details.meanings, meaning), 0.0),
+            "meaning": np.append(meaning, 0.0),
             "same_in_gdc": same,
             "akin_in_gdc": np.log1p(same / _FAINT),
             "apart_in_gdc": both - same,

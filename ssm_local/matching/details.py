@@ -50,11 +50,6 @@ def table_vector(context: Vectors, meanings: Vectors) -> Vectors:
     return vector
 
 
-def unit(vectors: Vectors) -> Vectors:
-    scaled: Vectors = vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9)
-    return scaled
-
-
 def name_text(column: Sketch) -> str:
     return serialize(Sketch(column.header, ()))
 

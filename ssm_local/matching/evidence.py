@@ -13,8 +13,8 @@ from ssm_local.matching.detail_evidence import detail_evidence
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.index import Index
 from ssm_local.matching.sketch import Sketch, serialize
-from ssm_local.runtime.encoder import Encoder, Vectors
-from ssm_local.runtime.search import nearest
+from ssm_local.runtime.encoder import Encoder, Vectors, unit
+from ssm_local.runtime.search import cosines, nearest
 
 Scores = NDArray[np.float64]
 
@@ -49,11 +49,12 @@ def gather_evidence(
         vectors = _embed(chunk, encoder)
         further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
-        for sketch, vector, near, similarity in zip(chunk, vectors, *found, strict=True):
+        likenesses = cosines(index.centroids, vectors), cosines(own, vectors)
+        for sketch, near, similarity, centroid, own_text in zip(chunk, *found, *likenesses, strict=True):
             meaning = {
                 **_neighbours(near, similarity.astype(float), index),
-                "centroid": np.vecdot(index.centroids, vector).astype(float),
-                "own_text": np.vecdot(own, vector).astype(float),
+                "centroid": centroid.astype(float),
+                "own_text": own_text.astype(float),
             }
             spelling = _spelling(sketch, index)
             kinds = (
@@ -66,9 +67,7 @@ def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:
     """A column with other names is the mean of itself under each name."""
     views = [[replace(sketch, header=header) for header in _names(sketch)] for sketch in sketches]
     vectors = encoder.embed([serialize(view) for group in views for view in group])
-    summed = np.add.reduceat(vectors, np.cumsum([0, *map(len, views[:-1])]))
-    unit: Vectors = summed / np.linalg.norm(summed, axis=1, keepdims=True)
-    return unit
+    return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, views[:-1])])))
 
 
 def _names(sketch: Sketch) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ A slot is a variable's place in the index. The last slot stands for "no variable
 column or a variable's own text; entries are grouped by slot, own text first.
 """
 
+import io
 import json
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -20,7 +21,7 @@ from ssm_local.matching import tokens
 from ssm_local.matching.details import Bridge, Details, build_details
 from ssm_local.matching.postings import Bag, Postings
 from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
-from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
+from ssm_local.runtime.encoder import Encoder, Vectors, embed_all, unit
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 
@@ -69,9 +70,9 @@ class Index:
         for name, value in (vars(self) | (vars(self.details) if self.details else {})).items():
             if isinstance(value, Postings):
                 for part, array in value._asdict().items():
-                    np.save(folder / f"{name}.{part}.npy", array)
+                    _save(array, folder / f"{name}.{part}.npy")
             elif isinstance(value, np.ndarray):
-                np.save(folder / f"{name}.npy", value)
+                _save(value, folder / f"{name}.npy")
 
     @classmethod
     def load(cls, folder: Path) -> "Index":
@@ -89,6 +90,11 @@ class Index:
         if not (folder / "nodes.npy").exists():
             return index
         return replace(index, details=Details(*(stored(f.name, f.type) for f in fields(Details))))
+
+
+def _save(array: NDArray[Any], path: Path) -> None:
+    np.save(buffer := io.BytesIO(), array)  # Given the path, NumPy would miss a failure of its last write.
+    path.write_bytes(buffer.getbuffer())
 
 
 def build_index(
@@ -117,7 +123,6 @@ def build_index(
     entries = [column for group in groups for column in group]
     starts = np.cumsum([0, *map(len, groups[:-1])])
     vectors = embed_all(encoder, [serialize(entry) for entry in entries], "Indexing the standard", progress)
-    centroids = np.add.reduceat(vectors, starts)
 
     values = [
         [fold(text) for value in v.values for text in (value.value, value.label) if text] for v in variables
@@ -132,7 +137,7 @@ def build_index(
         headers=[header for group in headers for header in group],
         starts=starts,
         vectors=vectors.astype(np.float16),
-        centroids=centroids / np.linalg.norm(centroids, axis=1, keepdims=True),
+        centroids=unit(np.add.reduceat(vectors, starts)),
         entry_trigrams=Postings.of_rare([tokens.trigrams(entry.header) for entry in entries]),
         header_trigrams=_pooled(groups, lambda column: tokens.trigrams(column.header)),
         header_stems=_pooled(groups, lambda column: tokens.stems([column.header])),

@@ -58,7 +58,7 @@ class Postings(NamedTuple):
             return np.zeros(size)
         documents = np.concatenate([self.documents[span] for span in spans])
         products = np.concatenate([self.weights[span] * w for span, w in zip(spans, weights, strict=True)])
-        return np.bincount(documents, products, size).astype(np.float64)
+        return np.bincount(documents, products, size).astype(np.float64, copy=False)
 
 
 def _hash(tokens: Iterable[str]) -> NDArray[np.uint32]:

@@ -24,7 +24,7 @@ _SAME_CDE = 3.0
 _CLEAR_FROM = 0.95
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Option:
     slot: Slot
     score: float  # Its log-probability among all the slots.
@@ -105,7 +105,7 @@ class _Retriever:
     ) -> Retrieval:
         index, header = self._index, sketch.header
         scores = alone if shift is None else _shifted(alone, shift)
-        places = (-scores[:-1]).argsort(kind="stable")[: self._count].tolist()
+        places = _best(scores[:-1], self._count)
         namesakes = self._by_name.get(letters(header)) or self._by_words.get(_in_any_order(header), [])
         named = max(namesakes, key=scores.__getitem__) if namesakes and header else None
         if scores is not alone and named != places[0]:
@@ -133,6 +133,13 @@ class _Retriever:
         return Retrieval(sketch, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
 
 
+def _best(scores: Scores, count: int) -> list[int]:
+    """The places of the highest scores, best first, and the earlier of equals first."""
+    places = np.flatnonzero(scores >= np.sort(scores)[-count:].min(initial=np.inf))
+    best: list[int] = places[(-scores[places]).argsort(kind="stable")[:count]].tolist()
+    return best
+
+
 def _shifted(alone: Scores, shift: Scores) -> Scores:
     """The variables' total shared out anew, unless the column is clear without its context."""
     if np.exp(alone[:-1].max()) >= _CLEAR_FROM:
@@ -152,7 +159,7 @@ def _in_any_order(name: str) -> tuple[str, ...]:
 
 def _weigh(evidence: Evidence, calibration: Calibration) -> Scores:
     kinds, none_weights = evidence.kinds, calibration.none_weights
-    scores = np.sum([weight * kinds[kind] for kind, weight in calibration.weights.items()], axis=0)
+    scores = reduce(np.add, (weight * kinds[kind] for kind, weight in calibration.weights.items()))
     scores[-1] = sum(
         weight * (1 if kind == "bias" else kinds[kind][-1]) for kind, weight in none_weights.items()
     )

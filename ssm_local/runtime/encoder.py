@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
@@ -18,11 +19,18 @@ GRAPH = "encoder.onnx"
 TOKENIZER = "tokenizer.json"
 MAX_TOKENS = 48
 _TEXTS_A_REPORT = 128
+_RECENT_TEXTS = 512  # The bridge to the GDC asks again for the columns that were just embedded.
 
 
 class Encoder(Protocol):
     def embed(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text. A text's vector does not depend on the others."""
+
+
+def unit(vectors: Vectors) -> Vectors:
+    """Each vector at length 1, unless it is all zeros."""
+    scaled: Vectors = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled
 
 
 def embed_all(encoder: Encoder, texts: Sequence[str], step: str, progress: Progress) -> Vectors:
@@ -71,17 +79,16 @@ class OnnxEncoder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._width: int = self._session.get_outputs()[0].shape[-1]
+        self._embed_recent = lru_cache(_RECENT_TEXTS)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         # One text a run: int8 scales are chosen per run, so batch-mates would change each other's vectors.
         distinct = list(dict.fromkeys(texts))
         with ThreadPoolExecutor(cores()) as pool:
-            vectors = dict(zip(distinct, pool.map(self._embed_one, distinct), strict=True))
+            vectors = dict(zip(distinct, pool.map(self._embed_recent, distinct), strict=True))
         return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self._width)
 
     def _embed_one(self, text: str) -> Vectors:
         tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
         (states,) = self._session.run(None, {"input_ids": tokens, "attention_mask": np.ones_like(tokens)})
-        pooled = states[0].mean(axis=0)
-        vector: Vectors = pooled / np.linalg.norm(pooled)
-        return vector
+        return unit(states[0].mean(axis=0))

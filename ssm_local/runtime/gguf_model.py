@@ -108,9 +108,6 @@ class GgufModel:
         count = llama.llama_tokenize(self._vocabulary, encoded, len(encoded), tokens, room, opening, special)
         return tuple(tokens[:count])
 
-    def next_token_logits(self, prompt: Tokens) -> Logits:
-        return self._evaluate(prompt, [()])[()]
-
     def _score(self, prompt: Tokens, answers: Sequence[Tokens]) -> list[float]:
         logits = self._evaluate(prompt, [answer[:-1] for answer in answers])
         totals = {prefix: row.max() + np.log(np.exp(row - row.max()).sum()) for prefix, row in logits.items()}

@@ -9,6 +9,12 @@ from usearch.index import search
 from ssm_local.runtime.encoder import Vectors, cores
 
 
+def cosines(stored: Vectors, queries: Vectors) -> Vectors:
+    """A row for each query. Unlike a matrix product, it rounds a query's alike in any batch."""
+    found: Vectors = np.vecdot(stored[:, np.newaxis], queries)  # Which reads each stored vector once.
+    return found.T
+
+
 def nearest(stored: NDArray[np.float16], queries: Vectors, count: int) -> tuple[NDArray[np.int32], Vectors]:
     """For each query, the rows of its nearest unit vectors and their cosines, nearest first."""
     count = min(count, len(stored))  # USearch would pad the result.

@@ -34,7 +34,7 @@ def test_logits_agree_with_transformers_with_and_without_the_adapter(model, base
 
     def assert_agrees(ours):
         expected = reference(torch.tensor([tokens])).logits[0, -1]
-        logits = torch.from_numpy(ours.next_token_logits(tuple(tokens)))
+        logits = torch.from_numpy(ours._evaluate(tuple(tokens), [()])[()])
         assert np.corrcoef(logits, expected)[0, 1] > 0.995
         assert (logits.softmax(0) - expected.softmax(0)).abs().sum() < 0.15
 
