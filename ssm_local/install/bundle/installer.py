@@ -101,7 +101,7 @@ def _install(archive: ZipFile, manifest: dict[str, Any], prefix: Path) -> None:
         link = command.with_name(f".{folder.name}")
         link.symlink_to(folder / _COMMAND)
         link.replace(command)
-        print(_receive("finish", folder), end="")
+        print(_receive("finish", folder, "ssm-local is installed, but not the bundle's standards"), end="")
         shutil.rmtree(folder / _UNPACKED)
     finally:
         _remove_unused(installations, command, unfinished_only=(folder / _UNPACKED).exists())
@@ -155,12 +155,12 @@ def _prepare(archive: ZipFile, hashes: dict[str, str], folder: Path) -> None:
     _run("llama.cpp does not run on this system", [python, "-I", "-c", "import llama_cpp"])
     _run("The self-test failed", [python, "-I", "-m", "ssm_local", "doctor"], SSM_LOCAL_HOME=str(unpacked))
     print("Installing the models...", flush=True)
-    _receive("models", folder)
+    _receive("models", folder, "The models cannot be installed")
 
 
-def _receive(step: str, folder: Path) -> str:
+def _receive(step: str, folder: Path, failure: str) -> str:
     command = [folder / "bin" / "python", "-I", "-m", "ssm_local.install.bundle.data"]
-    return _run("The data folder cannot be filled", [*command, step, folder / _UNPACKED])
+    return _run(failure, [*command, step, folder / _UNPACKED])
 
 
 def _run(failure: str, command: list[Any], **environment: str) -> str:

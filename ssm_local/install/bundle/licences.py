@@ -13,7 +13,8 @@ _LICENCE_FILE = re.compile(
     r"(.*\.dist-info/licenses/.*[^/]|(.*/)?(LICEN[CS]E|COPYING|NOTICE|ThirdParty)[^/]*)"
 )
 _INTRODUCTION = """\
-Each package's licence files are in the folder of its name. One that has none states its licence below.
+Each package's licence files are in the folder of its name. Its own statement of its licence is below.
+The text of Apache-2.0, for a package that brings none, is ssm_local/LICENSE.
 
 libgomp, in llama_cpp_python, is the unchanged library of the GCC that compiled it (https://gcc.gnu.org),
 under GPL-3.0-or-later WITH GCC-exception-3.1. Both texts are in numpy's LICENSE.txt.
