@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Status(StrEnum):
+    """Whether an item can be used as it is, needs a person, or has nothing to be matched to."""
+
     MATCHED = "matched"  # Safe to use unreviewed.
     REVIEW = "review"
     NO_MATCH = "no_match"

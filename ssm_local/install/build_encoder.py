@@ -3,9 +3,12 @@
 import logging
 import shutil
 from pathlib import Path
+from unittest.mock import patch
+from uuid import uuid4
 
 import onnx
 import onnxruntime
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from ssm_local.core.folders import SHIPPED_MODELS
@@ -25,9 +28,10 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     quantized = folder / "quantized.onnx"
     logging.disable(logging.WARNING)  # The quantizer advises on the root logger.
     try:
-        quantize_dynamic(
-            model, quantized, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
-        )
+        with patch("uuid.uuid1", uuid4):  # To name a scratch file, onnx would open sockets.
+            quantize_dynamic(
+                model, quantized, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
+            )
     finally:
         logging.disable(logging.NOTSET)
 
@@ -37,6 +41,10 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     options.optimized_model_filepath = str(folder / GRAPH)
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights.bin")
     onnxruntime.disable_telemetry_events()
-    onnxruntime.InferenceSession(quantized, options, providers=["CPUExecutionProvider"])
+    options.log_severity_level = 4
+    try:
+        onnxruntime.InferenceSession(quantized, options, providers=["CPUExecutionProvider"])
+    except Fail:
+        raise OSError("ONNX Runtime could not save the encoder") from None
     quantized.unlink()
     shutil.copyfile(base / "tokenizer.json", folder / TOKENIZER)

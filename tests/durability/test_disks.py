@@ -39,13 +39,13 @@ def heed_modes():
     unshare(NEW_USER)
 
 
-def mount_disk(folder, trouble=None):
+def mount_disk(folder, trouble=None, size=16 << 20):
     user, group = os.getuid(), os.getgid()
     unshare(NEW_USER | NEW_MOUNTS)
     for name, text in {"setgroups": "deny", "uid_map": f"0 {user} 1", "gid_map": f"0 {group} 1"}.items():
         Path("/proc/self", name).write_text(text)
     folder.mkdir()
-    subprocess.run(["mount", "-t", "tmpfs", "-o", "size=16m", "tmpfs", folder], check=True)
+    subprocess.run(["mount", "-t", "tmpfs", "-o", f"size={size}", "tmpfs", folder], check=True)
     if trouble is forbidden:
         heed_modes()
     return folder
@@ -151,6 +151,16 @@ def test_set_up_is_refused_and_can_be_repeated(trouble, tmp_path):
     assert not parts.DICTIONARY.folder.exists() and not scratch(disk)
     set_up([parts.DICTIONARY], silent)
     assert parts.DICTIONARY.is_intact()
+
+
+@apart
+def test_a_disk_that_fills_under_onnx_runtime_is_named_as_the_cause(tmp_path):
+    """There is room for the quantized encoder, but not for its optimized copy."""
+    size = sum(file.stat().st_size for file in parts.ENCODER.folder.iterdir())
+    move_home(disk := mount_disk(tmp_path / "disk", size=size * 3 // 2), "downloads")
+    with pytest.raises(SsmError, match=r"could not save the encoder\. The disk may be full"):
+        set_up([parts.ENCODER], silent)
+    assert not list((disk / "home" / "runtime").iterdir())
 
 
 @troubles
