@@ -48,9 +48,14 @@ export base="all-distilroberta-v1": (install "")
 screenshot: setup
     python benchmarks/screenshot.py
 
-# Time the review screen's first results and its answer to each key
-bench-tui: setup
-    python benchmarks/tui.py
+# Write docs/commands.md and docs/api.md from the code
+reference: (install "[dev]")
+    python tests/docs/reference.py
+
+# Time every feature; `--help` lists the choices
+[positional-arguments]
+bench *arguments: (install "[dev]") setup
+    python -m benchmarks.speed "$@"
 
 # Count the reviews that decisions on other tables save
 bench-learning bench="../shared/bench": setup

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from ssm_local.api.standards import remove_standard as remove_standard
     from ssm_local.api.standards import update_standard as update_standard
     from ssm_local.api.training import augment as augment
+    from ssm_local.api.training import import_corpus as import_corpus
+    from ssm_local.api.training import revert_training as revert_training
     from ssm_local.api.training import train as train
     from ssm_local.api.values import MappedValues as MappedValues
     from ssm_local.api.values import map_values as map_values
@@ -52,11 +54,13 @@ _HOMES = {
     "evaluate": "api.evaluating",
     "forget": "api.forgetting",
     "harmonize": "api.harmonizing",
+    "import_corpus": "api.training",
     "list_standards": "api.standards",
     "map_values": "api.values",
     "match": "api.matching",
     "plan": "api.planning",
     "remove_standard": "api.standards",
+    "revert_training": "api.training",
     "setup": "api.resources",
     "train": "api.training",
     "update_standard": "api.standards",

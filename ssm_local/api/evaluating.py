@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ssm_local.api import language_models, matching, resources
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, atomic_write
+from ssm_local.core.files import StrPath, atomic_write, writing
 from ssm_local.core.progress import Progress, silent
 from ssm_local.evaluation.ablation import UNWEIGHTED, ablation
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method, read_labelled
@@ -67,10 +67,8 @@ class Evaluation:
             "recall.svg": recall_plot(self.methods),
             "confidence.svg": confidence_plot(self.methods),
         }
-        try:
+        with writing(folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise SsmError(f"Cannot make the folder {folder}: {error.strerror}.") from None
         for name, text in texts.items():
             with atomic_write(Path(folder) / name) as scratch:
                 scratch.write_text(text, encoding="utf-8")

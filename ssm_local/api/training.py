@@ -90,7 +90,7 @@ def train(
     return training
 
 
-def revert(standard: StandardSource) -> str:
+def revert_training(standard: StandardSource) -> str:
     """Go back to the model that was in use before the last training, and say which that is."""
     from ssm_local.training.own_model import go_back
 

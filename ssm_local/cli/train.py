@@ -25,7 +25,7 @@ def train(standard: str, generator: str, db: Path | None, revert: bool) -> None:
     from ssm_local.core.text import printable
 
     if revert:
-        click.echo(printable(training.revert(standard)))
+        click.echo(printable(training.revert_training(standard)))
         return
     with progress_display(log=True) as progress:
         result = training.train(standard, generator=generator, db=db, progress=progress)

@@ -1,8 +1,10 @@
 """The classic matchers, as the `valentine` package implements them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import product
 
+from pandas import DataFrame, Series
 from valentine import algorithms, valentine_match
 
 from ssm_local.core.errors import SsmError
@@ -13,12 +15,14 @@ from ssm_local.tables.table import ColumnKey
 
 Cells = Mapping[str, Sequence[str | float]]  # By header.
 
+_GROUP = 12  # Columns.
+
 # Coma and Cupid would keep only their best few pairs, which leaves nothing to rank.
 MATCHERS: dict[str, Callable[[], algorithms.BaseMatcher]] = {
     "coma": lambda: algorithms.Coma(delta=1),
     "similarity-flooding": algorithms.SimilarityFlooding,
     "cupid": lambda: algorithms.Cupid(th_accept=0),
-    "distribution": algorithms.DistributionBased,
+    "distribution": lambda: algorithms.DistributionBased(quantiles=32),  # Most columns have fewer cells.
     "jaccard": algorithms.JaccardDistanceMatcher,
 }
 
@@ -31,17 +35,12 @@ def classic_method(name: str) -> Method:
     def answer(labelled: LabelledTable) -> dict[ColumnKey, Answer]:
         variables = labelled.standard.matchable
         keys = {str(profile.column.key): profile.column.key for profile in labelled.profiles}
-        tables: list[Cells] = [
-            dict(zip(keys, map(_cells, labelled.profiles), strict=True)),
-            {key: [v.value for v in found.values] or found.example_cells for key, found in variables.items()},
-        ]
-        if name == "distribution":
-            tables = _as_ranks(tables)
-        scores = valentine_match(map(_frame, tables), MATCHERS[name](), instance_sample_size=None)
+        columns = dict(zip(keys, map(_cells, labelled.profiles), strict=True))
+        values = {key: [v.value for v in var.values] or var.example_cells for key, var in variables.items()}
+        scores = (_by_distribution if name == "distribution" else _scores)(MATCHERS[name](), columns, values)
         ranked = defaultdict(list)
-        for pair in sorted(scores, key=lambda pair: (-scores[pair], pair.target_column)):
-            if pair.source_table != pair.target_table:
-                ranked[keys[pair.source_column]].append(variables[pair.target_column].id)
+        for header, key in sorted(scores, key=lambda pair: (-scores[pair], pair)):
+            ranked[keys[header]].append(variables[key].id)
         return {key: Answer(targets[:DEPTH]) for key, targets in ranked.items()}
 
     return answer
@@ -55,21 +54,31 @@ def _cells(profile: Profile) -> Sequence[str | float]:
     return [int(n) if profile.kind == Kind.INTEGER else n for n in numbers if n is not None]
 
 
-def _as_ranks(tables: Sequence[Cells]) -> list[Cells]:
-    """This matcher writes every cell to a temporary file, but only their order matters to it."""
+def _scores(matcher: algorithms.BaseMatcher, *tables: Cells) -> dict[tuple[str, str], float]:
+    frames = [DataFrame({name: Series(cells).convert_dtypes() for name, cells in t.items()}) for t in tables]
+    scores = valentine_match(frames, matcher, instance_sample_size=None)
+    return {(pair.source_column, pair.target_column): score for pair, score in scores.items()}
+
+
+def _by_distribution(matcher: algorithms.BaseMatcher, *tables: Cells) -> dict[tuple[str, str], float]:
+    """It gets the cells' ranks, since only their order matters to it and it writes them to a temporary file.
+
+    Its integer program grows with the cube of the columns and does not finish on a whole standard, so it
+    gets them in groups.
+    """
     distinct = {cell for table in tables for cells in table.values() for cell in cells}
-    ordered = sorted(distinct, key=lambda cell: (isinstance(cell, str), cell))
-    ranks = {cell: rank for rank, cell in enumerate(ordered)}
-    return [{header: [ranks[cell] for cell in cells] for header, cells in table.items()} for table in tables]
+    ranks = {cell: rank for rank, cell in enumerate(sorted(distinct, key=lambda c: (isinstance(c, str), c)))}
+    headers, keys = ([name for name, cells in table.items() if cells] for table in tables)
 
+    def groups(table: Cells, names: Sequence[str]) -> list[Cells]:
+        columns = [(str(place), [ranks[cell] for cell in table[name]]) for place, name in enumerate(names)]
+        return [dict(columns[start : start + _GROUP]) for start in range(0, len(columns), _GROUP)]
 
-def _frame(table: Cells) -> Iterable[object]:
-    from pandas import DataFrame, Series
-
-    frame: Iterable[object] = DataFrame(
-        {header: Series(cells).convert_dtypes() for header, cells in table.items()}
-    )
-    return frame
+    return {
+        (headers[int(column)], keys[int(variable)]): score
+        for pair in product(*map(groups, tables, (headers, keys)))
+        for (column, variable), score in _scores(matcher, *pair).items()
+    }
 
 
 def _require_nltk_data() -> None:

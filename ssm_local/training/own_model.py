@@ -2,14 +2,13 @@
 
 import hashlib
 import json
-import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from random import Random
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, sha256
+from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, sha256
 from ssm_local.core.progress import Progress
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.matching.calibration import Calibration
@@ -93,30 +92,29 @@ def train_model(
 
     progress("Building the encoder", 0, 0)
     built = work / _MODEL
-    shutil.rmtree(built, ignore_errors=True)
+    remove_folder(built)
     with atomic_folder(built / "encoder") as scratch:
         build_encoder(course.base, adapter, scratch)
     exam = course.exam(OnnxEncoder(built / "encoder"), progress)
     fitted = calibrate(exam, progress, course.generic)
-    (built / "calibration.json").write_text(json.dumps(asdict(fitted), indent=2), encoding="utf-8")
+    with atomic_write(built / "calibration.json") as scratch:
+        scratch.write_text(json.dumps(asdict(fitted), indent=2), encoding="utf-8")
     before = _right(course.exam(encoder, progress), calibration)
     training = Training(exam.held_back * _FORMS, before, _right(exam, fitted))
     if training.is_better:
         if (folder / _MODEL).exists():
-            shutil.rmtree(folder / _EARLIER, ignore_errors=True)
+            remove_folder(folder / _EARLIER)
             (folder / _MODEL).rename(folder / _EARLIER)
         built.rename(folder / _MODEL)
-    shutil.rmtree(work, ignore_errors=True)
+    remove_folder(work)
     return training
 
 
 def go_back(folder: Path) -> None:
     """Delete the model in use. The one before it, if there is one, takes its place."""
-    shutil.rmtree(folder / _WORK, ignore_errors=True)
-    (folder / _MODEL).rename(folder / _WORK)  # So that a half-deleted model is never in use.
+    remove_folder(folder / _MODEL)
     if (folder / _EARLIER).exists():
         (folder / _EARLIER).rename(folder / _MODEL)
-    shutil.rmtree(folder / _WORK, ignore_errors=True)
 
 
 def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:

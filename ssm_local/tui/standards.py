@@ -108,7 +108,7 @@ class StandardsScreen(Ledger):
         def revert(progress: Progress) -> str:
             from ssm_local.api import training
 
-            return training.revert(name)
+            return training.revert_training(name)
 
         if item := self.rows.current:
             name: str = item["name"]

@@ -72,10 +72,10 @@ def test_only_a_better_model_is_used_and_the_user_can_go_back(ward, scored):
     (mark := load_target(ward).folder / "model" / "mark").touch()
     assert not scored(6, 5).is_better and mark.exists()
     assert scored(6, 7).is_better and not mark.exists()
-    assert "trained before" in training.revert(ward) and mark.exists()
-    assert "shipped" in training.revert(ward) and not load_target(ward).is_trained
+    assert "trained before" in training.revert_training(ward) and mark.exists()
+    assert "shipped" in training.revert_training(ward) and not load_target(ward).is_trained
     with pytest.raises(SsmError, match="no trained model"):
-        training.revert(ward)
+        training.revert_training(ward)
 
 
 def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_path, monkeypatch):
