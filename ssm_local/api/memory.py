@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +13,6 @@ from sqlite_utils import Database
 
 from ssm_local.api.standards import GDC, Target
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import sha256
 from ssm_local.matching.sketch import sketch_profile
 from ssm_local.matching.tokens import cell_keys
 from ssm_local.review.columns import Columns
@@ -41,10 +41,27 @@ def read_memory(database: Database, standard_id: str = GDC, without_run: int | N
     return Memory(Seal(read_key(database)), entries, read_digests(database), without_run)
 
 
+def _memories(database: Database) -> list[Memory]:
+    return [read_memory(database, standard) for standard in {*read_standard_ids(database).values()}]
+
+
 def _latest(database: Database) -> list[Precedent]:
     """Of every standard, newest first."""
-    memories = (read_memory(database, standard) for standard in {*read_standard_ids(database).values()})
-    return sorted((found for memory in memories for found in memory.latest()), key=lambda p: -p.entry.id)
+    latest = (found for memory in _memories(database) for found in memory.latest())
+    return sorted(latest, key=lambda found: -found.entry.id)
+
+
+@contextmanager
+def keeping_forgotten(database: Database) -> Iterator[None]:
+    """For erasing runs, which may hold the entry that had another run's decision forgotten."""
+    memories = []
+    with suppress(SsmError):  # The key is lost, and with it every decision.
+        memories = _memories(database) if has_decisions(database) else []
+    before = {found.entry.id for memory in memories for found in memory.precedents}
+    yield
+    for found in _latest(database) if memories else ():
+        if found.entry.id not in before:
+            append_action(database, found.entry.run, Action.FORGET, found.entry.id)
 
 
 def columns_of(run: Run, memory: Memory, history: History | None = None) -> Columns:
@@ -106,15 +123,7 @@ def remembering(planner: Planner, db: Path | None = None, standard_id: str = GDC
         if not has_decisions(database):
             return planner
         memory = read_memory(database, standard_id)
-    path = planner.cells.table.path
-    return with_memory(planner, memory, digest_of(path) if path else None)
-
-
-def digest_of(path: Path) -> str:
-    """Of a table's file. A codebook that is matched alone may be a folder."""
-    if path.is_dir():
-        return " ".join(sha256(file)[:12] for file in sorted(path.iterdir()) if file.is_file())
-    return sha256(path)
+    return with_memory(planner, memory, planner.cells.table.digest or None)
 
 
 def with_memory(planner: Planner, memory: Memory, digest: str | None) -> Planner:

@@ -36,6 +36,8 @@ class MappedColumn:
 
 @dataclass(frozen=True)
 class MappedValues:
+    """What becomes of the cells of each settled column."""
+
     plan: Plan = field(repr=False)
     columns: tuple[MappedColumn, ...]
 

@@ -9,7 +9,6 @@ from importlib.resources import files
 import numpy as np
 
 from ssm_local import __version__
-from ssm_local.core.files import sha256
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import printable
 from ssm_local.outputs.cohort import Cohort
@@ -57,13 +56,13 @@ def report_html(
 
 
 def _cohort_view(cohort: Cohort) -> dict[str, object]:
-    path, mapping = cohort.cells.table.path, cohort.mapping
+    mapping = cohort.mapping
     links = [_link_view(link, cohort) for link in mapping.links]
     used = {view.link.column for view in links if view.written is not None}
     used |= {mapping.case_key.column} if mapping.case_key and cohort.key else set()
     return {
         "name": cohort.name,
-        "sha256": sha256(path) if path else "",
+        "sha256": cohort.cells.table.digest,
         "rows": len(cohort.cases),
         "cases": len(set(cohort.cases[~cohort.keyless].tolist())),
         "columns": len(cohort.cells.columns),
@@ -101,8 +100,9 @@ def _link_view(link: Link, cohort: Cohort) -> _LinkView:
 
 def _cell_view(cell: CellMapping, shown: set[str], variable: Variable) -> CellMapping:
     """A cell that the machine has matched to a permissible value is a spelling of that value."""
-    if cell.raw in shown or (
-        variable.values and (cell.status, cell.decided_by) == (Status.MATCHED, DecidedBy.MODEL)
-    ):
-        return cell
-    return replace(cell, raw=NOT_SHOWN, value=cell.value if variable.values or not cell.value else NOT_SHOWN)
+    is_spelling = variable.values and (cell.status, cell.decided_by) == (Status.MATCHED, DecidedBy.MODEL)
+    return replace(
+        cell,
+        raw=cell.raw if is_spelling or cell.raw in shown else NOT_SHOWN,
+        value=cell.value if variable.values or is_public(cell.value or "") else NOT_SHOWN,
+    )

@@ -49,11 +49,12 @@ class Draft:
     def case_key(self) -> Question:
         cells, named, key = self.planner.cells, key_like(self.planner.cells.columns), self.mapping.case_key
 
-        def rank(column: ColumnKey) -> tuple[bool, bool, bool]:
+        def rank(column: ColumnKey) -> tuple[bool, bool, bool, int]:
             return (
                 not key or column != key.column,
                 column not in named,
                 cells.profile(column).kind != Kind.IDENTIFIER,
+                -cells.profile(column).distinct,
             )
 
         def as_key(column: ColumnKey) -> Choice:

@@ -11,6 +11,7 @@ from ssm_local.outputs.converting import IN_MAPPING
 from ssm_local.outputs.findings import Finding
 from ssm_local.outputs.graph import is_one_per_case
 from ssm_local.outputs.mapping import Link
+from ssm_local.outputs.roles import needs_index_date
 from ssm_local.review.draft import Draft, switch
 from ssm_local.review.question import Choice, choice
 from ssm_local.store.decision import YES, Decision, Topic
@@ -45,14 +46,16 @@ def remedies(finding: Finding, draft: Draft) -> list[Choice]:
     ]
     by_option = [found for found in _by_option(finding, draft) if found.decisions or found.then]
     causes = list(_causes(finding, draft, links))
+    checks = re.findall(r"--accept (\w+)", finding.fix)  # Last, so that enter alone never accepts one.
+    accepting = [choice("Accept it as true", Decision(Topic.CHECK, YES, item=check)) for check in checks]
     unsettled = any(
         Status.REVIEW in (link.status, *(cell.status for cell in link.values.cells)) for link in links
     )
     if finding.topic in (findings.Topic.CELLS, findings.Topic.COLUMN) or (
         unsettled and finding.topic == findings.Topic.REQUIRED
     ):
-        return [*causes, *by_option]
-    return [*by_option, *_of_links(finding, draft, links), *causes]
+        return [*causes, *by_option, *accepting]
+    return [*by_option, *_of_links(finding, draft, links), *causes, *accepting]
 
 
 def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
@@ -69,9 +72,8 @@ def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
         yield choice("Create the parent records", Decision(Topic.CREATE_PARENTS, YES))
     if node := options.get("record-per-row"):
         yield draft.as_record_per_row(node)
-    if check := options.get("accept"):
-        yield from _times_of_death(draft) if check == "death_without_time" else ()
-        yield choice("Accept it as true", Decision(Topic.CHECK, YES, item=check))
+    if options.get("accept") == "death_without_time":
+        yield from _times_of_death(draft)
     for column in finding.columns if "keep-sensitive" in options else ():
         yield choice(f"Leave {column} out", Decision(Topic.COLUMN, None, column))
         yield choice(
@@ -80,7 +82,10 @@ def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
 
 
 def _times_of_death(draft: Draft) -> Iterator[Choice]:
-    """A follow-up that ends in a death gives the time of that death."""
+    """A follow-up that ends in a death gives the time of that death. Dates wait for the index date."""
+    index = draft.mapping.index_date
+    if needs_index_date(draft.mapping, draft.planner.standard) and not (index and index.confirmed):
+        yield Choice("Choose the index date", then=draft.index_date)
     if any(link.target == _DAYS_TO_DEATH for link in draft.mapping.links):
         return
     links = [link for link in draft.mapping.links if draft.targets.get(link.column) == link.target]

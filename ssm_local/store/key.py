@@ -19,12 +19,12 @@ def key_file(db: Path) -> Path:
 
 def read_key(db: Database) -> bytes:
     """The database's own key. One is made only while no decision depends on another."""
-    path = key_file(Path(db.execute("PRAGMA database_list").fetchone()[2]))
+    path = _file_of(db)
     try:
         key = path.read_bytes() if path.exists() else b""
     except OSError as error:
         raise SsmError(f"Cannot read the key {path}: {error.strerror}.") from None
-    if db.execute("SELECT 1 FROM seal WHERE fingerprint = ?", (_fingerprint(key),)).fetchone():
+    if _is_own(key, db):
         return key
     if runs := [str(run) for (run,) in db.execute("SELECT DISTINCT run FROM history ORDER BY run")]:
         raise SsmError(
@@ -37,6 +37,22 @@ def read_key(db: Database) -> bytes:
     db.execute("DELETE FROM seal")
     db.execute("INSERT INTO seal VALUES (?)", (_fingerprint(key),))
     return key
+
+
+def erase_key(db: Database) -> None:
+    """For a database with no decision left. A file that is not its key stays."""
+    path = _file_of(db)
+    if path.is_file() and _is_own(path.read_bytes(), db):
+        path.unlink()
+    db.execute("DELETE FROM seal")
+
+
+def _file_of(db: Database) -> Path:
+    return key_file(Path(db.execute("PRAGMA database_list").fetchone()[2]))
+
+
+def _is_own(key: bytes, db: Database) -> bool:
+    return bool(db.execute("SELECT 1 FROM seal WHERE fingerprint = ?", (_fingerprint(key),)).fetchone())
 
 
 def _fingerprint(key: bytes) -> str:

@@ -81,6 +81,7 @@ def run_app(first: Callable[[], Frame]) -> None:
     gc.freeze()  # Or a collection would walk every library and profile in the middle of some key.
     app = SsmApp(first)
     with closing(asyncio.new_event_loop()) as loop:  # Textual's own would wait for every thread.
+        loop.set_exception_handler(lambda *_: None)  # It would log a stray task's error, message and all.
         app.run(loop=loop)
     if app.failure:
         raise app.failure

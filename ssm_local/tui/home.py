@@ -36,6 +36,7 @@ _START = (
     key("t", "standards", "Standards", "Pick the standard, add your own, or train on one"),
     key("d", "memory", "Decisions", "List what is remembered for later files, and forget it"),
     key("m", "models", "Models", "Choose the language model, or add your own"),
+    key("p", "privacy", "Privacy", "Check the installation, see what is stored, or erase it"),
     key("s", "setup", "Set up", "Download, build or repair the models"),
 )
 
@@ -70,13 +71,16 @@ class HomeScreen(Frame):
         self.start.show(_START)
         self.set_focus(self.start)
         self.after_setup(quietly=True)
+        self._show_runs()
+        if self._trouble:
+            self._could_not_open(self._trouble)
+
+    def _show_runs(self) -> None:
         try:
             self.runs.show(runs.list_runs(self._settings.db))
         except SsmError as error:
             self.runs.empty = str(error)
         self._show_path()
-        if self._trouble:
-            self._could_not_open(self._trouble)
 
     def after_setup(self, *, quietly: bool = False) -> None:
         name = self._settings.standard
@@ -130,6 +134,18 @@ class HomeScreen(Frame):
 
     async def action_models(self) -> None:
         await self.app.push_screen(ModelsScreen())
+
+    async def action_privacy(self) -> None:
+        from ssm_local.tui.privacy import offer_privacy
+
+        def erased(with_standards: bool) -> None:
+            if with_standards:
+                self._settings = replace(self._settings, standard=standards.GDC)
+                self.after_setup(quietly=True)
+            self._show_runs()
+            self.say("Erased.", "good")
+
+        await offer_privacy(self, self._settings.db, self.runs.current, erased)
 
     async def action_setup(self) -> None:
         await self.offer_setup()

@@ -121,6 +121,8 @@ class ReviewScreen(Frame):
 
     async def go(self, place: Place, *, stay: bool = False) -> None:
         """Show a tab: at the place or, with `stay`, as it was left."""
+        if not self.is_attached:  # The person quit before a resumed review got to its tab.
+            return
         if place.tab not in self._panes:
             module = import_module(f"ssm_local.tui.{place.tab}")
             self._panes[place.tab] = getattr(module, f"{place.tab.capitalize()}Pane")(self)
@@ -226,8 +228,9 @@ class ReviewScreen(Frame):
         review, settings = self.review, self.settings
 
         def work(progress: Progress) -> None:
-            import_module("ssm_local.tui.dialogs")  # This and the search are loaded before a key needs them.
+            import_module("ssm_local.tui.dialogs")  # These three are loaded before a key needs them.
             import_module("ssm_local.api.search").search_variables("", review.run.target)
+            review.memory.seal.cipher  # noqa: B018
             for match in review.refinements(settings.llm, settings.llm_k, progress):
                 self.call_later(self._revise, match)
 

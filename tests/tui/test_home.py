@@ -1,6 +1,6 @@
 import threading
 
-from ssm_local.api import language_models, memory, resources
+from ssm_local.api import diagnosing, language_models, memory, resources
 from ssm_local.core.errors import NotSetUpError
 from ssm_local.install.own_models import MeasuredModel, Measurement
 from tests.review.fakes import COHORT, PATHOLOGIC, column, match_of
@@ -104,3 +104,25 @@ async def test_models_are_chosen_and_a_bad_one_is_refused(fakes, start, monkeypa
         await user.answer("missing.gguf")
         assert "There is no file missing.gguf" in user.sees
     assert used == ["mine"]
+
+
+async def test_a_run_is_erased_only_once_that_is_confirmed(opened, start, db):
+    opened().decide([column("Stage", PATHOLOGIC)])
+    async with start() as user:
+        await user.press("p", "down", "enter")
+        assert "This erases 1 run" in user.sees
+        await user.press("enter")
+        assert "cohort.csv" in user.sees
+        await user.press("p", "down", "enter", "down", "enter")
+        assert "No run yet" in user.sees
+        assert b"cohort.csv" not in db.read_bytes()
+
+
+async def test_the_installation_is_checked(opened, start, monkeypatch):
+    for name in ("_program", "_libraries", "_models", "_downloads"):
+        monkeypatch.setattr(diagnosing, name, str)
+    monkeypatch.setattr(diagnosing, "_self_test", lambda is_safe: 1 / 0)
+    opened()
+    async with start(size=(120, 40)) as user:
+        await user.press("p", "enter")
+        assert all(text in user.sees for text in ("A check failed", "✗ self-test", "runs.db"))

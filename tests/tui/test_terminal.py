@@ -2,15 +2,13 @@
 
 import json
 import os
-import select
-import subprocess
 import sys
+from contextlib import ExitStack
 
 import pytest
 
 from ssm_local.api.search import search_variables
-
-pty = pytest.importorskip("pty")
+from tests.tui.terminal import in_terminal
 
 CRASHING = """
 import sys
@@ -26,35 +24,12 @@ main()
 
 @pytest.fixture
 def terminal(installed):
-    started = []
+    with ExitStack() as stack:
 
-    def start(*arguments, program=("-m", "ssm_local")):
-        ours, theirs = pty.openpty()
-        process = subprocess.Popen(
-            [sys.executable, *program, *map(str, arguments)],
-            stdin=theirs,
-            stdout=theirs,
-            stderr=theirs,
-            env=os.environ | {"TERM": "xterm-256color", "COLUMNS": "130", "LINES": "36"},
-        )
-        started.append((process, ours, theirs))
+        def start(*arguments, program=("-m", "ssm_local")):
+            return stack.enter_context(in_terminal([sys.executable, *program, *arguments], os.environ))
 
-        def until(text, keys=""):
-            os.write(ours, keys.encode())
-            drawn = b""
-            while text.encode() not in drawn:
-                assert select.select([ours], [], [], 60)[0], drawn
-                drawn += os.read(ours, 1 << 16)
-            return drawn.decode(errors="replace")
-
-        return process, until
-
-    yield start
-    for process, *ends in started:
-        process.kill()
-        process.wait()
-        for end in ends:
-            os.close(end)
+        yield start
 
 
 def test_a_killed_review_loses_nothing_and_match_remembers_it(terminal, command, example, tmp_path):

@@ -1,0 +1,60 @@
+"""A table in which every identifier is a made-up token that one pattern finds."""
+
+import csv
+import re
+
+CANARY = re.compile(rb"(?i)qzxjv|739145\d|1931-0\d|/1931")
+PATIENTS, ROWS_EACH = 6, 5
+_STEMS = ("al", "em", "ir", "on", "ux", "yd")
+
+# Each gives the cell of a patient's row.
+IDENTIFYING = {
+    "Patient ID": lambda patient, _: f"QZXJV-{patient:03}",
+    "Patient name": lambda patient, _: f"Qzxjv{_STEMS[patient]} Qzxjvson",
+    "MRN": lambda patient, _: f"739145{patient}1",
+    "Date of birth": lambda patient, _: f"1931-0{patient + 1}-17",
+    "Notes": lambda patient, row: f"told qzxjv{_STEMS[patient]} about visit {row}",
+    # Nothing but the cells tells what these are.
+    "V1": lambda patient, _: f"Qzxjv{_STEMS[patient]} Qzxjvdottir",
+    "V2": lambda patient, _: f"qzxjv{_STEMS[patient]}",
+    "V3": lambda patient, _: f"739145{min(patient, 4)}2",
+    "V4": lambda patient, _: f"17/0{patient + 1}/1931",
+    "V5": lambda patient, _: f"lives with Qzxjv{_STEMS[patient]}",
+    "V6": lambda patient, _: f"H 739145{patient}3",
+    "Type": lambda patient, _: f"QZXJV{_STEMS[patient].upper()}",
+}
+COLUMNS = IDENTIFYING | {
+    "Sex": lambda patient, _: ("Female", "Male")[patient % 2],
+    "Vital status": lambda patient, _: "Alive",
+    "Age (years)": lambda patient, _: str(50 + patient),
+    "Stage": lambda patient, _: ("I", "II", "III")[patient % 3],
+}
+ROWS = [
+    [cell(patient, row) for cell in COLUMNS.values()]
+    for patient in range(PATIENTS)
+    for row in range(ROWS_EACH)
+]
+# A person's mistakes, which send the identifiers to every kind of variable.
+MISTAKES = {
+    "V1": "demographic.race",
+    "V2": "diagnosis.primary_diagnosis",
+    "V3": "diagnosis.tumor_grade",
+    "V4": "exposure.cigarettes_per_day",
+    "V5": "demographic.cause_of_death",
+    "V6": "other_clinical_attribute.weight",
+    "Notes": "demographic.ethnicity",
+    "Type": "diagnosis.laterality",
+}
+
+
+def write_csv(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(rows)
+    return path
+
+
+def files_with_canaries(*folders):
+    """Links are not followed: they lead to the installed models."""
+    files = (file for folder in folders for file in folder.rglob("*") if file.is_file())
+    return [file for file in files if CANARY.search(file.read_bytes())]

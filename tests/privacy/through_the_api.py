@@ -1,0 +1,48 @@
+"""A program that uses the Python API on the canary table, and makes the worst decisions that it can."""
+
+import csv
+import sys
+from pathlib import Path
+
+import pandas
+
+from ssm_local import api
+from ssm_local.api.drafting import EXPORTS, MATCHES, REPORT, SUBMISSION
+from ssm_local.api.runs import open_review
+from ssm_local.store.decision import YES, Decision, Topic
+from ssm_local.tables.table import ColumnKey
+
+table = Path(sys.argv[1])
+frame = pandas.read_csv(table, dtype=str)
+api.match(frame, llm="off").to_csv("reports/frame.csv")
+for ending in (".xlsx", ".parquet", ".dta"):
+    api.map_values(table.with_name(f"other{ending}"), llm="off")
+
+mistakes = dict(list(csv.reader(Path("mistakes.csv").read_text().splitlines()))[1:])
+review = open_review(table, anew=True)
+review.decide(Decision(Topic.COLUMN, target, ColumnKey(header)) for header, target in mistakes.items())
+review.decide(Decision(Topic.KEEP, YES, ColumnKey(header)) for header in mistakes)
+drafter = review.drafter
+drafter.export(REPORT, Path("reports/undecided.html"))
+for sheet in drafter.sheets(drafter.draft()):
+    for number, item in enumerate(sheet.items):
+        given = sheet.variable.values[0].value if sheet.variable.values else "73914599"
+        review.decide(
+            left._replace(answer=given) if left.cell and number % 2 else left
+            for left in item.refuse[:1]
+            if item.is_cell
+        )
+sex, names = ColumnKey("Sex"), ColumnKey("V2")
+review.decide(
+    [
+        Decision(Topic.COLUMN, "demographic.gender", sex),
+        Decision(Topic.CONDITION, YES, sex, "demographic.gender", cell="qzxjval", other=names),
+        Decision(Topic.NOTE, "Qzxjvson, born 1931-01-17, is listed twice", sex),
+        Decision(Topic.CONSTANT, "Qzxjvson", target="sample.pathology_report_uuid"),
+    ]
+)
+for export in EXPORTS:
+    if export != SUBMISSION:
+        folder = "reports" if export in (REPORT, MATCHES) else "exports"
+        drafter.export(export, Path(folder, f"decided{export.ending}"))
+print(review.id, open_review(table).note(sex))
