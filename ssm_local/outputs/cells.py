@@ -20,6 +20,7 @@ from ssm_local.tables.table import ColumnKey, Table
 
 _SAMPLED_CELLS = 2000
 _FIRST_CELLS = 200
+_MOST_PROFILED = 100_000  # Distinct cells. With more, a pass over the table is the quicker way.
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +79,8 @@ class Cells:
         return dict(zip(column.distinct.to_pylist(), column.tally.tolist(), strict=True))
 
     def profile(self, key: ColumnKey) -> Profile:
+        if key not in self._profiles and len(self[key].distinct) > _MOST_PROFILED:
+            self.remember(profile_table(self.table))
         if key not in self._profiles:
             self._profiles[key] = profile_cells(self.columns[key], self.counts(key))
             if mark_shown(self._profiles[key]) == "":  # Only the table's other columns can tell.

@@ -25,14 +25,13 @@ from ssm_local.tables.table import ColumnKey
 from ssm_local.values.absence import absence
 from ssm_local.values.convert import Converted, Outcome, convert
 from ssm_local.values.numbers import OLDEST_AGE
-from ssm_local.values.plain_numbers import PlainNumbers
+from ssm_local.values.plain_numbers import IN_BULK_FROM, PlainNumbers
 from ssm_local.values.units import DATE, DAYS_IN_YEAR, is_age, is_numeric, variable_unit
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 IN_MAPPING = "in the mapping file"
 # The option that settles the cells whose step holds these words.
 _OPTIONS = {"several values": "--several", "column's unit": "--unit", "confirm the order": "--date-order"}
-IN_BULK_FROM = 1000  # Distinct cells.
 _CELLS_AT_A_TIME = 20_000
 _CELLS_KEPT = 50
 _MOST_CATEGORIES = 100

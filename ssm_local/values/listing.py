@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.values.convert import Converted, Outcome, Value, convert
+from ssm_local.values.plain_numbers import needing_a_look
 from ssm_local.values.several import splits
 from ssm_local.values.units import DATE, is_calendar_year, is_numeric
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -32,8 +33,9 @@ def list_cells(counts: Mapping[str, int], value_map: ValueMap, variable: Variabl
     lists_all = not (variable.type == ValueType.TEXT or counts_days_from_dates or too_many)
     in_lists = {part for cell in counts if variable.values for way in splits(cell) for part in way}
     parts = [raw for raw in mappings if raw in in_lists and raw not in counts]
-    cells = [*filter(None, counts), *parts]
-    guesses = zip(cells, convert(cells, replace(value_map, status=Status.MATCHED), variable), strict=True)
+    confirmed = replace(value_map, status=Status.MATCHED)
+    cells = [*filter(None, needing_a_look(counts, confirmed, variable) if too_many else counts), *parts]
+    guesses = zip(cells, convert(cells, confirmed, variable), strict=True)
     kept = {
         cell: guess
         for cell, guess in guesses

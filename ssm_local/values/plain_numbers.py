@@ -1,16 +1,22 @@
 """Converts a long column's plain numbers all at once, exactly as `convert` would one by one."""
 
+from collections.abc import Collection
+from itertools import compress
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ssm_local.standards.standard import Variable
 from ssm_local.tables.arrays import bytes_in, numbers_in, numeric_array, parse_numbers, text_array
 from ssm_local.values import units
 from ssm_local.values.numbers import SIGNIFICANT_DIGITS, NumberConverter
+from ssm_local.values.value_map import ValueMap
 
 Floats = NDArray[np.float64]
 
+IN_BULK_FROM = 1000  # Distinct cells.
 _LONGEST_CELL = 40
 _SIZES = 1e-4, 1e9  # Within these, Arrow spells a number as Python does.
 
@@ -35,6 +41,14 @@ class PlainNumbers(NumberConverter):
             return numbers, np.zeros(len(cells), bool)
         whole = np.floor(numbers) if self._rounds_down else np.copysign(np.floor(abs(numbers) + 0.5), numbers)
         return whole, whole != numbers
+
+
+def needing_a_look(cells: Collection[str], value_map: ValueMap, variable: Variable) -> list[str]:
+    """The cells, without those of a long column that are plain numbers and convert as they are."""
+    if len(cells) < IN_BULK_FROM:
+        return list(cells)
+    numbers, _ = PlainNumbers(value_map, variable).convert_all(text_array(list(cells)))
+    return list(compress(cells, np.isnan(numbers).tolist()))
 
 
 def _of_usual_size(numbers: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """A long column of numbers is converted as an array. It must come out as it would cell by cell."""
 
 import random
+from collections import Counter
 from dataclasses import replace
 
 import pyarrow as pa
@@ -13,7 +14,10 @@ from ssm_local.outputs.feed import split
 from ssm_local.outputs.harmonized import _column
 from ssm_local.outputs.mapping import Link
 from ssm_local.tables.read import read_table
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.summary import profile_cells
+from ssm_local.tables.table import Column, ColumnKey
+from ssm_local.values.listing import list_cells
+from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import is_numeric, unit_choices
 from ssm_local.values.value_map import CellMapping, ValueMap
 
@@ -69,3 +73,11 @@ def test_measurements_stay_in_an_array(gdc, monkeypatch):
     cells = [repr(100 + number / 7) for number in range(1000)]
     feed, _ = converted(monkeypatch, cells, ValueMap(unit="lb"), gdc.variable("weight"), True)
     assert len(split(feed.values)[0]) > 950
+
+
+def test_a_long_column_still_lists_its_oddities(gdc):
+    weights = [repr(60 + number / 997) for number in range(3000)]
+    counts, weight = Counter([*weights, "-5.25", "heavy", "NA"]), gdc.variable("weight")
+    value_map = propose_measure(profile_cells(Column(ColumnKey("weight (kg)"), 0), counts), counts, weight)
+    listed = {cell.raw: cell.status for cell in list_cells(counts, value_map, weight)}
+    assert listed == {"-5.25": Status.REVIEW, "heavy": Status.REVIEW, "NA": Status.NO_MATCH}
