@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from ssm_local.core.status import Status
 from ssm_local.tables.table import Column
 from ssm_local.values.absence import absence
-from ssm_local.values.digits import Digits, plain_number
+from ssm_local.values.digits import Digits, plain_code, plain_number
 from ssm_local.values.flags import Flags, legend
 from ssm_local.values.knowledge import Knowledge
 from ssm_local.values.lexicon import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, Cohort, Finding
@@ -24,11 +24,11 @@ _STRAY_INITIALS = 0.15  # The share of rows with unexplained initials that casts
 
 class CategoryColumn:
     def __init__(self, column: Column, counts: Mapping[str, int], known: Knowledge, cohort: Cohort) -> None:
-        self._known, self._header = known, column.key.header
+        self._known, self._header = known, column.key.header[:_LONGEST_CELL]
         self._cells = sorted(filter(None, counts), key=lambda cell: (-counts[cell], cell))
-        names = (self._header, *column.labels)
-        given = {**legend(names), **column.value_labels}
-        self._labels = {plain_number(code) or code: label for code, label in given.items() if label != code}
+        names = [name[:_LONGEST_CELL] for name in (self._header, *column.labels)]
+        given = {**legend((column.key.header, *column.labels)), **column.value_labels}
+        self._labels = {plain_code(code): label for code, label in given.items() if label != code}
         said = [self._label(cell) for cell in self._cells]
         self._flags = flags = Flags(names, said, known.variable.name, known.values, known.lexicon)
         self._wording = Wording(self._header, known, flags, cohort)
@@ -51,7 +51,7 @@ class CategoryColumn:
                     yield self._mapping(part, self._find(part))
 
     def _label(self, cell: str) -> str:
-        return self._labels.get(plain_number(cell) or cell, cell) if self._labels else cell
+        return self._labels.get(plain_code(cell), cell) if self._labels else cell
 
     def _has_stray_initials(self, counts: Mapping[str, int]) -> bool:
         """`M` is male beside `F`, but may be mujer beside `H`."""

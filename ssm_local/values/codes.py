@@ -9,7 +9,7 @@ from ssm_local.core.text import words
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.table import Column
-from ssm_local.values.digits import plain_number
+from ssm_local.values.digits import plain_code
 from ssm_local.values.lexicon import EXACT, POSSIBLE
 from ssm_local.values.value_map import CellMapping
 
@@ -71,4 +71,4 @@ def decoded(column: Column, cells: Iterable[str]) -> Iterator[CellMapping]:
 
 
 def _plain(code: str) -> str:
-    return plain_number(code) or code.casefold()
+    return plain_code(code).casefold()

@@ -1,6 +1,7 @@
 """Bare numbers in a column of categories. They are safe only as steps of a scale, or as explained flags."""
 
 from collections.abc import Collection, Mapping
+from unicodedata import normalize
 
 from ssm_local.core.text import fold
 from ssm_local.tables.cells import parse_number
@@ -17,6 +18,11 @@ def plain_number(cell: str) -> str | None:
     """`2.0` and `02` give `2`."""
     number = parse_number(cell) if len(cell) < 12 else None
     return None if number is None else f"{number:.12g}"
+
+
+def plain_code(cell: str) -> str:
+    """One spelling for a code, whatever its number format and however its accents are stored."""
+    return plain_number(cell) or normalize("NFC", cell)
 
 
 class Digits:

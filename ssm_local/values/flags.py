@@ -30,6 +30,7 @@ _OPPOSITES = (
 )  # fmt: skip
 _REVERSES = (NEGATIONS - {"-"}) | {"naive", "alive", "living", "lack", "absence", "sin", "sans", "ohne"}
 MAY_BE_REVERSED = "the header may reverse it"
+_LONGEST_LEGEND = 3000  # Characters. The patterns below take time by the square of the length.
 _CODED = re.compile(
     r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
 )
@@ -39,7 +40,7 @@ _CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)\s*=\s*(-?\d{1,2})\b")
 
 def legend(texts: Sequence[str]) -> dict[str, str]:
     """The codes that a header or a description explains, as in `Sex (1=male, 2=female)`."""
-    for text in texts:
+    for text in (" ".join(text.split()) for text in texts if len(text) <= _LONGEST_LEGEND):
         if found := dict(_CODED.findall(text)) or {code: word for word, code in _CODED_AFTER.findall(text)}:
             return found
         if len(listed := dict(_CODED_LOOSELY.findall(text))) > 1:

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 from ssm_local.core.text import letters
 from ssm_local.standards.corpus import Example
@@ -76,7 +77,9 @@ class Knowledge:
 
     def live(self, text: str | None) -> str | None:
         """The value that is the text, in its own letter case if not in that one."""
-        return text if text in self._definitions else self._by_case.get((text or "").casefold())
+        return (
+            text if text in self._definitions else self._by_case.get(normalize("NFC", text or "").casefold())
+        )
 
     def exact(self, cell: str) -> Finding | None:
         if value := self.live(cell) or self.live(f"{cell}, NOS"):

@@ -2,14 +2,16 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import accumulate, chain, islice
+from itertools import chain, islice
 from typing import NamedTuple
+
+import numpy as np
 
 from ssm_local.core.status import Status
 from ssm_local.core.text import letters, words
-from ssm_local.standards.standard import Variable
+from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Profile
 from ssm_local.values import units
@@ -18,11 +20,15 @@ from ssm_local.values.converted import Outcome
 from ssm_local.values.dates import is_date, possible_orders, year_of_partial_date
 from ssm_local.values.gleason import gleason_sums
 from ssm_local.values.numbers import OLDEST_AGE, NumberConverter
+from ssm_local.values.plain_numbers import needing_a_look
 from ssm_local.values.quantities import read_quantities
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 _MOST_CELLS_LISTED = 500  # Those beyond stay unsettled all the same.
 _CODE_FOR_MISSING = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?")
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
+_DATE_WORDS = {"date", "dt", "dob", "dod", "datum", "fecha", "born"}
+_SERIAL_DATES = "the numbers look like a spreadsheet's dates: save them as dates"
 _ORDER_IN_HEADER = {"dmy": "ddmmyy", "mdy": "mmddyy", "ymd": "yymmdd"}
 _ANY = float("inf")
 
@@ -81,13 +87,29 @@ def propose_measure(profile: Profile, counts: Mapping[str, int], variable: Varia
         value_map = _numbers(
             profile, {c: n for c, n in present.items() if c not in codes and c not in labelled}, variable
         )
-        if profile.ambiguous_mark:
-            reason = "the commas may mark decimals or thousands; for decimals, set `decimal_mark: ','`"
+        if reason := _doubt_about_marks(profile, present, value_map.unit, variable):
             value_map = replace(value_map, status=Status.REVIEW, reason=reason)
     if variable.name == "gleason_score":
         value_map = replace(value_map, cells=tuple(gleason_sums(present)))
     cells = chain(value_map.cells, _cells_needing_a_word(counts, codes, labelled, value_map, variable))
     return replace(value_map, cells=tuple(islice(cells, _MOST_CELLS_LISTED)))
+
+
+def _doubt_about_marks(profile: Profile, cells: Iterable[str], unit: str | None, variable: Variable) -> str:
+    if profile.ambiguous_mark:
+        return "the commas may mark decimals or thousands; for decimals, set `decimal_mark: ','`"
+    if profile.decimal_mark != ".":
+        return ""
+    # Days and counts have no thousandths, and `1.250` is not often found beside `980`.
+    is_whole = unit == "days" or (unit is None and variable.type == ValueType.INTEGER)
+    dotted = False
+    for cell in cells:
+        if "." in cell and not _THOUSANDS.fullmatch(cell):
+            return ""
+        dotted |= "." in cell
+        is_whole |= len(cell) == 3 and cell.isdecimal()
+    reason = "the points may mark decimals or thousands; for thousands, set `decimal_mark: ','`"
+    return reason if dotted and is_whole else ""
 
 
 def _dates(profile: Profile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
@@ -113,6 +135,8 @@ def _numbers(profile: Profile, cells: Mapping[str, int], variable: Variable) -> 
     plain = ValueMap(decimal_mark=profile.decimal_mark)
     own = units.variable_unit(variable)
     if own is None:
+        if units.is_calendar_year(variable) and profile.numbers and profile.numbers.median > 10_000:
+            return replace(plain, status=Status.REVIEW, reason=_SERIAL_DATES)
         names = (profile.column.key.header, *profile.column.labels[:1])
         if not variable.is_gdc and any(map(units.names_a_unit, names)):
             return replace(plain, reason="the standard states no unit, so the numbers are kept as they are")
@@ -149,6 +173,8 @@ def _unit(
         stated = None  # The word is used of any share.
     if doubt := _calendar_doubt(names[0], variable, bare):
         return None, False, doubt
+    if stated == "percent" and 0 < _spread(bare)[1] <= 1 and not all(n.is_integer() for n in bare):
+        return "fraction", False, "the header says percent, but a spreadsheet keeps 5% as 0.05"
     if stated:
         if reading and reading.sure and reading.unit != stated and not _is_possible(bare, stated, variable):
             return reading.unit, False, f"the header says {stated}, but the numbers look like {reading.unit}"
@@ -170,8 +196,10 @@ def _calendar_doubt(header: str, variable: Variable, numbers: Counter[float]) ->
     median, largest = _spread(numbers)
     if min(numbers) >= 1900 and largest <= 2100:
         return "the numbers look like calendar years"
-    if "date" in words(header) and median > 10_000 and "days" not in words(header):
-        return "the numbers look like a spreadsheet's dates: save them as dates"
+    is_dated = median > 10_000 and not _DATE_WORDS.isdisjoint(words(header))
+    is_recent = min(numbers) > 30_000 and largest < 50_000  # As dates, from 1982 to 2036.
+    if (is_dated or is_recent) and "days" not in words(header):
+        return _SERIAL_DATES
     return ""
 
 
@@ -194,12 +222,10 @@ def _readings(variable: Variable) -> tuple[_Reading, ...]:
 
 def _spread(numbers: Counter[float]) -> tuple[float, float]:
     """The median and the largest, sign aside. The top hundredth is set aside as possible mistakes."""
-    sizes = sorted((abs(number), count) for number, count in numbers.items())
-    reached = list(accumulate(count for _, count in sizes))
-    median, largest = (
-        next(size for (size, _), n in zip(sizes, reached, strict=True) if n >= share * reached[-1])
-        for share in (0.5, 0.99)
-    )
+    sizes = np.abs(list(numbers))
+    order = sizes.argsort()
+    reached = np.array(list(numbers.values()))[order].cumsum()
+    median, largest = sizes[order[reached.searchsorted(np.array([0.5, 0.99]) * reached[-1])]].tolist()
     return median, largest
 
 
@@ -271,9 +297,10 @@ def _cells_needing_a_word(
         elif labels[cell] != cell:
             yield CellMapping(cell, None, Status.REVIEW, 0.0, "the file labels it, so it may be a code")
     # As if the unit were confirmed, to show only what is wrong with the cell itself.
-    converter = NumberConverter(replace(value_map, status=Status.MATCHED), variable)
+    confirmed = replace(value_map, status=Status.MATCHED)
+    converter = NumberConverter(confirmed, variable)
     said = {*codes, *labels, *(mapping.raw for mapping in value_map.cells)}
-    for cell in counts:
+    for cell in needing_a_look(counts, confirmed, variable):
         if cell and cell not in said:
             converted = converter(cell)
             if converted.outcome == Outcome.MISSING:

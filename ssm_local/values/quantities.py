@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ssm_local.core.text import fold
 from ssm_local.tables.cells import is_missing, parse_number
+from ssm_local.tables.summary import LARGEST_NUMBER
 from ssm_local.values.units import factor, unit_named
 
 _LONGEST_CELL = 200
@@ -40,7 +41,7 @@ def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[
         parts = text.split(",")
     parts = [part for part in parts if not is_missing(part)]
     found = [quantity for part in parts if (quantity := _quantity(part, decimal_mark, units))]
-    if not found or len(found) < len(parts):
+    if not found or len(found) < len(parts) or any(abs(number) > LARGEST_NUMBER for number, _ in found):
         return None
     return [Quantity(number, unit or found[-1].unit) for number, unit in found]
 

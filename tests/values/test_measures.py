@@ -48,6 +48,9 @@ def test_numbers_reach_the_variables_unit_and_sign(written, header, cells, targe
         ("5-year OS", "12.5|30.1", "days_to_death"),
         ("YOB", "1950|1961", "days_to_birth"),
         ("Birth date", "18300|20111", "days_to_birth"),
+        ("DOB", "18300|20111", "days_to_birth"),
+        ("died", "31000|32500", "days_to_death"),
+        ("Weight (g)", "980|1.250", "weight"),
         ("Height (cm)", "1.7|1.82", "height"),
         ("size", "8|9|11", SIZE),
         ("necrosis", "0|1", "necrosis_percent"),
@@ -91,6 +94,11 @@ def test_converted_years_are_marked_approximate(gdc):
 def test_several_numbers_follow_the_choice(gdc, propose, several, values):
     value_map = replace(propose("size (mm)", "75;55;NA;20|30", SIZE), several=several and Several(several))
     assert convert(["75;55;NA;20"], value_map, gdc.variable(SIZE))[0].values == values
+
+
+def test_numbers_too_large_to_add_go_to_review(gdc):
+    [result] = convert(["1e308;1e308"], ValueMap(unit="cm", several=Several.SUM), gdc.variable(SIZE))
+    assert result.outcome == Outcome.UNSETTLED
 
 
 def test_day_and_month_are_settled_for_the_whole_column(written):
