@@ -8,7 +8,7 @@ from itertools import pairwise
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.cells import is_missing, parse_number
 from ssm_local.tables.headings import is_heading, is_quantity, resembles
-from ssm_local.tables.layout import COMPARED, Layout, Row, filled
+from ssm_local.tables.layout import COMPARED, Layout, Row, filled, repeats
 
 MOST_FOOTER_ROWS = 30
 _MOST_NOTES = 10
@@ -24,13 +24,14 @@ Asides = dict[int, str]  # Why each row, by its number, is not data.
 
 
 def repeated_headers(layout: Layout, rows: Sequence[Row]) -> Asides:
-    """Files that were joined end to end keep their headers, and perhaps their byte-order marks."""
-    first, *others = (column.key.header for column in layout.columns)
-    start, stop = layout.fields.start, layout.fields.stop
+    header, used = (
+        [column.key.header for column in layout.columns],
+        slice(layout.fields.start, layout.fields.stop),
+    )
     return {
-        number: "repeats the header"
-        for number, cells in rows
-        if others and cells[start + 1 : stop] == others and cells[start].strip('\ufeff"') == first
+        row.number: "repeats the header"
+        for row in rows
+        if len(header) > 1 and repeats(row.cells[used], header)
     }
 
 

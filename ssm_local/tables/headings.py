@@ -116,34 +116,35 @@ def is_record(cells: Sequence[str], below: Below) -> bool:
     return not found.words_over_numbers and found.alike >= 2 and found.alike > found.named / 2
 
 
+def outweighs_likeness(cells: Sequence[str], below: Below) -> bool:
+    """Whether the row has a word over numbers for each of its cells that is like those below."""
+    found = _compare(cells, below)
+    return found.alike <= len(found.words_over_numbers)
+
+
 def displaces(cells: Sequence[str], above: Sequence[str], below: Below, apart: bool) -> bool:
     """Whether the row is the header, and the one `above` only a title, export details or descriptions."""
     lower, upper = ([cell for cell in _compared(row) if cell] for row in (cells, above))
-    if (
-        not upper
-        or any(map(is_quantity, lower))
-        or all(_UNIT.fullmatch(cell) or is_rule(cell) for cell in lower)
-    ):
+    if not upper or any(map(is_quantity, lower)) or all(_UNIT.fullmatch(c) or is_rule(c) for c in lower):
         return False
-    spoken, spoken_above = (len(" ".join(row).split()) for row in (lower, upper))
-    is_prose = spoken_above >= max(2 * spoken, 2 * len(upper))
-    is_detail = len(upper) <= 2 and bool(_DETAIL.search(upper[0]) or is_quantity(upper[-1]))
-    is_nameless = (
-        not apart and len(upper) <= 2 and not any(is_usual_name(cell) or "_" in cell for cell in upper)
-    )
-    signs = (
-        is_prose
-        + 2 * is_detail
-        + is_nameless
-        + apart * (1 + (spoken_above > spoken))
-        + (len(set(upper)) < len(lower))
-    )
-    if not signs or len(set(lower)) < len(lower) or len(lower) < len(set(upper)):
+    if len(set(lower)) < len(lower) or len(lower) < len(set(upper)):
         return False
-    found = _compare(cells, below)
-    bits = found.surprise + _WORD_BITS * found.names
-    is_told = found.names or found.words_over_numbers or is_prose or is_detail
-    return not found.alike and bool(is_told) and bits + 2 * (signs - 1) >= _SURE_BITS
+    plain = _signs_of_a_title(above, cells)
+    is_nameless = len(upper) <= 2 and not any(is_usual_name(cell) or "_" in cell for cell in upper)
+    signs = plain + (apart or is_nameless) + (len(set(upper)) < len(lower))
+    if not signs or (found := _compare(cells, below)).alike:
+        return False
+    is_told = bool(plain or found.names or found.words_over_numbers)
+    return is_told and found.surprise + _WORD_BITS * found.names + 2 * (signs - 1) >= _SURE_BITS
+
+
+def _signs_of_a_title(cells: Sequence[str], following: Sequence[str]) -> int:
+    upper, lower = ([cell for cell in _compared(row) if cell] for row in (cells, following))
+    is_prose = len(" ".join(upper).split()) >= 2 * max(len(" ".join(lower).split()), len(upper), 1)
+    if not 0 < len(upper) <= 2:
+        return int(is_prose)
+    has_comma = len(cells) > 1 and cells[1].startswith(" ") and not following[-1].startswith(" ")
+    return is_prose + 2 * (bool(_DETAIL.search(upper[0])) + is_quantity(upper[-1]) + has_comma)
 
 
 def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below) -> bool:
@@ -153,10 +154,9 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below)
         for position, (cell, name) in enumerate(zip(_compared(cells), _compared(header), strict=False))
         if cell and not is_rule(cell)
     }
-    if not pairs:
-        return not any(
-            cell and cell == other for row in below for cell, other in zip(cells, row, strict=False)
-        )
+    if not pairs:  # Dashes alone are data only where each of their columns has more.
+        dashes = [(at, cell) for at, cell in enumerate(cells[:_COLUMNS_COMPARED]) if cell.strip()]
+        return not all(any(cell in row[at : at + 1] for row in below) for at, cell in dashes)
     found = _compare(["" if is_rule(cell) else cell for cell in _compared(cells)], below)
     if found.alike or any(is_quantity(cell) for cell, _ in pairs.values()):
         return False
@@ -164,7 +164,8 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below)
         return True
     units = {position for position, (cell, _) in pairs.items() if _UNIT.fullmatch(cell)}
     echoes = {position for position, (cell, name) in pairs.items() if set(words(cell)) & set(words(name))}
-    worded = len(units | echoes | found.wordy)
+    over_numbers = {position for position, (cell, _) in pairs.items() if cell in found.words_over_numbers}
+    worded = len(units | echoes | found.wordy) + len(over_numbers & found.wordy)
     standing_out = len(found.words_over_numbers)
     return (
         (len(units) == len(pairs) and (standing_out >= 1 or len(pairs) < len(header)))
@@ -175,7 +176,8 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below)
     )
 
 
-def is_doubtful(cells: Sequence[str], below: Below) -> bool:
+def is_doubtful(cells: Sequence[str], header: Sequence[str], below: Below, apart: bool) -> bool:
     """Whether a first row of data is so unlike the others that it may belong to the header."""
     found = _compare(cells, below)
-    return not found.alike and found.surprise + _WORD_BITS * (found.names + len(found.wordy)) >= _WORD_BITS
+    worded = found.names + len(found.wordy) + apart + _signs_of_a_title(header, cells) / 2
+    return bool(below) and not found.alike and found.surprise + _WORD_BITS * worded >= _WORD_BITS

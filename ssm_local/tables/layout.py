@@ -17,6 +17,7 @@ from ssm_local.tables.headings import (
     is_rule,
     is_second_heading,
     is_usual_name,
+    outweighs_likeness,
     resembles,
 )
 from ssm_local.tables.limits import check_width
@@ -81,7 +82,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     if row_names and _has_row_names(header, grid[at + 1 :]):
         header.insert(0, "")
         notes.append("The header is one field shorter than the rows, so the first column holds row names.")
-    elif header_row is None and is_record(header, [cells for cells in _below(grid, at) if cells != header]):
+    elif header_row is None and is_record(header, [c for c in _below(grid, at) if not repeats(c, header)]):
         raise SsmError(
             f"{name} seems to have no header: row {rows[at].number} looks like data. "
             "Add a header, or name its row with --header-row."
@@ -98,7 +99,11 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     if at:
         notes.append(f"The header is row {rows[at].number}. The rows above it are not data.")
     notes += [f"Row {row.number} was read as part of the header." for row in rows[at + 1 : start]]
-    if header_row is None and start < len(grid) and is_doubtful(grid[start], _below(grid, start)):
+    if (
+        header_row is None
+        and start < len(grid)
+        and is_doubtful(grid[start], header, _below(grid, start), rows[start].is_apart_from(rows[start - 1]))
+    ):
         notes.append(
             f"Row {rows[start].number} was read as data, but is unlike the rows below it and may be a "
             "header. If so, name it with --header-row, or delete it."
@@ -137,7 +142,12 @@ def _below(grid: Sequence[list[str]], at: int) -> Sequence[list[str]]:
     """The rows to compare a row with. A header may recur among them, but so may a short row of data."""
     below = grid[at + 1 : at + 1 + COMPARED]
     may_recur = _names(grid[at]) > 3 or any(map(is_usual_name, grid[at][:4]))
-    return [cells for cells in below if cells != grid[at]] if may_recur else below
+    return [cells for cells in below if not repeats(cells, grid[at])] if may_recur else below
+
+
+def repeats(cells: list[str], header: list[str]) -> bool:
+    """Files that were joined end to end keep their headers, and perhaps their byte-order marks."""
+    return cells[1:] == header[1:] and "".join(cells[:1]).strip('\ufeff" ') == header[0].strip('" ')
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -165,12 +175,11 @@ def _find_header(rows: Sequence[Row], grid: Sequence[list[str]]) -> int:
         elif _names(top[index]) > _names(top[at]):
             cells, below = top[index], _below(grid, index)
             apart = rows[index].number > rows[at].number + index - at and filled(top[at]) <= usual / 2
-            if is_heading(cells, below) or (apart and not is_record(cells, below)):
+            is_captioned = _is_caption(top[at], cells) and outweighs_likeness(cells, below)
+            if is_captioned or is_heading(cells, below) or (apart and not is_record(cells, below)):
                 at = index
             elif resembles(cells, below):
                 break
-            elif _is_caption(top[at], cells):
-                at = index
     return _past_details(rows, grid, at)
 
 

@@ -47,7 +47,7 @@ def _read_file(path: Path, options: ReadOptions) -> Table:
     if options.sheet is not None:
         raise SsmError(f"{path.name} is not a workbook, so it has no sheet {options.sheet!r}.")
     if suffix == ".parquet":
-        from ssm_local.tables.frames import read_parquet
+        from ssm_local.tables.parquet import read_parquet
 
         return read_parquet(path)
     if suffix in _STATISTICAL:

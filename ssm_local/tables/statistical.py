@@ -27,7 +27,6 @@ READERS = {
 BATCH_CELLS = 4_000_000
 _BYTES_PER_CELL = 64  # A wider cell counts as several.
 _TRIAL = """
-import os; os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each thread reserves memory.
 import pyreadstat
 with contextlib.suppress(Exception):
     getattr(pyreadstat, "{reader}")(sys.argv[1], metadataonly=True, output_format="dict")

@@ -4,7 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-_BYTES = 1_200_000_000  # With ten times the file's unpacked size, all that a trial may use.
 _CAPPED = """
 import contextlib, sys
 with contextlib.suppress(ImportError):
@@ -15,8 +14,10 @@ with contextlib.suppress(ImportError):
 """
 
 
-def try_apart(script: str, path: Path, unpacked: int) -> subprocess.CompletedProcess[bytes]:
-    """Run a script, which finds the path in `sys.argv[1]`, under caps on time and memory."""
-    caps = 0, 10 + unpacked // 2_000_000, _BYTES + 10 * unpacked
+def try_apart(
+    script: str, path: Path, unpacked: int, most_bytes: int = -1
+) -> subprocess.CompletedProcess[bytes]:
+    """Run a script, which finds the path in `sys.argv[1]`, with its time and perhaps its memory capped."""
+    caps = 0, 10 + unpacked // 2_000_000, most_bytes
     command = [sys.executable, "-P", "-c", _CAPPED.format(caps=caps) + script, str(path)]
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)

@@ -35,6 +35,7 @@ _ABOUT_THE_DATA = re.compile(
 )
 _LIST_OF_COLUMNS = re.compile(r"(variable|field|column)s?([ _]?name)?", re.IGNORECASE)
 _ROWS_JUDGED = 30
+_TRIAL_BYTES = 40 * MOST_SHEET_CELLS  # Calamine takes 32 for each cell.
 _TRIAL = f"""
 from python_calamine import CalamineError, CalamineWorkbook
 with contextlib.suppress(CalamineError), open(sys.argv[1], "rb") as file:
@@ -52,6 +53,7 @@ _DAMAGE = (
     zlib.error,
     ParseError,
     EOFError,
+    OverflowError,
     RuntimeError,
     ValueError,
     OSError,
@@ -103,7 +105,7 @@ def _check_size(path: Path, packed: int, _changed: int) -> None:
         with zipfile.ZipFile(path) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
     check_unpacked(path.name, packed, unpacked)
-    trial = try_apart(_TRIAL, path, unpacked)
+    trial = try_apart(_TRIAL, path, unpacked, most_bytes=_TRIAL_BYTES + 10 * unpacked)
     if trial.returncode:
         raise MemoryError if b"memory" in trial.stderr.lower() else ValueError
 

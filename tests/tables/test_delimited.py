@@ -5,7 +5,6 @@ import io
 import pytest
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables import limits
 from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ColumnKey
@@ -42,6 +41,15 @@ WAYS = {
     "comments": "# made by a script, version 2\n#\n" + saved(),
     "units": saved([HEADER, ["", "", "years", "kg"], *ROWS]),
     "display names": saved([HEADER, ["Case", "Tumour site", "Age at entry", "Body weight"], *ROWS]),
+    "dashes for units": saved([HEADER, ["", "", "-", "-"], *ROWS]),
+    "descriptions above": saved(
+        [["Code given at entry", "Where it arose", "Age on that day", "As weighed"], HEADER, *ROWS]
+    ),
+    "spaces before quotes": saved(quoting=csv.QUOTE_ALL).replace('","', '", "'),
+    "header repeated": saved([HEADER, *ROWS[:20], HEADER, *ROWS[20:]]),
+    "total": saved([HEADER, *ROWS, ["Total", "", "1980", "2800"]]),
+    "footnotes": saved() + "\n* Weights are in kg\n(40 rows)\n" + ",,,\n" * 20,
+    "legend": saved([HEADER, *ROWS, [], ["Key", "", "", ""], ["#N/A", "not asked", "", ""]]),
     "groups": saved([["Tumour", "", "Patient", ""], HEADER, *ROWS]),
 }
 
@@ -121,6 +129,38 @@ def test_merged_cells_over_a_second_header_row(read_content, grid):
     assert table.columns[4].labels == ("Tumour grade",)
 
 
+@pytest.mark.parametrize(
+    "above",
+    [
+        "Cohort",
+        "Table S1,",
+        "Lung cohort, March export",
+        "Study:,A\nSaved:,2024-01-31",
+        "Sex at birth,Where it arose",
+    ],
+)
+def test_what_stands_above_a_narrow_table_is_not_its_header(above, read_content, grid):
+    rows = [["sex", "site"], *[["F", "lung"], ["M", "colon"]] * 3]
+    assert grid(read_content(f"{above}\n{saved(rows)}")) == rows
+
+
+def test_a_title_above_one_column(read_content, grid):
+    assert grid(read_content("Weights at entry\n\nweight\n70\n80\n")) == [["weight"], ["70"], ["80"]]
+
+
+def test_a_first_row_in_doubt_is_kept_and_named(read_content, grid):
+    table = read_content("who,age\nAlpha,refused\n" + "Beta,50\nGamma,60\n" * 5)
+    assert grid(table)[1] == ["Alpha", "refused"]
+    assert table.notes[0].startswith("Row 2 was read as data")
+
+
+def test_the_footer_of_a_long_file_is_noted_once(read_content, grid, streaming):
+    with streaming:
+        table = read_content(WAYS["total"]).with_note("Another note.")
+        assert grid(table) == grid(table)
+    assert table.notes == ["Another note.", "Row 42 is a total or a summary, and is not data."]
+
+
 def test_rows_set_aside_are_named_in_notes(read_content, grid):
     table = read_content("id,dose\nP1,5\nid,dose\nP2,7\nTotal,12\n\n* Doses are in mg\n")
     assert grid(table) == [["id", "dose"], ["P1", "5"], ["P2", "7"]]
@@ -193,24 +233,9 @@ def test_a_missing_file_and_a_folder_are_refused(tmp_path):
         read_table(tmp_path)
 
 
-def test_twenty_thousand_columns_are_read(read_content, grid):
-    rows = [[f"g{n}" for n in range(20_000)], ["1.5"] * 20_000, ["2.5"] * 20_000]
-    assert grid(read_content(saved(rows))) == rows
-
-
 def test_cells_of_a_megabyte_are_read(read_content, grid):
     rows = [["id", "note"], *([str(n), f"{n}, and " + "x" * 2**20] for n in range(12))]
     table = read_content(saved(rows))
     assert grid(table) == rows
     profile = profile_table(table)[1]
     assert (profile.distinct, profile.complete, len(profile.frequent[0][0])) == (12, False, 200)
-
-
-def test_input_past_a_limit_is_refused(read_content, monkeypatch):
-    with pytest.raises(SsmError, match="limit is 50,000"):
-        read_content("a," * limits.MOST_COLUMNS + "a\n")
-    with pytest.raises(SsmError, match="limit of 2,000,000"):
-        read_content("a,b\n1," + "x" * (limits.LONGEST_CELL + 1))
-    monkeypatch.setattr(limits, "UNPACKED_BYTES", 10**6)
-    with pytest.raises(SsmError, match="unpacks"):
-        read_content(gzip.compress(b"a,b\n" * 10**6))

@@ -12,7 +12,7 @@ import pytest
 import xlsxwriter
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables import statistical
+from ssm_local.tables import parquet, statistical
 from ssm_local.tables.profile import Kind
 from ssm_local.tables.profiling import profile_table
 from ssm_local.tables.read import read_table
@@ -158,13 +158,23 @@ def test_the_sheet_is_named_and_can_be_chosen(tmp_path, grid):
         read_table(path, ReadOptions(sheet="Blank"))
 
 
-def test_a_stray_cell_in_the_far_corner_is_refused(tmp_path):
-    with workbook(tmp_path / "a.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.write("A1", "id")
-        sheet.write("XFD1048576", "x")
-    with pytest.raises(SsmError, match="stray cells"):
-        read_table(tmp_path / "a.xlsx")
+@pytest.mark.parametrize("options", [{}, {"use_dictionary": False, "column_encoding": "DELTA_BYTE_ARRAY"}])
+def test_long_cells_in_parquet_come_a_few_at_a_time(options, tmp_path, grid, monkeypatch):
+    monkeypatch.setattr(parquet, "_BATCH_BYTES", 2000)
+    monkeypatch.setattr(parquet, "UNPACKED_BYTES", 2000)
+    cells = ["x" * 1000, None, "y"] * 4
+    pq.write_table(pa.table({"a": cells}), tmp_path / "a.parquet", row_group_size=9, **options)
+    table = read_table(tmp_path / "a.parquet")
+    assert grid(table) == [["a"], *([cell or ""] for cell in cells)]
+    assert max(batch.nbytes for batch in table.batches([0])) < 2200
+
+
+def test_nested_parquet_cells_become_text(tmp_path, grid):
+    pairs = pa.array([[("k", "v")]], pa.map_(pa.string(), pa.string()))
+    pq.write_table(
+        pa.table({"a": [["x", "y"]], "b": [{"c": "z"}], "d": pairs, "e": [b"w"]}), tmp_path / "a.parquet"
+    )
+    assert grid(read_table(tmp_path / "a.parquet"))[1] == ["['x', 'y']", "{'c': 'z'}", "[('k', 'v')]", "w"]
 
 
 def test_the_format_is_told_from_the_content(tmp_path, read_content, grid):

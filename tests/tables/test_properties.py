@@ -1,12 +1,16 @@
 import csv
 import io
+import zipfile
 from dataclasses import replace
 
 import numpy as np
+import pytest
+import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ssm_local.core.errors import SsmError
+from ssm_local.tables import workbook
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.moments import Moments
@@ -38,6 +42,11 @@ PIECES = [
     "sep=",
     "CDE_ID:",
     "Total",
+    "Mean",
+    "---",
+    '="0"',
+    "\n\n",
+    "Note: a b",
 ]
 
 
@@ -75,6 +84,50 @@ def test_profiles_ignore_the_order_of_rows_and_columns(read_content, body, draw)
     assert profiles(shuffled) == profiles([header, *rows])
 
 
+def as_workbook(rows):
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        sheet, percent = book.add_worksheet(), book.add_format({"num_format": "0%"})
+        for number, row in enumerate(rows):
+            for position, cell in enumerate(row):
+                sheet.write(number, position, cell, percent if cell == 0.5 else None)
+    return content
+
+
+@pytest.fixture(scope="module")
+def no_trial():
+    """Spares a process for each workbook."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(workbook, "_check_size", lambda *_: None)
+        yield
+
+
+@settings(seeded, max_examples=50)
+@given(bodies)
+def test_a_sheet_is_read_as_the_same_text_file_is(no_trial, read_content, grid, body):
+    assert grid(read_content(as_workbook(numbered(body)).getvalue())) == numbered(body)
+
+
+@seeded
+@given(
+    st.randoms(use_true_random=True), st.sampled_from([b"", b"9", b"Z", b'"', b"<", b"-1", b"\xff", b"1e999"])
+)
+def test_a_damaged_workbook_is_read_or_refused(no_trial, read_content, grid, draw, piece):
+    whole, damaged = zipfile.ZipFile(as_workbook([["id", "a", "b"], ["P1", 0.5, "=1+1"]])), io.BytesIO()
+    target = draw.choice(
+        [name for name in whole.namelist() if name.startswith("xl/") and "theme" not in name]
+    )
+    with zipfile.ZipFile(damaged, "w") as archive:
+        for name in whole.namelist():
+            part = whole.read(name)
+            at = draw.randrange(len(part))
+            archive.writestr(name, part[:at] + piece + part[at + 1 :] if name == target else part)
+    try:
+        assert grid(read_content(damaged.getvalue()))
+    except SsmError as error:
+        assert "\n" not in str(error)
+
+
 @settings(seeded, max_examples=500)
 @given(st.lists(st.sampled_from(PIECES), max_size=40).map("".join) | st.binary(max_size=60))
 def test_any_content_is_read_or_refused_in_one_line(read_content, grid, content):
@@ -86,7 +139,14 @@ def test_any_content_is_read_or_refused_in_one_line(read_content, grid, content)
 
 
 @settings(seeded, max_examples=400)
-@given(st.lists(st.sampled_from([",", '"', "\n", "\n", "a", " ", "a,b\n", '"c",d\n', "\ufeff"]), max_size=14))
+@given(
+    st.lists(
+        st.sampled_from(
+            [",", '"', "\n", "\n", "a", " ", "a,b\n", '"c",d\n', "Total,1\n", "id,x\n", "\ufeff"]
+        ),
+        max_size=14,
+    )
+)
 def test_both_parsers_agree_on_any_ending(read_content, grid, streaming, pieces):
     def outcome():
         try:
