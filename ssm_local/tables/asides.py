@@ -121,7 +121,8 @@ def _is_summary(cells: list[str], above: Sequence[list[str]]) -> bool:
     if label in _column(above, field):
         return False
     is_key = all(any(map(str.isdigit, cell)) for cell in labels)
-    return is_key or len(above) >= _MANY_ROWS or any(_sums(cell, _column(above, at)) for at, cell in others)
+    is_new = len(above) >= _MANY_ROWS and len(label) > 3  # `Max` may be a name, and `SD` a response.
+    return is_key or is_new or any(_sums(cell, _column(above, at)) for at, cell in others)
 
 
 def _sums(cell: str, column: Sequence[str]) -> bool:
