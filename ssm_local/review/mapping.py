@@ -17,7 +17,16 @@ from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.sealing import Seal
 from ssm_local.tables.table import ColumnKey
 
-_LAID_OVER = {Topic.CELL, Topic.UNIT, Topic.SEVERAL, Topic.CONDITION, Topic.GROUP, Topic.CONSTANT, Topic.NOTE}
+_LAID_OVER = {
+    Topic.CELL,
+    Topic.UNIT,
+    Topic.SEVERAL,
+    Topic.CONDITION,
+    Topic.GROUP,
+    Topic.CONSTANT,
+    Topic.NOTE,
+    Topic.INDEX_DATE,
+}
 _ByTopic = dict[Topic, list[Decision]]
 
 
@@ -47,6 +56,8 @@ class MappingBuilder:
             for link in mapping.links
         )
         mapping = replace(mapping, links=tuple(links))
+        for decision in of[Topic.INDEX_DATE]:
+            mapping = _with_index_date(mapping, decision, planner)
         for decision in of[Topic.GROUP]:
             mapping = _regrouped(mapping, decision)
         for decision in of[Topic.CONSTANT]:
@@ -88,11 +99,14 @@ def _with_settings(planner: Planner, of: _ByTopic, targets: dict[ColumnKey, str 
     for decision in of[Topic.CASE_KEY]:
         if decision.other and (targets.get(decision.other) == CASE_ID or not planner.standard.find(CASE_ID)):
             mapping = mapping.with_case_key(CaseKey(decision.other))
-    for decision in of[Topic.INDEX_DATE]:
-        if decision.other:
-            mapping = planner.with_index_date(mapping, decision.other)
-        if mapping.index_date and decision.answer:
-            mapping = replace(mapping, index_date=replace(mapping.index_date, date_order=decision.answer))
+    return mapping
+
+
+def _with_index_date(mapping: Mapping, decision: Decision, planner: Planner) -> Mapping:
+    if decision.other:
+        mapping = planner.with_index_date(mapping, decision.other)
+    if mapping.index_date and decision.answer:
+        mapping = replace(mapping, index_date=replace(mapping.index_date, date_order=decision.answer))
     return mapping
 
 

@@ -80,7 +80,8 @@ class Sheets:
         for link in mapping.links:
             if link.column in draft.targets and link.target != CASE_ID:
                 shared = link.column in mapping.keep_sensitive
-                key = link, draft.targets[link.column], mapping.index_date, mapping.site, shared
+                index = mapping.index_date if link.values.unit == DATE else None
+                key = link, draft.targets[link.column], index, mapping.site, shared
                 kept[key] = self._kept.get(key) or _Writer(draft, link).sheet()
         self._kept = kept
         positions = draft.planner.cells.columns

@@ -118,3 +118,22 @@ def test_an_identifying_column_is_held_back_until_it_is_let_through(opened):
     assert [(item.label, item.status, item.accept) for item in sheet.items] == [("Identifying", "review", ())]
     review.decide(sheet.items[0].ask(review.drafter.draft()).choices[1].decisions)
     assert review.drafter.draft().mapping.keep_sensitive == (ColumnKey("Surname"),)
+
+
+def test_a_death_waiting_for_the_index_date_is_offered_that_first_and_acceptance_last(opened):
+    review = opened(COHORT | {"Status": ["Dead"]})
+    review.decide([column("Patient ID", "case.submitter_id"), column("Status", VITAL)])
+    (death,) = (
+        found for found in review.drafter.coverage().findings if "death with no time" in found.message
+    )
+    offered = [found.label for found in remedies(death, review.drafter.draft())]
+    assert (offered[0], offered[-1]) == ("Choose the index date", "Accept it as true")
+
+
+def test_the_index_date_rewrites_only_the_sheets_of_dates(opened):
+    review = opened()
+    before = review.drafter.sheets(review.drafter.draft())
+    review.decide([Decision(Topic.INDEX_DATE, other=ColumnKey("Diagnosed"))])
+    after = review.drafter.sheets(review.drafter.draft())
+    rewritten = {new.link.column.header for old, new in zip(before, after, strict=True) if new is not old}
+    assert rewritten == {"Diagnosed", "Seen"}
