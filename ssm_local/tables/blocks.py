@@ -1,6 +1,7 @@
-"""The quick way through a block of delimited text in which every line is one full row."""
+"""The quick way through a block of delimited text in which every row is full and properly quoted."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,16 +10,40 @@ from pyarrow import csv
 
 from ssm_local.tables.limits import LONGEST_CELL
 
+_QUOTE, _LINE_END = b'"\n'
 
-def parse_regular(block: str, delimiter: str, width: int, fields: range) -> tuple[list[pa.Array], int] | None:
-    """The columns without their blank rows, and the number of lines. None if the block is not regular."""
+
+class Parsed(NamedTuple):
+    columns: list[pa.Array]  # Without their blank rows.
+    lines: int
+    rest: str  # The start of a row whose quoted cell runs over into the next block.
+
+
+def parse_regular(block: str, delimiter: str, width: int, fields: range) -> Parsed | None:
+    """None if the block is not regular."""
     if not block or not delimiter.isascii() or block.startswith("\ufeff") or width < fields.stop:
         return None
-    names = list(map(str, range(width)))
     # A quote left open swallows this last, empty line, and so shows in the count of rows.
-    data = block.encode() + b"\n"
+    data, rest = block.encode() + b"\n", ""
+    quotes = _count(data, _QUOTE) if '"' in block else 0
+    if quotes % 2 and (end := _end_of_whole_rows(data, delimiter)):
+        data, rest = data[:end] + b"\n", data[end:-1].decode()
+    if (table := _read(data, delimiter, width)) is None:
+        return None
+    lines = _count(data, _LINE_END) if quotes else table.num_rows
+    if lines != table.num_rows and not rest and _end_of_whole_rows(data, delimiter) != len(data):
+        return None
+    arrays = table.slice(0, table.num_rows - 1).combine_chunks().to_batches()[0].columns
+    margins = arrays[: fields.start] + arrays[fields.stop :]
+    if any(pc.any(_is_filled(array)).as_py() for array in margins) or any(map(_is_too_long, arrays)):
+        return None
+    return Parsed(_without_blank_rows(arrays[fields.start : fields.stop]), lines - 1, rest)
+
+
+def _read(data: bytes, delimiter: str, width: int) -> pa.Table | None:
+    names = list(map(str, range(width)))
     try:
-        table = csv.read_csv(
+        return csv.read_csv(
             pa.BufferReader(data),
             csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
             csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
@@ -26,14 +51,20 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> tupl
         )
     except pa.ArrowInvalid:
         return None
-    lines = table.num_rows - 1
-    if '"' in block and table.num_rows != np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")):
-        return None
-    arrays = table.slice(0, lines).combine_chunks().to_batches()[0].columns
-    margins = arrays[: fields.start] + arrays[fields.stop :]
-    if any(pc.any(_is_filled(array)).as_py() for array in margins) or any(map(_is_too_long, arrays)):
-        return None
-    return _without_blank_rows(arrays[fields.start : fields.stop]), lines
+
+
+def _count(data: bytes, byte: int) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte))  # Far quicker than `bytes.count`.
+
+
+def _end_of_whole_rows(data: bytes, delimiter: str) -> int:
+    """0 unless every quote opens a cell, closes one or is doubled: Arrow lets a stray one swallow rows."""
+    text = np.frombuffer(data, np.uint8)
+    quotes, line_ends = np.flatnonzero(text == _QUOTE), np.flatnonzero(text == _LINE_END)
+    is_edge = np.isin(np.arange(256), (_QUOTE, _LINE_END, ord(delimiter)))
+    if not (is_edge.take(text[quotes[::2] - 1]).all() and is_edge.take(text[quotes[1::2] + 1]).all()):
+        return 0
+    return int(line_ends[quotes.searchsorted(line_ends) % 2 == 0].max(initial=-1)) + 1
 
 
 def _is_filled(array: pa.Array) -> pa.Array:

@@ -21,6 +21,8 @@ from ssm_local.tables.text import find_encoding, read_blocks
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from ssm_local.tables.blocks import Parsed
+
 HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
 BLOCK_CHARACTERS = 1_000_000
 CHARACTERS_PER_FIELD = 500  # The blocks of a wide table are longer, so that each holds many rows.
@@ -46,7 +48,7 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     delimiter = _checked(options.delimiter or declared or find_delimiter(first))
     records = Records(path.name, blocks, delimiter, is_spaced(first, delimiter))
     head = list(records.rows(first))
-    while (more := next(blocks, "")) and len(head) < _HEAD_ROWS:
+    while (more := records.next_block()) and len(head) < _HEAD_ROWS:
         head += records.rows(more)
     # Unquoted decimal commas also make rows longer than their header.
     row_names = delimiter != "," or first.lstrip().startswith('"') or _is_numbered(head[1:])
@@ -102,6 +104,9 @@ class _Blocks(Iterator[str]):
             raise StopIteration
         return self._coming.popleft()
 
+    def put_back(self, lines: str) -> None:
+        self._coming[0] = lines + self._coming[0]
+
     @property
     def ended(self) -> bool:
         return not self._coming
@@ -128,18 +133,19 @@ class _Stream:
         blocks = _Blocks(read_blocks(self.path, self.encoding, size))
         records = Records(self.path.name, blocks, self.delimiter, self.spaced)
         asides: Asides = {}
-        for block in blocks:
+        while block := records.next_block():
             if (skipped := self.first_line - 1 - records.lines_read) > 0:
                 *lines, block = block.split("\n", skipped)
                 records.lines_read += len(lines)
             if not blocks.ended and (parsed := self._regular(block)):
-                arrays, line_count = parsed
-                records.lines_read += line_count
-                yield batch_of([arrays[position] for position in positions], positions)
+                records.lines_read += parsed.lines
+                blocks.put_back(parsed.rest)
+                yield batch_of([parsed.columns[position] for position in positions], positions)
                 continue
             rows = list(records.rows(block))
             asides |= repeated_headers(self.layout, rows)
-            if blocks.ended and (rows := [row for row in rows if row.number not in asides]):
+            is_last = blocks.ended and not records.has_lines_left
+            if is_last and (rows := [row for row in rows if row.number not in asides]):
                 earlier = [row for row in self.first_rows if row.number < rows[0].number]
                 asides |= footer(self.layout, rows, earlier)
             if kept := list(
@@ -148,7 +154,7 @@ class _Stream:
                 yield batch_of_rows(kept, positions)
         self.notes.extend([note for note in notes_on(asides) if note not in self.notes])
 
-    def _regular(self, block: str) -> tuple[list[pa.Array], int] | None:
+    def _regular(self, block: str) -> Parsed | None:
         """The block's columns and its number of lines, unless it needs a closer look."""
         import pyarrow.compute as pc
 
@@ -162,7 +168,7 @@ class _Stream:
         if (
             parsed
             and named
-            and pc.any(pc.equal(parsed[0][named.position], text_array([named.key.header])[0])).as_py()
+            and pc.any(pc.equal(parsed.columns[named.position], text_array([named.key.header])[0])).as_py()
         ):
             return None
         return parsed

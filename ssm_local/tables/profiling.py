@@ -60,6 +60,8 @@ def _count(
         return [partial(_count_held, table.held_rows, position) for position in positions]
     from ssm_local.tables.tally import Tally
 
+    # Once it has freed so large a block, glibc reuses memory rather than map it anew for each column.
+    bytes(16_000_000)
     tallies = [Tally(MOST_EXACT, (sketches or {}).get(position)) for position in positions]
     size = STRETCH_BYTES * max(1, len(positions) / _STRETCH_COLUMNS)
     stretches, rows = _stretches(table.batches(positions), size), 0

@@ -29,6 +29,17 @@ class Records:
         self._last_line = ""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
+    def next_block(self) -> str:
+        """What a quoted cell that ran over has left of its last block, or else a new one. "" at the end."""
+        if not self._waiting:
+            return next(self.blocks, "")
+        rest, self._waiting = "\n".join(self._waiting) + "\n", deque()
+        return rest
+
+    @property
+    def has_lines_left(self) -> bool:
+        return bool(self._waiting)
+
     def rows(self, block: str) -> Iterator[Row]:
         """The rows that start in the block and are not blank."""
         self._queue(block)
@@ -36,7 +47,8 @@ class Records:
             self._lines(), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
         )
         has_formulas = holds_formulas(block)
-        while self._waiting:
+        last = self.lines_read + len(self._waiting)
+        while self.lines_read < last:
             number = self.lines_read + 1
             try:
                 cells = next(reader)

@@ -24,7 +24,7 @@ _SIZES = 1e-4, 1e9  # Within these, Arrow spells a number as Python does.
 class PlainNumbers(NumberConverter):
     def convert_all(self, cells: pa.Array) -> tuple[Floats, NDArray[np.bool_]]:
         """Each cell's value, or NaN if it needs a closer look, and whether it was rounded to an integer."""
-        numbers = np.full(len(cells), np.nan)
+        numbers: Floats = np.full(len(cells), np.nan)
         unit = self._map.unit
         if unit != units.DATE and not self._blocked and (unit or not self._unit):
             lengths = np.diff(bytes_in(cells)[0])
