@@ -16,7 +16,7 @@ PEERS = Path(__file__).with_name("peers.py")
 ROWS = (100, 1_000, 10_000)
 MILLION = 1_000_000
 LINEAR = 11  # Times the cost for 10 times the input, with a tenth for noise.
-_SLOW = 15  # Seconds. Such a command is not timed again from Python.
+_SLOW = 10  # Seconds. Such a command is not timed again from Python.
 _BOTH = ("Command line", "Python")
 _READERS = {
     "CSV": "csv",
@@ -188,12 +188,12 @@ def indexing(bench: Bench) -> None:
         file = bench.input(f"dictionary-{size}.csv")
         return f"{size:,}", *_both(bench, ("standards", "add", file), f"add_standard({file!r})")
 
-    print_table("Indexing a standard", ("Variables", *_BOTH), map(row, (40, 400, 4000)))
+    print_table("Indexing a standard", ("Variables", *_BOTH), map(row, (25, 250, 2500)))
 
 
 def augmentation(bench: Bench) -> None:
     def rows() -> Iterator[tuple]:
-        for generator, sizes in (("rules", (10, 100, 1000)), ("default", (1, 10, 100))):
+        for generator, sizes in (("rules", (5, 50, 500)), ("default", (1, 10, 100))):
             for size in sizes:
                 file = bench.input(f"dictionary-{size}.csv")
                 call = f"augment({file!r}, generator={generator!r})"

@@ -21,7 +21,7 @@ from ssm_local.core.folders import data_folder
 
 ROOT = Path(__file__).resolve().parent.parent.parent
 _INCOMPLETE = 3  # The exit status of `harmonize` when something is left to review.
-_REPEATED_FOR = 1.0  # Seconds.
+_REPEATED_FOR = 0.8  # Seconds.
 
 Command = Sequence[str | Path]
 
