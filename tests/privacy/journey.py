@@ -110,6 +110,9 @@ def _train(machine):
     lines = [f"## {name}\n" + "".join(f"{word} {n} | x\n" for n in range(22)) for name, word in _WARD.items()]
     (machine.work / "corpus.txt").write_text("".join(lines[1:]))
     run("standards", "add", "ward.csv")
+    write_csv(machine.work / "gold/cohort.csv", [("source", "target"), ("Sex", "eye_colour")])
+    methods = [f"--method={name}" for name in ("coma", "similarity-flooding", "distribution", "jaccard")]
+    run("evaluate", ".", "--standard", "ward", *OFF, *methods)
     run("augment", "ward", "--import", "corpus.txt")
     run("augment", "ward")
     assert "held-back columns" in run("train", "ward").stdout

@@ -4,6 +4,7 @@ from pathlib import Path
 from threading import Thread
 
 import click
+import grimp
 import pytest
 
 from ssm_local.cli import cli
@@ -72,6 +73,11 @@ def test_the_trace_would_notice(machine, act, call, sign):
     step = machine.run(program=("-c", program))
     assert step.sockets
     assert any(found.name == call and sign in found.arguments for found in step.traffic)
+
+
+def test_the_download_module_is_only_ever_run_as_a_process():
+    graph = grimp.build_graph("ssm_local", cache_dir=None)
+    assert graph.find_modules_that_directly_import("ssm_local.install.download") == set()
 
 
 def test_downloads_from_the_tui_run_apart_from_the_table_and_the_database(machine):
