@@ -18,7 +18,8 @@ _SUMMARY = re.compile(
     r"|min(imum)?|max(imum)?|count)( ?\(.{1,20}\))?:?",
     re.IGNORECASE,
 )
-_FOOTNOTE = re.compile(r"[*#†‡]+ ?[^\W\d]+ |\w+: \S|(\S+\s+){3}\S|\(?\d+ (rows?|records?)\b")
+_FOOTNOTE = re.compile(r"[*#†‡]+ ?[^\W\d]+ |\w+: \S|\(?\d+ (rows?|records?)\b|(\S+\s+){3}\S.*\.$")
+_PHRASE = re.compile(r"(\S+\s+){3}\S")
 
 Asides = dict[int, str]  # Why each row, by its number, is not data.
 
@@ -100,11 +101,18 @@ def _column(rows: Sequence[list[str]], field: int) -> list[str]:
 def _is_footnote(layout: Layout, cells: list[str], above: Sequence[list[str]]) -> bool:
     """One cell of prose, unlike the cells above it."""
     text = "".join(cells).strip()[:1000]
-    if filled(cells) > 1 or not _FOOTNOTE.match(text):
+    if filled(cells) > 1 or not (_FOOTNOTE.match(text) or _PHRASE.match(text)):
         return False
     field = next(field for field, cell in enumerate(cells) if cell.strip())
     others = _column([row for row in above[:COMPARED] if filled(row) > 1], field)
-    return len(cells) < layout.fields.stop or all(len(cell.split()) < len(text.split()) for cell in others)
+    is_longest = all(len(cell.split()) < len(text.split()) for cell in others)
+    return len(cells) < layout.fields.stop or (
+        is_longest and bool(_FOOTNOTE.match(text) or _are_keys(others))
+    )
+
+
+def _are_keys(cells: Sequence[str]) -> bool:
+    return bool(cells) and all(any(map(str.isdigit, cell)) for cell in cells)
 
 
 def _is_summary(cells: list[str], above: Sequence[list[str]]) -> bool:
@@ -120,9 +128,8 @@ def _is_summary(cells: list[str], above: Sequence[list[str]]) -> bool:
     labels = [cell for cell in _column(above, field) if not _SUMMARY.fullmatch(cell)]
     if label in _column(above, field):
         return False
-    is_key = all(any(map(str.isdigit, cell)) for cell in labels)
     is_new = len(above) >= _MANY_ROWS and len(label) > 3  # `Max` may be a name, and `SD` a response.
-    return is_key or is_new or any(_sums(cell, _column(above, at)) for at, cell in others)
+    return _are_keys(labels) or is_new or any(_sums(cell, _column(above, at)) for at, cell in others)
 
 
 def _sums(cell: str, column: Sequence[str]) -> bool:

@@ -15,6 +15,7 @@ _WORD_BITS = 4  # What it tells that a cell is worded as a heading is.
 _SURE_BITS = 8
 _QUANTITY = re.compile(r"[<>≤≥~=+−$€£ -]*[.,]?\d[\d.,' ]*([eE][+-]?\d+)?[%+]?")
 _DIGITS = re.compile(r"\d+")
+_CODE = re.compile(r"(?=(\D*\d){3})[^\W_]+(-[^\W_]+)+|(?=(\D*\d){3})[0-9a-fA-F]{8,}")  # A UUID or a barcode.
 _RULE = re.compile(r"[-–—]+|[-–—=_+|: ]{3,}")
 _DETAIL = re.compile(r":$|^(supp\w*\.? )?table \w?\d", re.IGNORECASE)
 _UNIT = re.compile(
@@ -64,7 +65,8 @@ def _compare(cells: Sequence[str], below: Below) -> _Comparison:
         present = {other: count for other, count in column.items() if not is_missing(other)}
         total = sum(present.values())
         shapes = {_DIGITS.sub("0", other) for other in present}
-        if is_missing(cell) or cell in present or _DIGITS.sub("0", cell) in shapes:
+        is_code = _CODE.fullmatch(cell) and any(len(c) == len(cell) and _CODE.fullmatch(c) for c in present)
+        if is_code or is_missing(cell) or cell in present or _DIGITS.sub("0", cell) in shapes:
             found.alike += 1
         elif is_quantity(cell):
             found.alike += any(map(is_quantity, present))
@@ -156,16 +158,22 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below)
     }
     if not pairs:  # Dashes alone are data only where each of their columns has more.
         dashes = [(at, cell) for at, cell in enumerate(cells[:_COLUMNS_COMPARED]) if cell.strip()]
-        return not all(any(cell in row[at : at + 1] for row in below) for at, cell in dashes)
+        is_answer = len(cells) == 1 and len(cells[0]) < 3
+        return not is_answer and not all(
+            any(cell in row[at : at + 1] for row in below) for at, cell in dashes
+        )
     found = _compare(["" if is_rule(cell) else cell for cell in _compared(cells)], below)
     if found.alike or any(is_quantity(cell) for cell, _ in pairs.values()):
         return False
     if sum(letters(cell) == letters(name) for cell, name in pairs.values()) >= max(2, len(pairs) / 2):
         return True
     units = {position for position, (cell, _) in pairs.items() if _UNIT.fullmatch(cell)}
-    echoes = {position for position, (cell, name) in pairs.items() if set(words(cell)) & set(words(name))}
+    echoes = {position for position, (cell, name) in pairs.items() if _share_a_word(cell, name)}
     over_numbers = {position for position, (cell, _) in pairs.items() if cell in found.words_over_numbers}
-    worded = len(units | echoes | found.wordy) + len(over_numbers & found.wordy)
+    echoed = {
+        at for at in echoes for row in below[:5] if _share_a_word("".join(row[at : at + 1]), pairs[at][1])
+    }
+    worded = len(units | (echoes - echoed) | found.wordy) + len(over_numbers & found.wordy)
     standing_out = len(found.words_over_numbers)
     return (
         (len(units) == len(pairs) and (standing_out >= 1 or len(pairs) < len(header)))
@@ -174,6 +182,10 @@ def is_second_heading(cells: Sequence[str], header: Sequence[str], below: Below)
         or (standing_out >= 3 and standing_out + found.new_categories >= 5)
         or (worded > len(pairs) / 2 and found.surprise + _WORD_BITS * worded >= _SURE_BITS + 2)
     )
+
+
+def _share_a_word(cell: str, name: str) -> bool:
+    return not set(words(cell[:_CHARACTERS_COMPARED])).isdisjoint(words(name))
 
 
 def is_doubtful(cells: Sequence[str], header: Sequence[str], below: Below, apart: bool) -> bool:

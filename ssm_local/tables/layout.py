@@ -196,8 +196,11 @@ def _past_details(rows: Sequence[Row], grid: Sequence[list[str]], at: int) -> in
     for index in range(at + 1, min(at + _MOST_DETAILS, len(grid) - 1)):
         below = _below(grid, index)
         if displaces(grid[index], grid[index - 1], below, rows[index].is_apart_from(rows[index - 1])):
-            between = grid[at + 1 : index]
-            return at if any(resembles(cells[:1], below) or is_rule(cells[0]) for cells in between) else index
+            # A detail's value may be a number or a date, as the cells under it are.
+            between = [
+                [first, *("" if is_quantity(c) else c for c in rest)] for first, *rest in grid[at + 1 : index]
+            ]
+            return at if any(resembles(cells, below) or is_rule(cells[0]) for cells in between) else index
         if filled(grid[index]) > 2:
             break
     return at

@@ -110,6 +110,8 @@ def test_r_exports_keep_their_row_names(text, read_content, grid):
         "source,target\nsource_site,target_site\nAge,age_at_diagnosis",
         "extent,age\nPartial,50\nPartial,60\nTotal,3",
         "diagnosis\nlung cancer\nbreast cancer",
+        "site,note\nColon,moved\nLung,seen\nUpper lobe of lung,",
+        "PR\n-\n+\n+",
         "a,b",
     ],
 )
