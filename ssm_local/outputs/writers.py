@@ -107,8 +107,8 @@ class _Lines:
 
 def _fields(column: OutputColumn, delimiter: str, alone: bool) -> pa.Array:
     guarded = column.type == ValueType.TEXT
-    special = f'["\r\n{delimiter}]' + (f"|{MAY_RUN}" if guarded else "")
-    if not alone and not matching(column.texts, special).any():
+    special = f'["\r\n{delimiter}]|{MAY_RUN}'
+    if not alone and (column.type in _ARROW_TYPES or not matching(column.texts, special).any()):
         return column.texts
     empty = '""' if alone else ""  # Readers skip a blank line.
     return text_array(

@@ -35,7 +35,9 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> Pars
         return None
     arrays = table.slice(0, table.num_rows - 1).combine_chunks().to_batches()[0].columns
     margins = arrays[: fields.start] + arrays[fields.stop :]
-    if any(pc.any(_is_filled(array)).as_py() for array in margins) or any(map(_is_too_long, arrays)):
+    if any(pc.any(_is_filled(array)).as_py() for array in margins):
+        return None
+    if len(block) > LONGEST_CELL and any(map(_is_too_long, arrays)):
         return None
     return Parsed(_without_blank_rows(arrays[fields.start : fields.stop]), lines - 1, rest)
 

@@ -24,7 +24,6 @@ MOST_EXACT = 16_384  # Distinct cells in a column that are counted exactly.
 STRETCH_BYTES = 32_000_000  # Rows wait until there are enough to be worth counting.
 _STRETCH_COLUMNS = 2000  # The stretches of a wider table are longer.
 _MOST_BATCHES = 64  # In a stretch, so that progress is heard of when few columns are read.
-_COUNTERS = 2
 
 # Gives a column's counts when they are needed, so that a wide table's are never all in Python at once.
 _Counts = Callable[[], "dict[str, int] | Sketch"]
@@ -65,12 +64,11 @@ def _count(
     tallies = [Tally(MOST_EXACT, (sketches or {}).get(position)) for position in positions]
     size = STRETCH_BYTES * max(1, len(positions) / _STRETCH_COLUMNS)
     stretches, rows = _stretches(table.batches(positions), size), 0
-    # One thread reads the next stretch, while the others count this one.
-    with ThreadPoolExecutor(1) as reader, ThreadPoolExecutor(_COUNTERS) as counters:
-        coming = reader.submit(next, stretches, None)
+    with ThreadPoolExecutor(2) as pool:  # One reads the next stretch, then helps the other to count this one.
+        coming = pool.submit(next, stretches, None)
         while (stretch := coming.result()) is not None:
-            coming = reader.submit(next, stretches, None)
-            list(counters.map(Tally.add, tallies, stretch.columns))
+            coming = pool.submit(next, stretches, None)
+            list(pool.map(Tally.add, tallies, stretch.columns))
             progress("Reading rows", rows := rows + stretch.num_rows, 0)
     return [tally.finish for tally in tallies]
 
