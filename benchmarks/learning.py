@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ssm_local.api.matching import match
-from ssm_local.api.runs import open_review
+from ssm_local.api.opening import open_review
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.store.decision import Decision, Topic
 

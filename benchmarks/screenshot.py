@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from ssm_local.api import resources
-from ssm_local.api.runs import open_review
+from ssm_local.api.opening import open_review
 from ssm_local.store.runs import Place
 from ssm_local.tables.table import ColumnKey
 from ssm_local.tui.app import Settings, SsmApp

@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import ssm_local
-from ssm_local.api.stored import Stored, list_stored
+from ssm_local.api.inventory import Stored, list_stored
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, sha256
 from ssm_local.core.folders import SHIPPED_MODELS, data_folder, default_database

@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ssm_local.api.inventory import OF_A_STANDARD, standard_folders
 from ssm_local.api.memory import keeping_forgotten
 from ssm_local.api.standards import reload
-from ssm_local.api.stored import OF_A_STANDARD, standard_folders
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, remove_folder, writing
 from ssm_local.core.folders import data_folder, default_database

@@ -5,7 +5,7 @@ from typing import Any
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
-from ssm_local.core.stored import read_stored, write_stored
+from ssm_local.core.formats import read_stored, write_stored
 
 PREFERENCES = "preferences.json"
 _FORMAT = 1

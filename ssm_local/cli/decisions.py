@@ -65,7 +65,7 @@ def forget(ids: tuple[int, ...], columns: tuple[str, ...], everything: bool, db:
 @db_option
 def runs(as_json: bool, db: Path | None) -> None:
     """List the runs, the last one opened first."""
-    from ssm_local.api.runs import list_runs
+    from ssm_local.api.opening import list_runs
     from ssm_local.cli.console import print_json, print_table
     from ssm_local.review.describe import local_time
 
@@ -94,7 +94,7 @@ def runs(as_json: bool, db: Path | None) -> None:
 def export(run: int, output: Path | None, file: Path | None, db: Path | None) -> None:
     """Write a reviewed run's mapping, for `ssm-local harmonize --mapping`."""
     from ssm_local.api.harmonizing import check
-    from ssm_local.api.runs import FileChangedError, FileGoneError, resume
+    from ssm_local.api.opening import FileChangedError, FileGoneError, resume
     from ssm_local.cli.console import note, progress_display
     from ssm_local.cli.mapping import put_mapping
     from ssm_local.core.errors import SsmError

@@ -105,14 +105,14 @@ def _review(
     llm_k: int,
     db: Path | None,
 ) -> None:
-    from ssm_local.api import matching, runs, standards
+    from ssm_local.api import matching, opening, standards
     from ssm_local.cli.console import progress_display
 
     matching.check_settings(top_k, llm, llm_k)
     try:
         with progress_display() as progress:
             target = standards.load_target(standard, progress)
-            review = runs.open_review(
+            review = opening.open_review(
                 file,
                 options,
                 standard=target,
@@ -122,7 +122,7 @@ def _review(
                 db=db,
                 progress=progress,
             )
-    except runs.FileChangedError as changed:
+    except opening.FileChangedError as changed:
         from ssm_local.tui.launch import Settings, show_home
 
         show_home(Settings(db, llm, llm_k, top_k, target.name), changed)

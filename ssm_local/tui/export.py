@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api import runs
-from ssm_local.api.drafting import SUBMISSION, Export, Snapshot
+from ssm_local.api.exporting import SUBMISSION, Export, Snapshot
 from ssm_local.api.harmonizing import Harmonized
+from ssm_local.api.opening import list_runs
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
@@ -76,9 +76,7 @@ class ExportPane(Pane):
     def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
         drafter = self.review.drafter
         draft = drafter.draft(snapshot, progress)
-        alike = (
-            run for run in runs.list_runs(self.review.db) if run.standard_id == self.review.run.target.id
-        )
+        alike = (run for run in list_runs(self.review.db) if run.standard_id == self.review.run.target.id)
         others = {run.id: run.name for run in alike if run.id != self.review.id}
         settings = settings_of(draft, snapshot.project, snapshot.pooled, others)
         try:

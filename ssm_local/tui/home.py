@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from ssm_local.api import runs, standards
+from ssm_local.api import opening, standards
 from ssm_local.core.errors import NotSetUpError, SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.review.describe import local_time
@@ -29,7 +29,7 @@ from ssm_local.tui.text import Line, Span, bar, counted, wrapped
 from ssm_local.tui.widgets import Bar, Rows, key, set_title
 
 if TYPE_CHECKING:
-    from ssm_local.api.review import Review
+    from ssm_local.api.reviewing import Review
 
 _START = (
     key("o", "open", "Open a table", "Pick a file, check how it is read, and review it"),
@@ -77,7 +77,7 @@ class HomeScreen(Frame):
 
     def _show_runs(self) -> None:
         try:
-            self.runs.show(runs.list_runs(self._settings.db))
+            self.runs.show(opening.list_runs(self._settings.db))
         except SsmError as error:
             self.runs.empty = str(error)
         self._show_path()
@@ -152,13 +152,15 @@ class HomeScreen(Frame):
 
     def _open(self, path: Path, options: ReadOptions, codebook: Path | None) -> None:
         standard = self._settings.standard
-        self._load(path.name, partial(runs.open_review, path, options, standard=standard, codebook=codebook))
+        self._load(
+            path.name, partial(opening.open_review, path, options, standard=standard, codebook=codebook)
+        )
 
-    def _start_anew(self, changed: runs.FileChangedError) -> None:
+    def _start_anew(self, changed: opening.FileChangedError) -> None:
         def load(**settings: Any) -> Review:
             assert run.path
-            target = runs.target_of(run)
-            return runs.open_review(
+            target = opening.target_of(run)
+            return opening.open_review(
                 run.path, changed.options, standard=target, codebook=changed.codebook, anew=True, **settings
             )
 
@@ -166,7 +168,7 @@ class HomeScreen(Frame):
         self._load(run.name, load)
 
     def _resume(self, run: SavedRun, file: Path | None, codebook: Path | None = None) -> None:
-        self._load(run.name, partial(runs.resume, run.id, file, codebook=codebook))
+        self._load(run.name, partial(opening.resume, run.id, file, codebook=codebook))
 
     def _load(self, name: str, load: Callable[..., Review]) -> None:
         settings = self._settings
@@ -178,7 +180,7 @@ class HomeScreen(Frame):
         )
 
     def _could_not_open(self, error: SsmError) -> None:
-        if isinstance(error, runs.FileChangedError) and (path := error.run.path):
+        if isinstance(error, opening.FileChangedError) and (path := error.run.path):
             run, changed = error.run, error
             same = Choice("It is the same cohort", f"go on with run {run.id} and all its decisions")
             other = Choice("It is another cohort", "start a run, which remembers the columns")
@@ -188,7 +190,7 @@ class HomeScreen(Frame):
                     self._resume(run, path, changed.codebook) if chosen is same else self._start_anew(changed)
                 ),
             )
-        elif isinstance(error, runs.FileGoneError):
+        elif isinstance(error, opening.FileGoneError):
             gone = error.run
             found = OpenScreen(Path.cwd(), lambda path, _, codebook: self._resume(gone, path, codebook))
             title = f"{gone.name} is gone"

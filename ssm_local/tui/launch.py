@@ -8,7 +8,7 @@ from ssm_local.tui.app import run_app
 from ssm_local.tui.reviewing import ReviewScreen
 
 if TYPE_CHECKING:
-    from ssm_local.api.review import Review
+    from ssm_local.api.reviewing import Review
 
 
 def show_home(settings: Settings, trouble: SsmError | None = None) -> None:

@@ -20,7 +20,7 @@ from ssm_local.tui.text import Line, Span, counted, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Rows, key, set_title
 
 if TYPE_CHECKING:
-    from ssm_local.api.review import Review
+    from ssm_local.api.reviewing import Review
 
 
 class Ledger(Frame):

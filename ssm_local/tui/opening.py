@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from ssm_local.api.runs import Preview, preview_table
+from ssm_local.api.opening import Preview, preview_table
 from ssm_local.core.errors import SsmError
 from ssm_local.review.question import Choice, Question
 from ssm_local.tables.table import ReadOptions

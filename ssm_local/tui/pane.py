@@ -10,7 +10,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.store.runs import Place
 
 if TYPE_CHECKING:
-    from ssm_local.api.drafting import Snapshot
+    from ssm_local.api.exporting import Snapshot
     from ssm_local.tui.reviewing import ReviewScreen
 
 

@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from ssm_local import api
-from ssm_local.api import language_models, memory, runs, standards
+from ssm_local.api import language_models, memory, opening, standards
 from ssm_local.core.errors import SsmError
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.tables.table import ColumnKey
@@ -117,27 +117,29 @@ def test_a_table_as_the_standard_leaves_no_identifier_and_nothing_for_others_to_
 
 def test_decisions_are_remembered_within_a_standard_alone(dictionary, cohort):
     ours, theirs = dictionary(), dictionary(FIELDS | {"extra": FIELDS["sex"]}, "other/study.csv")
-    review = runs.open_review(cohort, standard=ours)
+    review = opening.open_review(cohort, standard=ours)
     decide(review, "Habit", "visit.smoking")
     decide(review, "Gender", None)
     assert column(api.match(cohort, standard=ours).columns, "Habit").decided_by == "remembered"
     for other in (theirs, "gdc"):
-        assert {m.decided_by for m in runs.open_review(cohort, standard=other).columns.matches} == {"model"}
+        assert {m.decided_by for m in opening.open_review(cohort, standard=other).columns.matches} == {
+            "model"
+        }
     assert [target.name for target in api.list_standards()] == ["gdc", "other-study", "study"]
-    assert runs.open_review(cohort, standard="study").id == review.id
+    assert opening.open_review(cohort, standard="study").id == review.id
     assert len(memory.remembered()) == 2
 
     api.remove_standard("study")
     api.add_standard(theirs, "study")
     assert column(api.match(cohort, standard="study").columns, "Habit").decided_by == "model"
     with pytest.raises(SsmError, match="was removed"):
-        runs.resume(review.id)
+        opening.resume(review.id)
     api.add_standard(ours, "again")
-    assert column(runs.resume(review.id).columns.matches, "Habit").decided_by == "person"
+    assert column(opening.resume(review.id).columns.matches, "Habit").decided_by == "person"
 
 
 def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, cohort):
-    review = runs.open_review(cohort, standard=dictionary())
+    review = opening.open_review(cohort, standard=dictionary())
     decide(review, "Gender", "visit.sex")
     decide(review, "Habit", "visit.smoking")
     review.decide(
@@ -152,7 +154,7 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
     )
     assert "gone: 2. Permissible values gone: 1." in str(api.update_standard("study"))
 
-    review = runs.resume(review.id)
+    review = opening.resume(review.id)
     assert "Gender → visit.sex, and 2 more" in review.warning()
     assert column(review.columns.matches, "Gender").status == "review"
     waiting = {
@@ -162,7 +164,7 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
 
     dictionary()
     api.update_standard("study")
-    review = runs.resume(review.id)
+    review = opening.resume(review.id)
     assert (review.warning(), column(review.columns.matches, "Gender").decided_by) == ("", "person")
 
 
@@ -171,14 +173,14 @@ def test_a_code_that_changes_its_meaning_is_flagged_and_not_remembered(dictionar
         (link,) = review.drafter.draft().mapping.links_of(ColumnKey("Habit"))
         return next((cell.value, cell.decided_by) for cell in link.values.cells if cell.raw == "quit")
 
-    review = runs.open_review(cohort, standard=dictionary())
+    review = opening.open_review(cohort, standard=dictionary())
     decide(review, "Habit", "visit.smoking")
     review.decide([Decision(Topic.CELL, "1", ColumnKey("Habit"), "visit.smoking", cell="quit")])
     assert quit_becomes(review) == ("1", "person")
-    assert quit_becomes(runs.open_review(cohort, standard="study", anew=True)) == ("1", "remembered")
+    assert quit_becomes(opening.open_review(cohort, standard="study", anew=True)) == ("1", "remembered")
     swapped = dictionary(FIELDS | {"smoking": ("radio", "Smoking", "0, Never | 1, Current | 2, Former", "")})
-    assert quit_becomes(runs.open_review(cohort, standard=swapped, anew=True))[1] == "model"
-    assert runs.resume(review.id).warning() and quit_becomes(runs.resume(review.id))[1] == "model"
+    assert quit_becomes(opening.open_review(cohort, standard=swapped, anew=True))[1] == "model"
+    assert opening.resume(review.id).warning() and quit_becomes(opening.resume(review.id))[1] == "model"
 
 
 def test_a_newer_release_is_what_gdc_means_until_it_is_removed(gdc, cohort, monkeypatch):
@@ -186,14 +188,14 @@ def test_a_newer_release_is_what_gdc_means_until_it_is_removed(gdc, cohort, monk
     del schemas["demographic"]["properties"]["race"]
     monkeypatch.setattr("ssm_local.install.release.fetch_release", lambda *_: (schemas, "9.9"))
     monkeypatch.setattr("ssm_local.api.resources.load_examples", list)
-    review = runs.open_review(cohort)
+    review = opening.open_review(cohort)
     decide(review, "Habit", "demographic.race")
     assert api.update_standard().after.version == "9.9"
-    review = runs.resume(review.id)
+    review = opening.resume(review.id)
     assert "Gone from GDC 9.9" in review.warning()
     assert column(review.columns.matches, "Gender").target == "demographic.gender"
     api.remove_standard("gdc")
-    assert not runs.resume(review.id).warning()
+    assert not opening.resume(review.id).warning()
 
 
 def test_a_codebook_decodes_the_cells_and_stays_with_its_run(dictionary, table_file, tmp_path):
@@ -202,18 +204,18 @@ def test_a_codebook_decodes_the_cells_and_stays_with_its_run(dictionary, table_f
     (tmp_path / "pairs.csv").write_text("source,target\nv1,gender\n")
     result = api.harmonize(table, mappings=[tmp_path / "pairs.csv"], codebook=codebook)
     assert result.to_arrow()["gender"].to_pylist()[:2] == ["female", "male"]
-    number = runs.open_review(table, codebook=codebook).id
-    assert runs.resume(number).run.table.columns[0].value_labels == {"1": "Female", "2": "Male"}
+    number = opening.open_review(table, codebook=codebook).id
+    assert opening.resume(number).run.table.columns[0].value_labels == {"1": "Female", "2": "Male"}
     shutil.move(codebook, tmp_path / "moved.csv")
     with pytest.raises(SsmError, match="codebook of run 1, is gone"):
-        runs.resume(number)
-    assert runs.open_review(table, codebook=tmp_path / "moved.csv").id == number
+        opening.resume(number)
+    assert opening.open_review(table, codebook=tmp_path / "moved.csv").id == number
 
 
 def test_a_codebook_is_matched_alone(dictionary):
     run = api.match(codebook=dictionary(), llm="off")
     assert column(run.columns, "age_at_diagnosis").target == "diagnosis.age_at_diagnosis"
-    assert len(runs.resume(run.id).columns.matches) == len(FIELDS)
+    assert len(opening.resume(run.id).columns.matches) == len(FIELDS)
 
 
 def test_a_codebooks_codes_are_mapped_with_no_data(dictionary, tmp_path):

@@ -1,7 +1,7 @@
 import asyncio
 
 from ssm_local.api import harmonize
-from ssm_local.api.runs import open_review
+from ssm_local.api.opening import open_review
 from ssm_local.tui.app import Settings, SsmApp
 from ssm_local.tui.reviewing import ReviewScreen
 from tests.tui.conftest import User

@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from ssm_local.api import memory, runs, standards
+from ssm_local.api import memory, opening, standards
 from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import silent
@@ -174,7 +174,7 @@ class Review(Job):
         (folder / "table.csv").write_text(TABLE)
 
     def call(self, folder):
-        review = runs.open_review(folder / "table.csv", db=folder / "runs.db")
+        review = opening.open_review(folder / "table.csv", db=folder / "runs.db")
         for step in (
             lambda: review.decide([column("Sex", GENDER), column("Stage", PATHOLOGIC)]),
             lambda: review.decide([cell("Sex", GENDER, raw, "female") for raw in "FW"]),

@@ -7,7 +7,7 @@ import pyarrow.csv
 import pyarrow.parquet
 import pytest
 
-from ssm_local.api import check, harmonize, memory, plan, runs
+from ssm_local.api import check, harmonize, memory, opening, plan
 from ssm_local.core.errors import SsmError
 from ssm_local.outputs.mapping import Pair
 from ssm_local.tables import delimited
@@ -78,7 +78,7 @@ def test_a_report_never_gives_the_hash_of_a_file_that_was_not_read(installed, tm
 def test_a_review_exports_no_stale_rows_and_keeps_its_decisions(forks, tmp_path):
     (path := tmp_path / "table.csv").write_text(TABLE)
     db, output = tmp_path / "runs.db", tmp_path / "out.csv"
-    review = runs.open_review(path, db=db)
+    review = opening.open_review(path, db=db)
     review.decide([column("Sex", GENDER)])
 
     async def export(user):

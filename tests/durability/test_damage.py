@@ -8,7 +8,7 @@ from random import Random
 
 import pytest
 
-from ssm_local.api import memory, runs
+from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
 from ssm_local.store.key import key_file
 from tests.durability.jobs import visible_files
@@ -94,12 +94,12 @@ def test_the_way_on_from_a_lost_key_is_the_one_that_the_error_gives(forks, tmp_p
     without_its_key(db := copy_to(tmp_path / "db"))
     assert "(1, 2) with `ssm-local forget`" in refusal("decisions", "list", "--db", db)
     succeeds("forget", 1, 2, "--yes", "--db", db)
-    runs.open_review(FIRST / "cohort.csv", db=db)
+    opening.open_review(FIRST / "cohort.csv", db=db)
 
 
 def test_no_bad_sector_changes_a_decision_unnoticed(tmp_path):
     def read(db):
-        return [history.entries for history in memory.histories(db=db).values()], runs.list_runs(db)
+        return [history.entries for history in memory.histories(db=db).values()], opening.list_runs(db)
 
     whole, random, refused = read(copy_to(tmp_path / "whole")), Random(7), 0
     for start in range(0, (FIRST / "home" / "runs.db").stat().st_size, SECTOR):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from ssm_local.api import memory, runs
+from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
 from ssm_local.install import parts
@@ -129,7 +129,7 @@ def test_a_workbook_is_whole_or_refused_however_little_room_there_is(tmp_path):
 def test_a_run_that_cannot_be_saved_is_refused_and_decisions_can_still_be_read(trouble, tmp_path):
     disk = mount_disk(tmp_path / "disk", trouble)
     (table := tmp_path / "table.csv").write_text(TABLE)
-    runs.open_review(table, db=disk / "runs.db").decide([column("Sex", GENDER)])
+    opening.open_review(table, db=disk / "runs.db").decide([column("Sex", GENDER)])
     before = visible_files(disk)
     with trouble(disk):
         for db in ("runs.db", "new.db"):
@@ -168,7 +168,7 @@ def test_a_disk_that_fills_under_onnx_runtime_is_named_as_the_cause(tmp_path):
 def test_the_screen_says_what_was_not_saved_and_goes_on(trouble, tmp_path):
     disk = mount_disk(tmp_path / "disk", trouble)
     (tmp_path / "table.csv").write_text(TABLE)
-    review = runs.open_review(tmp_path / "table.csv", db=disk / "runs.db")
+    review = opening.open_review(tmp_path / "table.csv", db=disk / "runs.db")
     review.decide([column("Sex", GENDER)])
 
     async def use():

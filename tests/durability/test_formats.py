@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from ssm_local.api import harmonize, memory, preferences, runs, standards
-from ssm_local.api.drafting import TABLE
+from ssm_local.api import harmonize, memory, opening, preferences, standards
+from ssm_local.api.exporting import TABLE
 from ssm_local.core.errors import SsmError
 from ssm_local.install import own_standards
 from ssm_local.install.own_models import OwnModels
@@ -56,15 +56,15 @@ def test_the_history(home):
 
 
 def test_a_run_goes_on_to_the_same_table(home, tmp_path):
-    review = runs.resume(1, FIRST / "cohort.csv")
+    review = opening.resume(1, FIRST / "cohort.csv")
     review.drafter.export(TABLE, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == HARMONIZED
     assert review.redo() and match_of(review, "Sex").status == "no_match"
-    assert match_of(runs.resume(2, FIRST / "cohort.csv"), "Weight").target == "weight_kg"
+    assert match_of(opening.resume(2, FIRST / "cohort.csv"), "Weight").target == "weight_kg"
 
 
 def test_decisions_are_remembered_with_their_key(home):
-    review = runs.open_review(FIRST / "cohort.csv", anew=True)
+    review = opening.open_review(FIRST / "cohort.csv", anew=True)
     assert (match_of(review, "Weight").target, link_of(review, "Weight").values.unit) == (WEIGHT, "lb")
     assert cells_of(review, "Sex")["Zq"] == ("unknown", "matched", "remembered")
     assert [match_of(review, name).decided_by for name in ("Staging", "Ward")] == ["remembered", "model"]

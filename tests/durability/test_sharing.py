@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from ssm_local.api import memory, runs
+from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
 from ssm_local.store import database
@@ -39,7 +39,7 @@ def test_racing_processes_make_one_database_and_one_key(forks, tmp_path):
 
 
 def take_notes(table, db, who):
-    review = runs.open_review(table, db=db)
+    review = opening.open_review(table, db=db)
     for number in range(NOTES):
         review.decide([Decision(Topic.NOTE, f"{who} {number}", ColumnKey("Sex"))])
     return review.id
@@ -50,7 +50,7 @@ def test_racing_reviews_keep_every_decision(forks, tmp_path, is_new):
     (table := tmp_path / "table.csv").write_text(TABLE)
     db = tmp_path / "runs.db"
     if not is_new:
-        runs.open_review(table, db=db)
+        opening.open_review(table, db=db)
     numbers = together(take_notes, *((table, db, who) for who in "ABC"))
     histories = memory.histories(db=db)
     for who, number in zip("ABC", numbers, strict=True):
@@ -94,7 +94,7 @@ def test_a_window_saves_nothing_into_a_run_that_is_no_longer_its_own(opened, db)
 def test_a_database_that_another_program_holds_is_a_clear_error(forks, tmp_path):
     database._PATIENCE = 0.01
     (table := tmp_path / "table.csv").write_text(TABLE)
-    review = runs.open_review(table, db=tmp_path / "runs.db")
+    review = opening.open_review(table, db=tmp_path / "runs.db")
 
     async def use():
         async with at_review(review) as user:

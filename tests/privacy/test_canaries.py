@@ -12,7 +12,7 @@ from tests.privacy.journey import LEFT_THE_SCREEN, OFF, TABLE
 SHOWING = {("values", TABLE), ("decisions", "list"), ("decisions", "history")}
 CRASHING = """
 import os, sys, threading
-from ssm_local.api import matching, review
+from ssm_local.api import matching, reviewing
 from ssm_local.cli import main
 def fail(cells):
     raise KeyError(cells)
@@ -88,7 +88,7 @@ def test_a_crash_tells_only_its_type_and_place(machine, table, how):
 
 
 def test_a_crash_of_the_tui_leaves_no_cell_behind(machine, table):
-    program = crashing("fail(cells)", "review.Review.undo")
+    program = crashing("fail(cells)", "reviewing.Review.undo")
     with machine.terminal("match", table, *OFF, program=program) as (process, until):
         until("Candidates")
         drawn = until("has a bug: KeyError", "u")

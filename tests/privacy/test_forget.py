@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from ssm_local.api import memory, runs
+from ssm_local.api import memory, opening
 from ssm_local.api.forgetting import forget
 from ssm_local.api.standards import add_standard, list_standards
 from ssm_local.cli import cli
@@ -34,7 +34,7 @@ def test_a_run_is_gone_from_the_bytes_and_the_others_work_on(two_runs, db, tmp_p
     assert b"erasable" not in stored(db)
     assert (tmp_path / "erasable.csv").exists()
     assert {found.column.header for found in memory.remembered(db)} == {"Stage", "Lasting"}
-    assert runs.resume(2, db=db).history.standing
+    assert opening.resume(2, db=db).history.standing
 
 
 def test_everything_takes_the_key_and_never_reuses_a_runs_number(two_runs, opened, db):
@@ -48,7 +48,7 @@ def test_a_database_that_lost_its_key_can_be_erased_and_the_stranger_in_its_plac
     (key := db.with_name("runs.db.key")).write_bytes(b"x" * 32)
     forget(1, db=db)
     forget(2, db=db)
-    assert (runs.list_runs(db), key.read_bytes()) == ([], b"x" * 32)
+    assert (opening.list_runs(db), key.read_bytes()) == ([], b"x" * 32)
 
 
 def test_erasing_a_run_does_not_bring_back_what_was_forgotten(opened, db):
@@ -93,12 +93,12 @@ def test_the_command_erases_nothing_unasked(two_runs, db, monkeypatch):
     assert run(db).exit_code == run(db, "1", "--all").exit_code == 2
     monkeypatch.setattr("ssm_local.cli.console.is_interactive", lambda: True)
     refused = run(db, "--all", input="\n")
-    assert (refused.exit_code, "erasable.csv" in refused.stderr, len(runs.list_runs(db))) == (1, True, 2)
+    assert (refused.exit_code, "erasable.csv" in refused.stderr, len(opening.list_runs(db))) == (1, True, 2)
     assert run(db, "1", input="y\n").exit_code == 0
-    assert [kept.id for kept in runs.list_runs(db)] == [2]
+    assert [kept.id for kept in opening.list_runs(db)] == [2]
 
 
 def test_other_runs_of_the_table_are_named(opened, db, tmp_path):
     opened()
-    runs.open_review(tmp_path / "cohort.csv", db=db, anew=True)
+    opening.open_review(tmp_path / "cohort.csv", db=db, anew=True)
     assert "same table are kept: 1." in run(db, "2", "--yes").stderr

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas
 
 from ssm_local import api
-from ssm_local.api.drafting import EXPORTS, MATCHES, REPORT, SUBMISSION
-from ssm_local.api.runs import open_review
+from ssm_local.api.exporting import EXPORTS, MATCHES, REPORT, SUBMISSION
+from ssm_local.api.opening import open_review
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.tables.table import ColumnKey
 

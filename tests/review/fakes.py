@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from ssm_local.api import matching, runs, values
+from ssm_local.api import matching, opening, values
 from ssm_local.core.status import Status
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.store.decision import Decision, Topic
@@ -77,7 +77,7 @@ class FakeMapper:
 
 @pytest.fixture
 def fakes(installed, monkeypatch):
-    for module in (runs, matching):
+    for module in (opening, matching):
         monkeypatch.setattr(module, "retrieve_candidates", fake_retrieval)
     monkeypatch.setattr(values, "value_mapper", lambda standard=None: FakeMapper())
     monkeypatch.setattr("ssm_local.api.memory._knows_cells", lambda *_: False)
@@ -104,7 +104,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def opened(fakes, write, db):
-    return lambda columns=COHORT, name="cohort.csv": runs.open_review(write(columns, name), db=db)
+    return lambda columns=COHORT, name="cohort.csv": opening.open_review(write(columns, name), db=db)
 
 
 def column(header, target):

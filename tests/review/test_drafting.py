@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from ssm_local.api.drafting import EXPORTS, MAPPING, SUBMISSION, TABLE
+from ssm_local.api.exporting import EXPORTS, MAPPING, SUBMISSION, TABLE
 from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
 from ssm_local.review.remedies import most_pressing_first, remedies

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssm_local.api import runs
+from ssm_local.api import opening
 from ssm_local.core.errors import SsmError
 from ssm_local.review.describe import describe, describe_entry
 from ssm_local.review.history import History
@@ -114,24 +114,24 @@ def test_a_changed_file_is_asked_about_and_loses_no_decision(opened, write, db):
         "Status": ["1.5", "820"]
     }
     path = write(changed)
-    for reopen in (lambda: runs.open_review(path, db=db), lambda: runs.resume(review.id, db=db)):
-        with pytest.raises(runs.FileChangedError, match="has changed since run 1"):
+    for reopen in (lambda: opening.open_review(path, db=db), lambda: opening.resume(review.id, db=db)):
+        with pytest.raises(opening.FileChangedError, match="has changed since run 1"):
             reopen()
-    again = runs.resume(review.id, path, db=db)
+    again = opening.resume(review.id, path, db=db)
     assert match_of(again, "Stage").decided_by == "person"
     assert match_of(again, "Status").status == "review"
     assert again.columns.gone() == [ColumnKey("Scanner")]
-    assert match_of(runs.resume(review.id, write(), db=db), "Scanner").target == GRADE
+    assert match_of(opening.resume(review.id, write(), db=db), "Scanner").target == GRADE
 
 
 def test_a_file_that_has_gone_can_be_found_elsewhere(opened, db, tmp_path):
     opened().decide([column("Stage", PATHOLOGIC)])
     moved = (tmp_path / "cohort.csv").rename(tmp_path / "moved.csv")
-    with pytest.raises(runs.FileGoneError, match="decisions are kept"):
-        runs.resume(1, db=db)
-    assert match_of(runs.resume(1, moved, db=db), "Stage").target == PATHOLOGIC
+    with pytest.raises(opening.FileGoneError, match="decisions are kept"):
+        opening.resume(1, db=db)
+    assert match_of(opening.resume(1, moved, db=db), "Stage").target == PATHOLOGIC
     with pytest.raises(SsmError, match="no run 7"):
-        runs.resume(7, db=db)
+        opening.resume(7, db=db)
 
 
 @pytest.mark.parametrize("topic", Topic)

@@ -7,7 +7,7 @@ import pytest
 from filelock import FileLock
 
 from ssm_local.api import training
-from ssm_local.api.runs import open_review
+from ssm_local.api.opening import open_review
 from ssm_local.api.standards import load_target, remove_standard
 from ssm_local.core.errors import SsmError
 from ssm_local.install import parts

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from ssm_local.api import review as review_api
+from ssm_local.api import reviewing as review_api
 from ssm_local.api import search
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status

@@ -13,7 +13,7 @@ from tests.tui.terminal import in_terminal
 CRASHING = """
 import sys
 from ssm_local.cli import main
-from ssm_local.api.review import Review
+from ssm_local.api.reviewing import Review
 def fail(self, *arguments):
     cell = self.run.profiles[0].frequent[0][0]
     raise ValueError(cell)

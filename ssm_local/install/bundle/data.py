@@ -12,8 +12,8 @@ from pathlib import Path
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, writing
 from ssm_local.core.folders import data_folder
+from ssm_local.core.formats import write_private
 from ssm_local.core.progress import silent
-from ssm_local.core.stored import write_private
 from ssm_local.install import own_standards, parts, sources
 from ssm_local.install.own_standards import GDC, RELEASE, STANDARD
 from ssm_local.install.setup import BUILDERS, set_up

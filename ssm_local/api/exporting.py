@@ -25,7 +25,7 @@ from ssm_local.review.sheets import Sheet, Sheets
 from ssm_local.store.decision import Decision, Topic
 
 if TYPE_CHECKING:
-    from ssm_local.api.review import Review
+    from ssm_local.api.reviewing import Review
 
 _ANY_PROJECT = "PROJECT"  # A submission is validated before its project is known.
 
@@ -176,7 +176,7 @@ class Drafter:
         return [found for found in settled if found.column in known and found.other in known]
 
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
-        from ssm_local.api.runs import resume
+        from ssm_local.api.opening import resume
 
         for number in snapshot.pooled:
             if number not in self._pooled:

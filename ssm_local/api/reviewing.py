@@ -29,7 +29,7 @@ from ssm_local.store.runs import Place, read_digests, save_match, save_progress
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
-    from ssm_local.api.drafting import Drafter
+    from ssm_local.api.exporting import Drafter
     from ssm_local.standards.standard import Standard
 
 
@@ -57,7 +57,7 @@ class Review:
     @cached_property
     def drafter(self) -> Drafter:
         """What makes the run's mapping and its exports."""
-        from ssm_local.api.drafting import Drafter
+        from ssm_local.api.exporting import Drafter
 
         return Drafter(self)
 

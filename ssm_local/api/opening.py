@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ssm_local.api.codebooks import read_source
 from ssm_local.api.matching import retrieve_candidates
 from ssm_local.api.memory import read_memory
-from ssm_local.api.review import Review
+from ssm_local.api.reviewing import Review
 from ssm_local.api.standards import GDC, StandardSource, Target, list_standards, load_target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
