@@ -12,10 +12,27 @@ from ssm_local.core.scratch import scratch_in
 
 StrPath = str | os.PathLike[str]
 
+_SQLITE = b"SQLite format 3\0"  # How each of its files begins.
+
 
 @contextmanager
 def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
     """Yield a scratch path that replaces `path` if the block succeeds. Its folder is scratch too."""
+    with writing(path):
+        _refuse_database(path)
+    with _replacing(path, inputs) as scratch:
+        yield scratch
+
+
+def write_private(path: Path, content: bytes) -> None:
+    """Write a file of our own, which only its owner can read."""
+    with _replacing(path) as scratch:
+        scratch.chmod(0o600)
+        scratch.write_bytes(content)
+
+
+@contextmanager
+def _replacing(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
     with writing(path):
         check_replaceable(path, inputs)
         final = Path(os.path.realpath(path))  # A link stays a link.
@@ -68,6 +85,17 @@ def check_replaceable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise SsmError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'a pipe or a device'}.")
     if not os.access(path, os.W_OK):
         raise SsmError(f"Cannot write {path}: it is read-only.")
+
+
+def _refuse_database(path: Path) -> None:
+    """Any database, whether or not this command uses it, and the files that lie beside one."""
+    database = Path(os.path.realpath(path).removesuffix(".key").removesuffix("-journal"))
+    for file in filter(Path.is_file, {path, database}):
+        with suppress(PermissionError), file.open("rb") as content:
+            if content.read(len(_SQLITE)) == _SQLITE:
+                raise SsmError(
+                    f"{path} is a database or belongs to one, and is never replaced. Choose another name."
+                )
 
 
 def is_among(path: Path, files: Iterable[Path | None]) -> bool:

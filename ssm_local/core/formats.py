@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ssm_local.core.errors import NewerFormatError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import write_private
 
 
 def read_stored(path: Path, known_format: int) -> dict[str, Any]:
@@ -20,10 +20,3 @@ def read_stored(path: Path, known_format: int) -> dict[str, Any]:
 
 def write_stored(path: Path, format: int, content: Mapping[str, object]) -> None:
     write_private(path, json.dumps({"format": format, **content}).encode())
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Write a file that only its owner can read."""
-    with atomic_write(path) as scratch:
-        scratch.chmod(0o600)
-        scratch.write_bytes(content)

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, remove_folder, writing
+from ssm_local.core.files import atomic_folder, remove_folder, write_private, writing
 from ssm_local.core.folders import data_folder
-from ssm_local.core.formats import read_stored, write_private, write_stored
+from ssm_local.core.formats import read_stored, write_stored
 from ssm_local.core.scratch import clear_scratch
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ReadOptions

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.formats import write_private
+from ssm_local.core.files import write_private
 
 _KEY_BYTES = 32
 

@@ -10,9 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, writing
+from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, write_private, writing
 from ssm_local.core.folders import data_folder
-from ssm_local.core.formats import write_private
 from ssm_local.core.progress import silent
 from ssm_local.install import own_standards, parts, sources
 from ssm_local.install.own_standards import GDC, RELEASE, STANDARD
