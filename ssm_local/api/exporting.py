@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ssm_local.api import planning
 from ssm_local.api.harmonizing import Harmonized, check, export_mapping
-from ssm_local.api.memory import with_memory
+from ssm_local.api.memory import histories, with_memory
 from ssm_local.api.planning import Plan, planner_for
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
@@ -73,7 +73,7 @@ class Drafter:
         self._planner = with_memory(planner, review.memory, review.digest)
         self._build, self._sheets, self._lock = MappingBuilder(self._planner, review.seal), Sheets(), Lock()
         self._last: tuple[int, Draft] | None = None
-        self._pooled: dict[int, Plan] = {}
+        self._pooled: dict[int, tuple[int, Plan]] = {}  # With the length of the run's history.
 
     @property
     def exports(self) -> list[Export]:
@@ -163,6 +163,7 @@ class Drafter:
             standard=run.target,
             codebook=run.codebook,
             options=run.table.layout,
+            db=self._review.db,
             progress=progress,
         ).mapping
         given = planning.read_given(mapping_file)
@@ -178,8 +179,10 @@ class Drafter:
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
         from ssm_local.api.opening import resume
 
-        for number in snapshot.pooled:
-            if number not in self._pooled:
-                other = resume(number, db=self._review.db, progress=progress).refine()
-                self._pooled[number] = other.drafter.plan(progress=progress)
-        return [self.plan(snapshot, progress), *(self._pooled[number] for number in snapshot.pooled)]
+        db = self._review.db
+        for number in snapshot.pooled:  # Another window may have decided more in it.
+            length = sum(len(history.entries) for history in histories(number, db).values())
+            if number not in self._pooled or self._pooled[number][0] != length:
+                other = resume(number, db=db, progress=progress).refine()
+                self._pooled[number] = length, other.drafter.plan(progress=progress)
+        return [self.plan(snapshot, progress), *(self._pooled[number][1] for number in snapshot.pooled)]

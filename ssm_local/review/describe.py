@@ -1,5 +1,6 @@
 """Decisions and their history, in words."""
 
+from bisect import bisect_left
 from datetime import datetime
 
 from ssm_local.review.history import History
@@ -60,7 +61,8 @@ def describe_entry(entry: Entry, history: History, *, hide_cells: bool = False) 
     if entry.decision:
         return describe(entry.decision, hide_cells=hide_cells)
     if entry.action == Action.FORGET:
-        decisions = [other.decision for other in history.entries if other.id == entry.step and other.decision]
+        forgotten = history.entries[bisect_left(history.entries, entry.step, key=lambda other: other.id)]
+        decisions = [forgotten.decision] if forgotten.decision else []
     else:
         decisions = history.decisions_of(entry.step)
     return f"{entry.action.capitalize()}: {describe_step(decisions, hide_cells=hide_cells)}"

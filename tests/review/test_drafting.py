@@ -4,6 +4,7 @@ import pytest
 
 from ssm_local.api.exporting import EXPORTS, MAPPING, SUBMISSION, TABLE
 from ssm_local.api.harmonizing import harmonize
+from ssm_local.api.opening import open_review
 from ssm_local.core.errors import SsmError
 from ssm_local.review.remedies import most_pressing_first, remedies
 from ssm_local.store.decision import YES, Decision, Topic
@@ -75,6 +76,13 @@ def test_imported_pairs_say_nothing_of_other_columns(opened, tmp_path):
     assert opened().drafter.decisions_in(tmp_path / "pairs.csv") == [column("Stage", PATHOLOGIC)]
 
 
+def test_imported_pairs_bring_no_decision_from_another_database(opened, write, tmp_path, monkeypatch):
+    monkeypatch.setattr("ssm_local.store.database.default_database", lambda: tmp_path / "default.db")
+    open_review(write()).decide([cell("Sex", GENDER, "W", "male")])
+    (tmp_path / "pairs.csv").write_text("source,target\nSex,gender\n")
+    assert opened().drafter.decisions_in(tmp_path / "pairs.csv") == [column("Sex", GENDER)]
+
+
 def test_a_follow_up_gives_the_time_of_death_for_the_dead_alone(opened, tmp_path):
     review = settle(opened(COHORT | {"Status": ["Dead", "Alive"]}))
     assert "Take the time of death from Seen, for the dead" in mend(review)
@@ -104,6 +112,9 @@ def test_runs_are_pooled_each_with_its_own_decisions(opened, tmp_path):
     second.drafter.export(TABLE, tmp_path / "out.csv")
     pairs = {(row["cohort"], row["gender"]) for row in rows_in(tmp_path / "out.csv")}
     assert pairs == {("cohort.csv", "male"), ("second.csv", "female")}
+    first.decide([cell("Sex", GENDER, "1", "unknown")])  # In another window.
+    second.drafter.export(TABLE, tmp_path / "out.csv")
+    assert {row["gender"] for row in rows_in(tmp_path / "out.csv")} == {"unknown", "female"}
 
 
 def test_a_column_is_shown_on_the_node_that_the_mapping_will_give_it(opened):
