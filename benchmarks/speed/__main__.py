@@ -45,7 +45,10 @@ def main() -> None:
         work.mkdir(parents=True, exist_ok=True)
         bench = Bench(work, Path(scratch), arguments.bench.absolute(), peer, arguments.timeout)
         for name in arguments.features or FEATURES:
-            FEATURES[name](bench)
+            try:
+                FEATURES[name](bench)
+            except OSError as error:  # Such as a screen that never shows what is waited for.
+                bench.targets.append((f"{name} runs to its end", repr(error), "", "no"))
             print(f"{name} ended at {time.monotonic() - started:.0f} s", file=sys.stderr)
     if bench.targets:
         print_table("Targets", ("", "Measured", "Target", "Met"), bench.targets)

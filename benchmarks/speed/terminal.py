@@ -9,11 +9,12 @@ import struct
 import termios
 import time
 from collections.abc import Iterator
+from math import nan
 
 from benchmarks.speed.measure import Bench, Command, Timing, finish
 
 QUIET = 0.25  # Seconds with no output, after which an answer is complete.
-PRESSES = 7
+PRESSES = 6
 KEYS = {
     "down": "\x1b[B",
     "page down": "\x1b[6~",
@@ -24,7 +25,6 @@ KEYS = {
     "redo": "r",
     "sort": "s",
     "hide cells": "x",
-    "filter": "f",
 }
 
 
@@ -76,16 +76,20 @@ def answers_to_keys(bench: Bench, command: Command) -> Iterator[tuple[str, list[
     terminal.press("", quiet=2)
 
     def pressed(key: str, count: int = PRESSES) -> list[float]:
-        return [1000 * terminal.press(key) for _ in range(count)]
+        times = (terminal.press(key) for _ in range(count))
+        return [1000 * seconds for seconds in times if seconds] or [nan]  # A key may change nothing.
 
+    terminal.wait_for("Why:", "Accept column", keys="v")
+    terminal.press("", quiet=2)
+    yield "next value to review", pressed(" ")
+    yield "accept a column's values", pressed("A")
+    terminal.wait_for("Candidates", keys="c")
+    terminal.press("", quiet=1)
     for name, key in KEYS.items():
         yield name, pressed(key)
     yield "accept all that are confident", pressed("A", 1)
     yield "open the search", pressed("/", 1)
     yield "type in the search", pressed("e")
     terminal.press("\x1b", quiet=1)
-    terminal.wait_for("Why:", keys="v")
-    terminal.press("", quiet=2)
-    yield "accept a value", pressed("A")
-    yield "down among the values", pressed(KEYS["down"])
+    yield "filter", pressed("f")
     terminal.close()
