@@ -28,9 +28,14 @@ class Example:
         return zlib.crc32(letters(self.header).encode()) % _HELD_BACK_ONE_IN == 0
 
 
+def corpus_files(folder: Path) -> list[Path]:
+    """Its `.txt` files, in either case, but for hidden ones."""
+    return sorted(folder.glob("[!.]*.[tT][xX][tT]"))
+
+
 def read_corpus(folder: Path) -> list[Example]:
     examples = []
-    for file in sorted(folder.glob("*.txt")):
+    for file in corpus_files(folder):
         variable = ""
         for number, line in enumerate(_lines(file), 1):
             if heading := _HEADING.match(line):

@@ -40,3 +40,9 @@ def test_the_shipped_corpus_names_only_real_variables_and_values(gdc):
 
 def test_the_shipped_models_stay_under_50_megabytes():
     assert sum(file.stat().st_size for file in SHIPPED_MODELS.rglob("*")) < 50_000_000
+
+
+def test_a_file_is_read_whatever_the_case_of_its_ending_unless_it_is_hidden(tmp_path):
+    (tmp_path / "OURS.TXT").write_text("## pulse\nhr | 60\n")
+    (tmp_path / "._OURS.txt").write_bytes(b"\0\5\x16\7\xff")
+    assert [line.header for line in read_corpus(tmp_path)] == ["hr"]
