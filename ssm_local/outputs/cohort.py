@@ -35,6 +35,8 @@ Kind = tuple[str, str]  # A node and a group: the feeds of one kind make one rec
 
 CONFLICT_FIX = f"correct the table, or give the link a condition {IN_MAPPING}"
 _KEEP = "if it may be shared, confirm it with --keep-sensitive"
+HELD_KEY_FIX = f"choose another with --case-key, or, {_KEEP}"
+CONFIRM_KEY_FIX = "confirm it, or choose another, with --case-key"
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,15 +134,12 @@ class _Application:
         held = bool(sensitive) and role.column not in self._mapping.keep_sensitive
         if held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
-            message, fix = (
-                f"left out: the case key may identify people ({sensitive})",
-                f"choose another with --case-key, or, {_KEEP}",
-            )
+            message, fix = f"left out: the case key may identify people ({sensitive})", HELD_KEY_FIX
             self._findings.append(
                 replace(about_key, severity=severity, topic=Topic.SENSITIVE, message=message, fix=fix)
             )
         elif not role.confirmed:
-            message, fix = "taken as the case key", "confirm it, or choose another, with --case-key"
+            message, fix = "taken as the case key", CONFIRM_KEY_FIX
             self._findings.append(replace(about_key, severity=Severity.NOTE, message=message, fix=fix))
         key = self._cells[role.column]
         keyless = matching(key.distinct, f"^(?:{MISSING_PATTERN})$")[key.codes]
@@ -256,11 +255,13 @@ class _Application:
 def _merged(applied: dict[Link, Feed]) -> Iterator[Feed]:
     """Links to one variable whose conditions exclude each other make one feed."""
     sets: list[list[Link]] = []
+    conditional: list[list[Link]] = []
     for link in applied:
-        if partners := next((links for links in sets if all(map(link.alternates_with, links))), None):
+        if partners := next((links for links in conditional if all(map(link.alternates_with, links))), None):
             partners.append(link)
         else:
             sets.append([link])
+            conditional += sets[-1:] if link.when else []
     for links in sets:
         feed, *others = (applied[link] for link in links)
         for other in others:

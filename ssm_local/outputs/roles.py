@@ -23,6 +23,7 @@ _KEY_HEADERS = (
     rf"{_CASE}|id|(study|record) ?id|pseudonym",
     rf"(\w+ )?({_CASE}) uuid",
 )
+_TIMES_OF_DIAGNOSIS = ("diagnosis.days_to_diagnosis", "diagnosis.year_of_diagnosis")
 _INDEX_EVENTS = {
     r"recur\w*|relapse|progression|metasta\w+|second\w*|death|birth|last": "",
     r"dx|diag\w*": "Diagnosis",
@@ -58,12 +59,11 @@ def needs_index_date(mapping: Mapping, standard: Standard) -> bool:
 
 def likeliest_index_date(mapping: Mapping, cells: Cells) -> ColumnKey | None:
     """The date of diagnosis, or else of another event from which days are often counted."""
-    named = [
-        key for key in cells.columns if _event(mapping, key) or {"index", "baseline"} & {*words(key.header)}
-    ]
+    events = _events(mapping, cells.columns)
+    named = [key for key in cells.columns if events[key] or {"index", "baseline"} & {*words(key.header)}]
     cells.load(named)
     dates = [key for key in named if cells.sampled_profile(key).kind == Kind.DATE]
-    return min(dates, key=lambda key: _event(mapping, key) != "Diagnosis", default=None)
+    return min(dates, key=lambda key: events[key] != "Diagnosis", default=None)
 
 
 def index_event(mapping: Mapping) -> str:
@@ -71,12 +71,17 @@ def index_event(mapping: Mapping) -> str:
     for constant in mapping.constants:
         if constant.target == INDEX_EVENT and constant.status == Status.MATCHED:
             return constant.value
-    return _event(mapping, mapping.index_date.column) if mapping.index_date else ""
+    index = mapping.index_date
+    return _events(mapping, [index.column])[index.column] if index else ""
 
 
-def _event(mapping: Mapping, column: ColumnKey) -> str:
-    targets = {link.target for link in mapping.links_of(column) if link.status == Status.MATCHED}
-    if targets & {"diagnosis.days_to_diagnosis", "diagnosis.year_of_diagnosis"}:
-        return "Diagnosis"
+def _events(mapping: Mapping, columns: Iterable[ColumnKey]) -> dict[ColumnKey, str]:
+    """The event of which each column would hold the date, or ""."""
+    settled = (link for link in mapping.links if link.status == Status.MATCHED)
+    of_diagnosis = {link.column for link in settled if link.target in _TIMES_OF_DIAGNOSIS}
+    return {key: "Diagnosis" if key in of_diagnosis else _event_named(key) for key in columns}
+
+
+def _event_named(column: ColumnKey) -> str:
     header = " ".join(words(column.header))
     return next((event for sign, event in _INDEX_EVENTS.items() if re.search(rf"\b({sign})\b", header)), "")

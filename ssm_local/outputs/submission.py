@@ -12,7 +12,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, stand_in, writing
 from ssm_local.core.scratch import clear_scratch, scratch_in
 from ssm_local.core.status import Status
-from ssm_local.outputs.cohort import Cohort
+from ssm_local.outputs.cohort import CONFIRM_KEY_FIX, HELD_KEY_FIX, Cohort
 from ssm_local.outputs.consistency import inconsistencies
 from ssm_local.outputs.converting import IN_MAPPING, convert_constant
 from ssm_local.outputs.feed import Feed, Rank, uniform
@@ -74,15 +74,8 @@ def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
 
 
 def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding]]:
-    role = cohort.mapping.case_key
-    if not role or not role.confirmed or not cohort.key:
-        message, fix = (
-            "a submission needs a confirmed case key that may be shared",
-            "name its column with --case-key",
-        )
-        return [], [
-            Finding(Severity.ERROR, Topic.CASE_KEY, message, fix, (role.column,) if role else (), CASE_ID)
-        ]
+    if no_key := _lack_of_key(cohort):
+        return [], [no_key]
     left_out = {
         feed: finding
         for feed in (*cohort.feeds, *cohort.constants)
@@ -94,6 +87,19 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding
     records, findings = build_records(cohort)
     findings += [*schema_failures(records, cohort, project), *inconsistencies(records, cohort)]
     return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
+
+
+def _lack_of_key(cohort: Cohort) -> Finding | None:
+    role = cohort.mapping.case_key
+    if not role:
+        message, fix = "a submission needs a case key", "name its column with --case-key"
+    elif not cohort.key:
+        message, fix = "the case key is held back, since it may identify people", HELD_KEY_FIX
+    elif not role.confirmed:
+        message, fix = "the case key is not confirmed", CONFIRM_KEY_FIX
+    else:
+        return None
+    return Finding(Severity.ERROR, Topic.CASE_KEY, message, fix, (role.column,) if role else (), CASE_ID)
 
 
 def _left_out(feed: Feed, standard: Standard) -> Finding | None:

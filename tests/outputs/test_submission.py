@@ -231,9 +231,18 @@ def test_retired_and_unsubmittable_variables_reach_the_table_alone(submit, read,
     assert not json.loads((tmp_path / "gdc" / "submission.json").read_text())["complete"]
 
 
-def test_a_submission_needs_a_confirmed_case_key(run):
-    result = run("patient_id,sex\nA,F\n", "source,target\nsex,gender\n", project="P")
-    assert [finding.topic for finding in result.findings if finding.severity == "error"] == ["case key"]
+@pytest.mark.parametrize(
+    ("header", "key", "cause"),
+    [
+        ("row", "", "needs a case key"),
+        ("row", "case_key: {column: row, confirmed: false}", "is not confirmed"),
+        ("MRN", "case_key: MRN", "may identify people"),
+    ],
+)
+def test_a_submission_says_what_its_case_key_lacks(run, found, header, key, cause):
+    result = run(f"{header},sex\nA,female\n", f"{key}\nlinks: {{column: sex, target: gender}}", project="P")
+    [(_, message, _)] = found(result, "error")
+    assert cause in message
 
 
 def test_a_new_submission_leaves_none_of_the_old_one_and_all_else(submit, tmp_path):
