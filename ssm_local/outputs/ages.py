@@ -1,5 +1,6 @@
 """Protects ages over 89, which identify people, and whatever else would give them away."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
@@ -7,13 +8,15 @@ import numpy as np
 
 from ssm_local.core.text import words
 from ssm_local.outputs.arrays import Codes, Floats, Mask
-from ssm_local.outputs.feed import Feed, Rank, Values, uniform
+from ssm_local.outputs.feed import Feed, Rank, Values, split, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_where
 from ssm_local.standards.standard import Standard, Variable
+from ssm_local.tables.cells import parse_number
 from ssm_local.values import units
 
 OLDEST_DAYS = 32872  # The last day of the 90th year.
 _OLDEST = {"days": OLDEST_DAYS, "months": 1079, "years": 89}
+_NAMES_AN_AGE = re.compile(r"\b(age(?!n)\w*|\w*alter|edad|eta|idade|leeftijd|days to birth)\b").search
 _FLAG = "demographic.age_is_obfuscated"
 _NOT_AGE_AT_INDEX = ("exposure", "family_history", "other_clinical_attribute", "follow_up")
 
@@ -47,9 +50,12 @@ def protect_ages(feeds: list[Feed], cases: Codes, standard: Standard) -> tuple[l
 def _uncapped(feeds: list[Feed]) -> Iterable[Finding]:
     """Another standard has no way to say that an age was changed, so its ages are only pointed out."""
     for feed in feeds:
-        if units.is_numeric(feed.variable) and "age" in words(feed.variable.name):
-            oldest = _OLDEST.get(units.variable_unit(feed.variable) or "years", np.inf)
-            if (rows := feed.numbers() > oldest).any():
+        variable = feed.variable
+        if not variable.values and _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
+            unit = units.variable_unit(variable) or "years"
+            numbers, others = split(feed.values)
+            spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
+            if (rows := np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(unit, np.inf)).any():
                 yield _note(feed, rows, "an age over 89 may identify people, and is capped only for the GDC")
 
 

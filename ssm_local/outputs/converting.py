@@ -63,10 +63,19 @@ def convert_link(link: Link, variable: Variable, cells: Cells) -> tuple[Feed, li
     feed = Feed(variable, link.group, (link.column,), rows, values, ranks)
     applies = rows_applied(link, cells)
     findings = list(_trace(link, cells, alike, applies))
+    if _is_copied(link, variable, cells):
+        message = "copied as it stands: the standard lists no values for the variable"
+        findings.append(about(link, Severity.NOTE, Topic.CHANGE, message))
     if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
         message = f"not written here, but only where {conditions_of(link)}"
         findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
     return feed.emptied(~applies), findings
+
+
+def _is_copied(link: Link, variable: Variable, cells: Cells) -> bool:
+    """Whether categories go into free text, where they might be taken for harmonized ones."""
+    is_free = variable.type == ValueType.TEXT and not variable.is_gdc and not link.values.cells
+    return is_free and cells.sampled_profile(link.column).kind == Kind.CATEGORY
 
 
 class _Conversion(NamedTuple):

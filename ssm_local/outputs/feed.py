@@ -90,6 +90,20 @@ class Feed:
     def filled_from(self, other: Feed, rows: Mask) -> Feed:
         return self.overlaid(rows, other.codes[rows], other.values, other.ranks)
 
+    def gathered_with(self, other: Feed) -> Feed:
+        """For a variable that takes several values: in each row, those of both feeds."""
+        size = len(other.values)
+        pairs, codes = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
+        ours, theirs = np.divmod(pairs, size)
+        values = [
+            tuple(dict.fromkeys(self.values[a] + other.values[b]))
+            if max(self.ranks[a], other.ranks[b]) < Rank.PLACEHOLDER
+            else (self.values[a] if self.ranks[a] <= other.ranks[b] else other.values[b])
+            for a, b in zip(ours.tolist(), theirs.tolist(), strict=True)
+        ]
+        ranks = np.minimum(self.ranks[ours], other.ranks[theirs])
+        return replace(self, columns=self.columns + other.columns, codes=codes, values=values, ranks=ranks)
+
     def recomputed(self, rows: Mask, given: Floats, compute: Callable[[Values, int], Values]) -> Feed:
         """The feed with some rows worked out from their values and a whole number given for each row."""
         if not rows.any():

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
@@ -112,6 +113,8 @@ def _slots(cohort: Cohort) -> Iterator[list[Feed]]:
         slots.setdefault((feed.variable.id, feed.group), []).append(feed)
     for feeds in slots.values():
         feeds.sort(key=lambda feed: bool((feed.ranks == Rank.APPROXIMATE).any()))
+        if feeds[0].variable.is_array:
+            feeds[:] = [reduce(Feed.gathered_with, feeds)]
     fed = {node for node, _ in cohort.kinds}
     alone = [(feed.variable.node, "") for feed in cohort.constants if feed.variable.node not in fed]
     for node, group in dict.fromkeys([*cohort.kinds, *alone]):

@@ -16,6 +16,7 @@ from ssm_local.outputs.mapping import (
 from ssm_local.outputs.yaml_fields import Block, Fields, dump
 from ssm_local.standards.parsing import parse_yaml
 from ssm_local.tables.table import ColumnKey
+from ssm_local.values.dates import ORDERS
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
 FORMAT = "1"
@@ -24,7 +25,6 @@ _PREFACE = """\
 # or `confirmed: false` to `confirmed: true`. Under `cells`, `cell: value` maps a cell
 # and `cell: ''` leaves it empty.
 """
-_DATE_ORDERS = ("dmy", "mdy", "ymd")
 
 
 def is_full_mapping(path: Path) -> bool:
@@ -61,9 +61,7 @@ def _case_key(fields: Fields) -> CaseKey:
 
 
 def _index_date(fields: Fields) -> IndexDate:
-    return IndexDate(
-        _column(fields), fields.flag("confirmed", True), fields.choice("date_order", _DATE_ORDERS)
-    )
+    return IndexDate(_column(fields), fields.flag("confirmed", True), fields.choice("date_order", ORDERS))
 
 
 def _decider(fields: Fields, key: str = "decided_by") -> DecidedBy:
@@ -93,7 +91,7 @@ def _link(fields: Fields) -> Link:
     values = ValueMap(
         cells=cells,
         unit=fields.text("unit", "") or None,
-        date_order=fields.choice("date_order", _DATE_ORDERS),
+        date_order=fields.choice("date_order", ORDERS),
         decimal_mark=fields.choice("decimal_mark", (".", ",")) or ".",
         negate=fields.flag("negate", False),
         several=Several(several) if several else None,

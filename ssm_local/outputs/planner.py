@@ -13,20 +13,20 @@ from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.groups import grouped
 from ssm_local.outputs.mapping import CASE_ID, FOLLOWS, CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.standards.public import public_among
-from ssm_local.standards.standard import Standard, Variable
+from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.tables.cells import TRUTHS
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.convert import Outcome, convert
 from ssm_local.values.derive import derived_targets, suggest_site
 from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import takes_dates, unit_choices
+from ssm_local.values.units import takes_dates, unit_choices, variable_unit
 from ssm_local.values.value_map import ValueMap
 
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
 ProposeValues = Callable[[Profile, Lookup[str, int], Variable, Site | None], ValueMap]
 
 _AGE_AT_DIAGNOSIS = "diagnosis.age_at_diagnosis"
-_YES_OR_NO = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1"})
 _SPECIMEN_NODES = {"sample": "sample", "specimen": "sample", "aliquot": "aliquot", "slide": "slide"}
 
 
@@ -109,7 +109,7 @@ class Planner:
         if not variable or link.target == CASE_ID or held_back_as(link, mapping, variable, self.cells):
             return link
         profile = self.cells.profile(link.column)
-        if link.status != Status.MATCHED and variable.values and not profile.complete:
+        if link.status != Status.MATCHED and variable.type == ValueType.CATEGORY and not profile.complete:
             return link  # Probably free text, which must not be copied into a mapping file.
         proposed = self.propose_values(profile, self.cells.counts(link.column), variable, mapping.site)
         if link.status != Status.MATCHED:
@@ -123,7 +123,9 @@ class Planner:
             and (cell.decided_by != DecidedBy.MODEL or cell.value in permitted)
         ]
         cells = {cell.raw: cell for cell in (*proposed.cells, *kept)}
-        unit = old if old.unit in unit_choices(variable) and old.status == Status.MATCHED else proposed
+        is_set = old.unit in unit_choices(variable)
+        is_set |= not (old.unit or variable_unit(variable)) and (old.negate or old.decimal_mark != ".")
+        unit = old if is_set and old.status == Status.MATCHED else proposed
         return replace(link, values=replace(unit, cells=tuple(cells.values()), several=old.several))
 
     def refresh(self, mapping: Mapping, column: ColumnKey | None = None) -> Mapping:
@@ -148,7 +150,7 @@ class Planner:
             target = f"{nodes[-1]}.submitter_id" if nodes else target
         elif target == "treatment.treatment_type" and by_model and self.standard.is_gdc:
             answers = {cell.lower() for cell, _ in self.cells.profile(link.column).frequent}
-            target = "treatment.treatment_or_therapy" if answers <= _YES_OR_NO else target
+            target = "treatment.treatment_or_therapy" if answers <= TRUTHS.keys() else target
         return replace(link, target=target if self.standard.find(target) else CASE_ID)
 
     def _with_case_key(self, mapping: Mapping, links: Sequence[Link]) -> Mapping:

@@ -51,7 +51,7 @@ def assemble(reading: Reading, file_name: str, usual_name: str) -> Standard:
         check_limit(file_name, values, MOST_VALUES, "permissible values")
         check_limit(file_name, characters, MOST_CHARACTERS, "characters")
         check_limit(file_name, len(variable.id), LONGEST_NAME, "characters in a name")
-        tidy = _tidied(variable)
+        tidy = _tidied(variable, reading.format)
         if variable.name and kept.setdefault(variable.id, tidy) != tidy:
             repeated[variable.id] = None
     if not kept:
@@ -91,13 +91,14 @@ def with_unit(description: str, unit: str) -> str:
     return description if not unit or f"({unit})" in description else f"{description} ({unit})".strip()
 
 
-def _tidied(variable: Variable) -> Variable:
+def _tidied(variable: Variable, format: Format) -> Variable:
     """Each value once, the type that goes with them, and a description that holds the label's unit."""
     values = _distinct(variable.values)
     description = variable.description or variable.label
     if variable.type in (ValueType.INTEGER, ValueType.NUMBER) and "(" in variable.label:
         description = with_unit(description, variable.label.rpartition("(")[2].partition(")")[0])
-    unlisted = ValueType.TEXT if variable.type == ValueType.CATEGORY else variable.type
+    takes_any = variable.type == ValueType.CATEGORY and format != Format.DATA_TABLE
+    unlisted = ValueType.TEXT if takes_any else variable.type
     return replace(
         variable,
         description=description,

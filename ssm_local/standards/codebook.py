@@ -104,7 +104,7 @@ def _agreed(variables: Sequence[Variable]) -> Variable | None:
         for part in ("node", "description", "label", "values", "special_values", "cde_id")
         if any(getattr(other, part) != getattr(first, part) for other in variables)
     }
-    return replace(first, **differing)
+    return replace(first, **differing, identifying=any(variable.identifying for variable in variables))
 
 
 def _described(column: Column, variable: Variable, codebook: Standard) -> Column:

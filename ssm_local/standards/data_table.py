@@ -1,13 +1,16 @@
 """Reads a table of data as a standard. Of its cells, only recurring categories and summaries are kept."""
 
+import re
+from collections.abc import Collection
+
 from ssm_local.core.text import letters
-from ssm_local.standards.assemble import Format, Reading
+from ssm_local.standards.assemble import Format, Reading, some_of
 from ssm_local.standards.documents import text
 from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 from ssm_local.tables.profile import RECURS_FROM, Kind, Numbers, Profile
 from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.table import Table
+from ssm_local.tables.table import Column, Table
 
 _FEWEST_SUMMARIZED = 5  # A summary of fewer numbers would give them away.
 _MOST_EXAMPLES = 12
@@ -15,40 +18,57 @@ _MOST_CODES = 8  # A column with so few distinct numbers holds codes or grades, 
 _SHORTEST_ANSWER = 7  # `Unknown` is an answer, while `NA` only fills a gap.
 _WIDEST_LOOKALIKE = 12  # A narrow table with no numbers may be a dictionary under unknown headers.
 _TYPES = {Kind.INTEGER: ValueType.INTEGER, Kind.NUMBER: ValueType.NUMBER}
+# Matched against all of a header's letters, so that `Study arm` fits and `Study nurse` does not.
+_HOLDS_NO_NAMES = re.compile(
+    r"(study|studien|trial|planned|actual|assigned|randomi[sz]ed|prior|primary|first|second|line|chemo|tumou?r"
+    r"|smoking|raucher|marital|vital|best|treatment|behandlungs|therapie){0,3}"
+    r"(arm|bra[sz]o?|braccio|drug|medication|medikament|medicament|medicamento|farmaco|wirkstoff|regimen"
+    r"|treatment|behandlung|traitement|tratamiento|trattamento|therapy|therapie|terapia|response|ansprechen"
+    r"|sex|sexe|sexo|sesso|gender|geschlecht|geslacht|race|ethnicity|familienstand|status|stage|stadium|stade"
+    r"|estadio|grade|grading|histolog(y|ie|ia)|diagnos(is|e|tic|tico|i)|lokalisation|laterality|seite)"
+    r"s?(name|type|group|class|code)?\d{0,2}"
+).fullmatch
 
 
 def read_data_table(table: Table, node: str = "") -> Reading:
     profiles = [profile for profile in profile_table(table) if text(profile.column.key.header)]
-    reading = Reading(Format.DATA_TABLE, [_variable(node, profile) for profile in profiles])
+    variables = [_variable(node, profile) for profile in profiles]
+    reading = Reading(Format.DATA_TABLE, variables)
     if len(profiles) <= _WIDEST_LOOKALIKE and not any(profile.numbers for profile in profiles):
         reading.notes.append("Read as data. If it is a dictionary, head its column of names `variable`.")
     if unnamed := len(table.columns) - len(profiles):
         reading.notes.append(f"Columns with no header were set aside: {unnamed:,}.")
-    if withheld := sum(profile.recurring_categories != _categories(profile) for profile in profiles):
-        reading.notes.append(f"Columns whose categories may be names, and were not kept: {withheld:,}.")
+    if withheld := {v.name: None for v in variables if v.type == ValueType.CATEGORY and not v.values}:
+        reading.notes.append(
+            f"Categories that may be names were not kept, so cells go to review, for: {some_of(withheld)}."
+        )
     return reading
 
 
-def _categories(profile: Profile) -> list[str]:
-    recurring = profile.recurring_categories
-    return recurring if public_among(recurring) else []
+def _may_be_names(categories: Collection[str], column: Column) -> bool:
+    is_plain = any(_HOLDS_NO_NAMES(letters(name)) for name in (column.key.header, *column.labels[:1]))
+    return bool(categories) and not is_plain and not public_among(categories)
 
 
 def _variable(node: str, profile: Profile) -> Variable:
     column = profile.column
     label, *about = [text(label) for label in column.labels] or [""]
-    labelled = tuple(PermissibleValue(text(c), label=text(said)) for c, said in column.value_labels.items())
-    recurring = _spellings(_categories(profile))
+    labels = {} if profile.sensitive or profile.kind == Kind.IDENTIFIER else column.value_labels
+    labelled = tuple(PermissibleValue(text(c), label=text(said)) for c, said in labels.items())
+    labelled = () if _may_be_names(labels.values(), column) else labelled
+    categories = profile.recurring_categories
+    recurring = [] if _may_be_names(categories, column) else _spellings(categories)
+    is_withheld = bool(labels and not labelled) or bool(categories and not recurring)
     answers = [cell for cell in _recurring(profile.markers) if recurring and _is_answer(cell)]
     seen = tuple(map(PermissibleValue, recurring + _spellings(answers)))
     # Where most categories are too rare to keep, the rest are examples, not the only values allowed.
-    is_closed = profile.complete and len(recurring) >= max(2, profile.distinct / 2)
+    is_closed = not is_withheld and profile.complete and len(recurring) >= max(2, profile.distinct / 2)
     is_labelled = bool(labelled) and profile.kind == Kind.CATEGORY
     return Variable(
         node,
         text(str(column.key)),
         " ".join(about),
-        _TYPES.get(profile.kind, ValueType.TEXT),
+        _TYPES.get(profile.kind, ValueType.CATEGORY if is_withheld else ValueType.TEXT),
         labelled if is_labelled else seen if is_closed else (),
         cde_id=column.cde_id,
         label=label,

@@ -10,7 +10,7 @@ from ssm_local.core.errors import SsmError
 
 
 class ValueType(StrEnum):
-    CATEGORY = "category"
+    CATEGORY = "category"  # With no values, they were withheld: a person gives each cell its own.
     INTEGER = "integer"
     NUMBER = "number"
     BOOLEAN = "boolean"

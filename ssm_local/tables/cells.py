@@ -41,6 +41,12 @@ _DATE = re.compile(
     re.IGNORECASE,
 )
 
+# Cells that say yes or no, in lower case.
+TRUTHS = {
+    **dict.fromkeys(("yes", "y", "true", "1", "checked"), True),
+    **dict.fromkeys(("no", "n", "false", "0", "unchecked"), False),
+}
+
 _is_marker = re.compile(MISSING_PATTERN).fullmatch
 _NUMBERS = {mark: re.compile(pattern).fullmatch for mark, pattern in NUMBER_PATTERNS.items()}
 _TO_PLAIN = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ssm_local.core.text import words
-from ssm_local.tables.cells import looks_like_date
+from ssm_local.tables.cells import TRUTHS, looks_like_date
 from ssm_local.tables.table import Column
 
 _PERSON = (
@@ -70,7 +70,6 @@ GIVEN_NAMES = frozenset(
         sophie stephen steven susan thomas timothy tom wei william""",
     )
 )
-_ANSWERS = frozenset({"yes", "no", "y", "n", "true", "false", "0", "1", "checked", "unchecked"})
 
 
 def identifying_data(column: Column, cells: Sequence[str]) -> str:
@@ -79,7 +78,7 @@ def identifying_data(column: Column, cells: Sequence[str]) -> str:
 
 
 def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
-    if cells and all(cell.lower() in _ANSWERS for cell in cells):
+    if cells and all(cell.lower() in TRUTHS for cell in cells):
         return ""
     names = [" ".join(words(name)) for name in (column.key.header, *column.labels[:1])]
     for what, found_in in _HEADER_SIGNS.items():

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
+from ssm_local.values.checkboxes import NOT_TICKED, ticked
 from ssm_local.values.converted import (
     MISSING,
     SEVERAL_LEFT_OUT,
@@ -62,6 +63,8 @@ class _Converter:
 
     def _mapped(self, mapping: CellMapping) -> Converted:
         if mapping.value is None or mapping.status == Status.NO_MATCH:
+            if self._variable.is_array and ticked(mapping.raw) is False:
+                return Converted((), Outcome.LEFT_OUT, f"left empty: {NOT_TICKED}")
             if mapping.decided_by == DecidedBy.MODEL:
                 return MISSING
             return Converted((), Outcome.LEFT_OUT, "left empty by decision")

@@ -1,12 +1,14 @@
 """Converts the cells of a column that feeds a numeric variable."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from statistics import fmean
 
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
+from ssm_local.tables.spelling import LARGEST_WHOLE
 from ssm_local.values import units
 from ssm_local.values.absence import absence
 from ssm_local.values.converted import (
@@ -31,6 +33,8 @@ _COMBINE: dict[Several, Callable[[list[float]], float]] = {
     Several.MEAN: fmean,
     Several.SUM: math.fsum,
 }
+_LONG_WHOLE = re.compile(r"-?[0-9]{16,19}")  # An identifier, whose last digits a float would lose.
+_LARGEST_INTEGER = 2**63
 _GIVE_VALUE = "give it a value or leave it empty"
 
 
@@ -59,6 +63,8 @@ class NumberConverter:
     def __call__(self, cell: str) -> Converted:
         if self._map.unit == units.DATE:
             return self._date(cell)
+        if self._is_integer and not self._unit and not self._blocked and _LONG_WHOLE.fullmatch(cell):
+            return self._fitted([-int(cell) if self._map.negate else int(cell)], "", approximate=False)
         quantities = read_quantities(cell, self._map.decimal_mark, self._choices)
         if quantities is None:
             return self._not_a_number(cell)
@@ -109,13 +115,15 @@ class NumberConverter:
     def _fitted(self, numbers: Sequence[float], note: str, approximate: bool) -> Converted:
         if not all(math.isfinite(n) and self._minimum <= n <= self._maximum for n in numbers):
             return unsettled(f"is outside the range of {self._variable.name}: {_GIVE_VALUE}")
+        if any(abs(n) >= (_LARGEST_INTEGER if isinstance(n, int) else LARGEST_WHOLE) for n in numbers):
+            return unsettled(f"has more digits than a number can keep: {_GIVE_VALUE}")
         values = tuple(self._whole(number) if self._is_integer else number + 0.0 for number in numbers)
         if self._is_integer and values != tuple(numbers) and not approximate:
             note, approximate = _join(note, "rounded to a whole number"), True
         return Converted(values, Outcome.APPROXIMATE if approximate else Outcome.EXACT, note)
 
     def _whole(self, number: float) -> int:
-        if self._rounds_down:
+        if self._rounds_down or isinstance(number, int):
             return math.floor(number)
         return int(math.copysign(math.floor(abs(number) + 0.5), number))
 

@@ -1,21 +1,26 @@
 """Proposes a value map for a column."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ssm_local.core.status import Status
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Profile
+from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.categories import CategoryColumn
+from ssm_local.values.checkboxes import boxes, choice_of
 from ssm_local.values.codes import Codes, decoded
 from ssm_local.values.derive import site_named, suggest_site
 from ssm_local.values.icdo import site_code
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import Cohort
+from ssm_local.values.lexicon import EXACT, POSSIBLE, Cohort
 from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import is_numeric
-from ssm_local.values.value_map import ValueMap
+from ssm_local.values.value_map import CellMapping, ValueMap
 
 if TYPE_CHECKING:
     from ssm_local.runtime.encoder import Encoder
@@ -43,6 +48,15 @@ class ValueMapper:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
         if is_numeric(variable):
             return propose_measure(profile, counts, variable)
+        if variable.is_array and (choice := choice_of(profile.column, counts)):
+            as_cell = replace(profile, column=Column(ColumnKey(variable.name), 0))
+            meant = self.propose(as_cell, {choice: 1}, variable, site, likely_site).cells
+            unlisted = CellMapping(
+                choice, choice, Status.REVIEW, POSSIBLE, "the choice that its header names"
+            )
+            return ValueMap(tuple(boxes(counts, meant[0] if meant else unlisted)))
+        if variable.type == ValueType.CATEGORY and not variable.values:
+            return ValueMap(tuple(_unguided(profile.column, counts)))
         if variable.type == ValueType.TEXT:
             return ValueMap(() if variable.is_gdc else tuple(decoded(profile.column, counts)))
         if variable.id not in self._knowledge:
@@ -62,3 +76,13 @@ class ValueMapper:
         if codes:
             variable, examples = codes.in_words, codes.examples_in_words(examples)
         return Knowledge(self._standard, variable, examples, self._encoder), codes
+
+
+def _unguided(column: Column, counts: Mapping[str, int]) -> Iterator[CellMapping]:
+    """For a variable whose values were withheld. The guess is the cell as it stands."""
+    for cell in sorted(filter(None, counts), key=lambda cell: (-counts[cell], cell)):
+        if is_missing(cell):
+            yield CellMapping(cell, None, Status.NO_MATCH, EXACT, "a missing-value marker")
+        else:
+            reason = "the standard's categories were not kept, since they may be names"
+            yield CellMapping(cell, column.value_labels.get(cell, cell), Status.REVIEW, POSSIBLE, reason)

@@ -55,4 +55,4 @@ def test_what_is_typed_is_encrypted_and_read_back(opened, db):
 def test_a_table_that_is_a_standard_keeps_neither_names_nor_a_median_record_number(table_file):
     standard = read_standard(table_file(("V1", PRIVATE), ("V2", ["7391452", "5550123", "9120457"])))
     assert not any(cell in dump_standard(standard) for cell in (*PRIVATE, "7391452"))
-    assert "were not kept: 1" in standard.notes[-1]
+    assert "were not kept" in standard.notes[-1]

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import permutations
 
 import pytest
@@ -7,9 +8,11 @@ from hypothesis import strategies as st
 
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.choices import read_choices
+from ssm_local.standards.data_table import read_data_table
 from ssm_local.standards.read import read_standard
 from ssm_local.standards.standard import ValueType
 from ssm_local.standards.stored import dump_standard, load_standard
+from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions
 
 ROWS = """
@@ -286,3 +289,20 @@ def test_a_folder_of_tables_has_a_node_for_each(write):
 def test_an_empty_folder_is_refused(tmp_path):
     with pytest.raises(SsmError, match="holds no schema"):
         read_standard(tmp_path)
+
+
+@pytest.mark.parametrize("header", ["Study nurse", "Drug given by", "Responsible for treatment", "Type"])
+def test_categories_that_may_be_names_are_not_kept(table_file, header):
+    standard = read_standard(table_file(("weight", ["60", "70"]), (header, ["Qorvath", "Zelnix"])))
+    assert "Qorvath" not in dump_standard(standard)
+    assert standard.notes[-1].endswith(f"for: {header}.")
+
+
+def test_value_labels_that_may_be_names_are_not_kept(table_file):
+    table = read_table(table_file(("surgeon", ["1", "2"]), ("v2", ["1", "2"]), ("v3", ["1", "2"])))
+    names, sexes = {"1": "Qorvath", "2": "Zelnix"}, {"1": "Male", "2": "Female"}
+    labelled = zip(table.columns, (names, names, sexes), strict=True)
+    columns = tuple(replace(column, value_labels=labels) for column, labels in labelled)
+    variables = list(read_data_table(replace(table, columns=columns)).variables)
+    assert "Qorvath" not in repr(variables)
+    assert meanings(variables[2]) == sexes
