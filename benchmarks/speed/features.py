@@ -16,7 +16,7 @@ PEERS = Path(__file__).with_name("peers.py")
 ROWS = (100, 1_000, 10_000)
 MILLION = 1_000_000
 LINEAR = 11  # Times the cost for 10 times the input, with a tenth for noise.
-_SLOW = 10  # Seconds. Such a command is not timed again from Python.
+_SLOW = 15  # Seconds. Such a command is not timed again from Python.
 _BOTH = ("Command line", "Python")
 _READERS = {
     "CSV": "csv",
