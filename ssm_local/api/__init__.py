@@ -14,9 +14,20 @@ if TYPE_CHECKING:
     from ssm_local.api.forgetting import forget as forget
     from ssm_local.api.harmonizing import Harmonized as Harmonized
     from ssm_local.api.harmonizing import check as check
+    from ssm_local.api.harmonizing import export_mapping as export_mapping
     from ssm_local.api.harmonizing import harmonize as harmonize
+    from ssm_local.api.language_models import add_model as add_model
+    from ssm_local.api.language_models import list_models as list_models
+    from ssm_local.api.language_models import remove_model as remove_model
+    from ssm_local.api.language_models import use_model as use_model
     from ssm_local.api.matching import Run as Run
     from ssm_local.api.matching import match as match
+    from ssm_local.api.memory import decision_history as decision_history
+    from ssm_local.api.memory import forget_decisions as forget_decisions
+    from ssm_local.api.memory import list_decisions as list_decisions
+    from ssm_local.api.opening import list_runs as list_runs
+    from ssm_local.api.opening import reviewed_plan as reviewed_plan
+    from ssm_local.api.planning import Plan as Plan
     from ssm_local.api.planning import plan as plan
     from ssm_local.api.resources import setup as setup
     from ssm_local.api.standards import add_standard as add_standard
@@ -29,45 +40,46 @@ if TYPE_CHECKING:
     from ssm_local.api.training import train as train
     from ssm_local.api.values import MappedValues as MappedValues
     from ssm_local.api.values import map_values as map_values
+    from ssm_local.core.errors import NotSetUpError as NotSetUpError
     from ssm_local.core.errors import SsmError as SsmError
+    from ssm_local.core.status import DecidedBy as DecidedBy
     from ssm_local.core.status import Status as Status
     from ssm_local.outputs.choices import Choices as Choices
+    from ssm_local.outputs.mapping import Constant as Constant
+    from ssm_local.outputs.mapping import Pair as Pair
     from ssm_local.tables.table import ReadOptions as ReadOptions
+    from ssm_local.values.value_map import Several as Several
 
-_HOMES = {
-    "Bundle": "api.bundling",
-    "Choices": "outputs.choices",
-    "Diagnosis": "api.diagnosing",
-    "Erasure": "api.forgetting",
-    "Evaluation": "api.evaluating",
-    "Harmonized": "api.harmonizing",
-    "MappedValues": "api.values",
-    "ReadOptions": "tables.table",
-    "Run": "api.matching",
-    "SsmError": "core.errors",
-    "Status": "core.status",
-    "add_standard": "api.standards",
-    "augment": "api.training",
-    "bundle": "api.bundling",
-    "check": "api.harmonizing",
-    "doctor": "api.diagnosing",
-    "evaluate": "api.evaluating",
-    "forget": "api.forgetting",
-    "harmonize": "api.harmonizing",
-    "import_corpus": "api.training",
-    "list_standards": "api.standards",
-    "map_values": "api.values",
-    "match": "api.matching",
-    "plan": "api.planning",
-    "remove_standard": "api.standards",
-    "revert_training": "api.training",
-    "setup": "api.resources",
-    "train": "api.training",
-    "update_standard": "api.standards",
+_NAMES = {
+    "api.bundling": "Bundle bundle",
+    "api.diagnosing": "Diagnosis doctor",
+    "api.evaluating": "Evaluation evaluate",
+    "api.forgetting": "Erasure forget",
+    "api.harmonizing": "Harmonized check export_mapping harmonize",
+    "api.language_models": "add_model list_models remove_model use_model",
+    "api.matching": "Run match",
+    "api.memory": "decision_history forget_decisions list_decisions",
+    "api.opening": "list_runs reviewed_plan",
+    "api.planning": "Plan plan",
+    "api.resources": "setup",
+    "api.standards": "add_standard list_standards remove_standard update_standard",
+    "api.training": "augment import_corpus revert_training train",
+    "api.values": "MappedValues map_values",
+    "core.errors": "NotSetUpError SsmError",
+    "core.status": "DecidedBy Status",
+    "outputs.choices": "Choices",
+    "outputs.mapping": "Constant Pair",
+    "tables.table": "ReadOptions",
+    "values.value_map": "Several",
 }
+_HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
-        raise AttributeError(name)
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"ssm_local.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_HOMES)

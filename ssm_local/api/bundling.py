@@ -1,6 +1,5 @@
 """Making the archive that installs ssm-local across an air gap."""
 
-import os
 import platform
 import sys
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write, sha256
+from ssm_local.core.files import StrPath, atomic_write, sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import sources
 from ssm_local.install.bundle import archive, data, installer, licences, wheels
@@ -37,9 +36,7 @@ class Bundle:
         return "\n".join(lines)
 
 
-def bundle(
-    output: str | os.PathLike[str] | None = None, *, training: bool = False, progress: Progress = silent
-) -> Bundle:
+def bundle(output: StrPath | None = None, *, training: bool = False, progress: Progress = silent) -> Bundle:
     """Write one file that installs the program, the models and your standards, with no network or compiler.
 
     `output` is a file, or a folder to put it in. `training` adds what `train` needs.
@@ -52,7 +49,7 @@ def bundle(
         path /= f"ssm-local-{__version__}{'-training' if training else ''}-python{python}-linux-{machine}.sh"
     with atomic_write(path) as scratch:
         standards, withheld = data.standards_to_send()
-        resources.setup(progress, also_for=["training"] if training else [])
+        resources.setup(also_for=["training"] if training else [], progress=progress)
         (work := scratch.with_name(f"{scratch.name}.work")).mkdir()
         packages, models = wheels.gather_wheels(work, training, progress), data.models_to_send(training)
         bases = [sources.ENCODER_BASE, sources.SELECTOR_BASE]

@@ -3,15 +3,19 @@
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
+TableSource = StrPath | Any  # A file, or a DataFrame.
+
 
 def read_source(
-    source: object, options: ReadOptions | None = None, codebook: str | os.PathLike[str] | None = None
+    source: TableSource, options: ReadOptions | None = None, codebook: StrPath | None = None
 ) -> Table:
     """With no source, or the codebook itself as the source, its variables are columns with no rows."""
     if codebook is None:

@@ -28,7 +28,6 @@ from ssm_local.store.runs import SavedRun, has_decisions, read_runs
 
 _PROGRAM = Path(ssm_local.__file__).parent
 _EXTRAS = ("train", "baselines")
-_PARTS = (parts.DICTIONARY, parts.ENCODER, parts.INDEX, parts.LANGUAGE_MODEL, parts.SELECTOR)
 _SAMPLE = "Patient ID,Gender,Vital status\nA1,F,Alive\nA2,M,Dead\nA3,F,Alive\n"
 _SAMPLE_PAIRS = {"Patient ID": "case.submitter_id", "Gender": "demographic.gender"}
 
@@ -40,6 +39,8 @@ class Outcome(StrEnum):
 
 
 class Check(NamedTuple):
+    """One of `doctor`'s checks."""
+
     name: str
     outcome: Outcome
     detail: str
@@ -79,7 +80,7 @@ class Diagnosis:
 
 def doctor(*, db: StrPath | None = None, progress: Progress = silent) -> Diagnosis:
     """Verify the hash of each installed file, run a self-test, and list all that is stored."""
-    database, runs = Path(db) if db else default_database(), list[SavedRun]()
+    database, runs = Path(db or default_database()), list[SavedRun]()
     checks: list[Check] = []
 
     def run(name: str, check: Callable[[], str]) -> Check:
@@ -127,7 +128,7 @@ def _libraries() -> str:
 
 
 def _models() -> str:
-    built = [*_PARTS, *([parts.LARGE_GENERATOR] if parts.LARGE_GENERATOR.folder.exists() else [])]
+    built = [*parts.REQUIRED, *([parts.LARGE_GENERATOR] if parts.LARGE_GENERATOR.folder.exists() else [])]
     for part in built:
         part.require()
     damaged = [part for part in built if not part.is_intact()]

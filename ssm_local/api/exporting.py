@@ -124,7 +124,7 @@ class Drafter:
         """Everything that stands between the run and a complete table or, for the GDC, a valid submission."""
         snapshot = snapshot or self.snapshot()
         project = (snapshot.project or _ANY_PROJECT) if self._planner.standard.is_gdc else None
-        return check(self._plans(snapshot, progress), project, progress)
+        return check(self._plans(snapshot, progress), project, progress=progress)
 
     def export(
         self, export: Export, path: Path, snapshot: Snapshot | None = None, progress: Progress = silent
@@ -144,12 +144,12 @@ class Drafter:
             export_mapping(plan, path)
             return verdict
         result = check(
-            self._plans(snapshot, progress), None if export == TABLE else snapshot.project, progress
+            self._plans(snapshot, progress), None if export == TABLE else snapshot.project, progress=progress
         )
         if export == SUBMISSION:
             result.write_submission(path)
         elif export == TABLE:
-            result.write_table(path, progress)
+            result.write_table(path, progress=progress)
         else:
             result.write_report(path)
         return f"{result.verdict} {result.notice}".strip()
@@ -177,12 +177,11 @@ class Drafter:
         return [found for found in settled if found.column in known and found.other in known]
 
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
-        from ssm_local.api.opening import resume
+        from ssm_local.api.opening import reviewed_plan
 
         db = self._review.db
         for number in snapshot.pooled:  # Another window may have decided more in it.
             length = sum(len(history.entries) for history in histories(number, db).values())
             if number not in self._pooled or self._pooled[number][0] != length:
-                other = resume(number, db=db, progress=progress).refine()
-                self._pooled[number] = length, other.drafter.plan(progress=progress)
+                self._pooled[number] = length, reviewed_plan(number, db=db, progress=progress)
         return [self.plan(snapshot, progress), *(self._pooled[number][1] for number in snapshot.pooled)]

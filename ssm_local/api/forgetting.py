@@ -49,7 +49,7 @@ def forget(*runs: int, everything: bool = False, db: StrPath | None = None, dry_
     """
     if bool(runs) == everything:
         raise SsmError("Name the runs to erase, or else ask for everything.")
-    path = Path(db) if db else default_database()
+    path = Path(db or default_database())
     if db and not path.exists():
         raise SsmError(f"There is no database {path}.")
     known: list[SavedRun] = []

@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ssm_local.api.codebooks import TableSource
 from ssm_local.api.planning import MappingSource, Plan, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
@@ -23,7 +24,6 @@ from ssm_local.outputs.findings import Finding, Severity, Topic, has
 from ssm_local.outputs.harmonized import HarmonizedTable, formula_findings, lay_out
 from ssm_local.outputs.headers import Headers
 from ssm_local.outputs.mapping import Mapping
-from ssm_local.outputs.mapping_file import mapping_text
 from ssm_local.outputs.pooling import (
     INDEX_DATES_DIFFER,
     SHARED_CASE_IDS,
@@ -48,7 +48,7 @@ _MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "b
 
 @dataclass(frozen=True)
 class Harmonized:
-    """What the mappings make of their tables. Nothing is written until a `write_` method is called."""
+    """What the mappings make of their tables."""
 
     cohorts: tuple[Cohort, ...]
     table: HarmonizedTable
@@ -73,6 +73,7 @@ class Harmonized:
 
     @property
     def is_complete(self) -> bool:
+        """Whether there is no error, and nothing is left to review."""
         return not self.has_errors and not has(self.findings, Severity.REVIEW)
 
     @property
@@ -91,6 +92,7 @@ class Harmonized:
 
     @property
     def notice(self) -> str:
+        """Says so if a submission was validated against the shipped release of the GDC."""
         return snapshot_notice(self.submission.standard) if self.submission else ""
 
     def to_arrow(self) -> pa.Table:
@@ -98,6 +100,7 @@ class Harmonized:
         return writers.to_arrow_table(self.table)
 
     def to_json(self) -> dict[str, Any]:
+        """What `ssm-local harmonize --json` prints."""
         submission, standard = self.submission, self.cohorts[0].standard
         return {
             "complete": self.is_complete,
@@ -114,7 +117,7 @@ class Harmonized:
             "findings": [finding.to_json() for finding in self.findings],
         }
 
-    def write_table(self, path: StrPath, progress: Progress = silent) -> None:
+    def write_table(self, path: StrPath, *, progress: Progress = silent) -> None:
         self._refuse_if_stopped()
         writers.write_table(self.table, Path(path), self.inputs, progress)
 
@@ -138,8 +141,10 @@ class Harmonized:
                 )
 
 
-def check(plans: Sequence[Plan], project: str | None = None, progress: Progress = silent) -> Harmonized:
+def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progress = silent) -> Harmonized:
     """Apply the mappings, pool the tables and, given a project's code, build and validate the submission."""
+    if not plans:
+        raise SsmError("Give at least one plan.")
     for watch in filter(None, (each.table.watch for each in plans)):
         watch.check()  # A review may have held its table for hours.
     standard = plans[0].standard
@@ -174,8 +179,8 @@ def check(plans: Sequence[Plan], project: str | None = None, progress: Progress 
 
 
 def harmonize(
-    *sources: StrPath | Any,
-    mappings: Sequence[MappingSource] = (),
+    *sources: TableSource,
+    mappings: StrPath | Sequence[MappingSource] = (),
     standard: StandardSource | None = None,
     codebook: StrPath | None = None,
     output: StrPath | None = None,
@@ -188,7 +193,12 @@ def harmonize(
     db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Harmonized:
-    """Harmonize files or DataFrames, with one mapping for each, one for all, or none. Writes what it can."""
+    """Harmonize files or DataFrames, with one mapping for each, one for all, or none. Writes what it can.
+
+    `output` is the table's file, `gdc` the submission's folder and `report` an HTML file. `project` alone
+    validates a submission without writing it. Faults in the data are `findings`, and are not raised.
+    """
+    mappings = [mappings] if isinstance(mappings, str | os.PathLike) else mappings
     if not sources or len(mappings) not in (0, 1, len(sources)):
         raise SsmError("Give at least one table, with one mapping for each table or one for all.")
     if gdc and not (project and project.strip()):
@@ -217,12 +227,12 @@ def harmonize(
         )
         for source, mapping in zip(sources, each, strict=True)
     ]
-    result = check(plans, project, progress)
+    result = check(plans, project, progress=progress)
     files = [Path(mapping) for mapping in mappings if isinstance(mapping, str | os.PathLike)]
     result = replace(result, inputs=(*result.inputs, *files))
     written: list[Path] = []
     if output and not result.is_stopped:
-        result.write_table(output, progress)
+        result.write_table(output, progress=progress)
         written.append(Path(output))
     if gdc and not result.has_errors:
         result.write_submission(gdc)
@@ -239,18 +249,16 @@ def mapping_format(path: StrPath) -> str:
     raise SsmError("End the name in .yaml for the full mapping, .tsv for SSSOM, or .csv for bdi-kit.")
 
 
-def mapping_as(planned: Plan, format: str = "full") -> str:
-    """The text of the mapping as `full`, `sssom` or `bdi-kit`. The last two hold only what is settled."""
-    if format == "sssom":
-        return exchange.sssom_text(planned.mapping, planned.standard, planned.table.name)
-    if format == "bdi-kit":
-        return exchange.bdi_kit_text(planned.mapping, planned.standard)
-    return mapping_text(planned.mapping)
-
-
-def export_mapping(planned: Plan, path: StrPath) -> None:
-    """Write the mapping in the format that the name's ending calls for."""
-    _write_text(mapping_as(planned, mapping_format(path)), Path(path), planned.inputs)
+def export_mapping(plan: Plan, path: StrPath) -> None:
+    """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit)."""
+    match mapping_format(path):
+        case "sssom":
+            text = exchange.sssom_text(plan.mapping, plan.standard, plan.table.name)
+        case "bdi-kit":
+            text = exchange.bdi_kit_text(plan.mapping, plan.standard)
+        case _:
+            text = plan.to_yaml()
+    _write_text(text, Path(path), plan.inputs)
 
 
 def _write_text(text: str, path: Path, inputs: Sequence[Path]) -> None:
@@ -273,7 +281,7 @@ def _names(plans: Sequence[Plan]) -> list[str]:
 
 
 def _shared(
-    mapping: MappingSource, sources: Sequence[Any], options: ReadOptions | None
+    mapping: MappingSource, sources: Sequence[TableSource], options: ReadOptions | None
 ) -> list[MappingSource]:
     """One mapping for several tables. Each gets the pairs that name its columns."""
     given = read_given(mapping)

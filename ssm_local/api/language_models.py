@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import astuple
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
 from ssm_local.install.own_models import DEFAULT, MeasuredModel, OwnModels, download_folder
@@ -18,17 +20,34 @@ if TYPE_CHECKING:
     from ssm_local.runtime.language_model import LanguageModel
 
 
-def list_models() -> tuple[str, dict[str, MeasuredModel]]:
-    """The name of the model in use, and every model by name."""
-    own = OwnModels.load()
-    shipped = MeasuredModel.from_json(json.loads(parts.SELECTOR_SAY.read_bytes()))
-    return own.active, {DEFAULT: shipped, **own.models}
+class ListedModel(NamedTuple):
+    """A language model, with the share of the held-back close calls that each way of deciding got right."""
+
+    name: str
+    in_use: bool
+    close_calls: int
+    retrieval: float
+    alone: float
+    together: float
+    say: float | None  # Its weight in a close call. With none, it changes no result.
 
 
-def add_model(location: str, name: str | None = None, progress: Progress = silent) -> str:
-    """Measure a GGUF chat model, given as a file or as `hf:OWNER/REPOSITORY/FILE.gguf`, and return its name.
+def list_models() -> list[ListedModel]:
+    """The shipped language model, which is called `default`, then those that were added."""
+    active, models = _measured()
+    listed = []
+    for name, model in models.items():
+        calls, *right = astuple(model.measurement)
+        retrieval, alone, together = (number / calls for number in right)
+        say = model.say.share if model.say else None
+        listed.append(ListedModel(name, name == active, calls, retrieval, alone, together, say))
+    return listed
 
-    It is put to use only if it gets more right than the model in use.
+
+def add_model(location: StrPath, name: str | None = None, *, progress: Progress = silent) -> str:
+    """Measure a GGUF chat model, use it if it does better than the one in use, and return its name.
+
+    `location` is a file, or `hf:OWNER/REPOSITORY/FILE.gguf` to download one.
     """
     from ssm_local.matching.select import Selector
     from ssm_local.standards.corpus import read_twins
@@ -43,7 +62,7 @@ def add_model(location: str, name: str | None = None, progress: Progress = silen
         resources.load_examples(),
         resources.load_encoder(),
     )
-    path = _locate(location, progress)
+    path = _locate(str(location), progress)
     progress("Loading the language model", 0, 0)
     model = _load(path, None)
     model.score_replies("Hello", ["Hello"])  # Refuses a model with no chat template before the long work.
@@ -51,7 +70,7 @@ def add_model(location: str, name: str | None = None, progress: Progress = silen
     selector = Selector(name, model, tuned=False)
     measurement, say = measure(selector, exam, resources.load_calibration(), progress)
 
-    active, models = list_models()
+    active, models = _measured()
     own = OwnModels.load()
     own.models[name] = MeasuredModel(str(path), measurement, say)
     rival = DEFAULT if active == name else active
@@ -61,6 +80,7 @@ def add_model(location: str, name: str | None = None, progress: Progress = silen
 
 
 def use_model(name: str) -> None:
+    """Use this language model from now on."""
     own = OwnModels.load()
     if name != DEFAULT:
         _own_model(own, name)
@@ -84,11 +104,18 @@ def remove_model(name: str) -> None:
 def load_selector() -> Selector:
     from ssm_local.matching.select import Selector
 
-    active, models = list_models()
+    active, models = _measured()
     if active != DEFAULT:
         return Selector(active, _load(Path(models[active].path), None), False, models[active].say)
     model = _load(parts.LANGUAGE_MODEL.require() / parts.GGUF, parts.SELECTOR.require() / parts.GGUF)
     return Selector(f"{sources.SELECTOR_BASE}+{parts.SELECTOR.version}", model, True, models[active].say)
+
+
+def _measured() -> tuple[str, dict[str, MeasuredModel]]:
+    """The name of the model in use, and every model by name."""
+    own = OwnModels.load()
+    shipped = MeasuredModel.from_json(json.loads(parts.SELECTOR_SAY.read_bytes()))
+    return own.active, {DEFAULT: shipped, **own.models}
 
 
 @lru_cache(maxsize=1)

@@ -10,7 +10,7 @@ from typing import Any
 from sqlite_utils import Database
 
 from ssm_local.api import language_models
-from ssm_local.api.codebooks import read_source
+from ssm_local.api.codebooks import TableSource, read_source
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
@@ -38,7 +38,7 @@ class Run:
     table: Table
     profiles: tuple[Profile, ...] = field(repr=False)
     columns: tuple[ColumnMatch, ...]
-    standard: str
+    standard: str  # Its name.
     versions: Mapping[str, str]  # Of the dictionary, the models and ssm-local.
     retrievals: tuple[Retrieval, ...] = field(repr=False)
     id: int | None = None  # In the database.
@@ -68,13 +68,13 @@ class Run:
 
 
 def match(
-    source: StrPath | Any = None,
+    source: TableSource = None,
     *,
     standard: StandardSource = GDC,
     codebook: StrPath | None = None,
     options: ReadOptions | None = None,
     top_k: int = 10,
-    llm: LlmMode | str = LlmMode.AUTO,
+    llm: str = "auto",
     llm_k: int = 10,
     db: StrPath | None = None,
     progress: Progress = silent,
@@ -85,16 +85,15 @@ def match(
     `codebook` describes the source or, with no source, is matched alone.
     """
     check_settings(top_k, llm, llm_k)
-    path = Path(db) if db else None
     table, target = read_source(source, options, codebook), load_target(standard, progress)
     run = retrieve_candidates(table, top_k, progress, target)
     run = replace(run, codebook=Path(codebook) if codebook else None)
-    with transaction(path) as database:
+    with transaction(db) as database:
         recall = _recall(database, target)
     settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}
     for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
-    return replace(save(run, path), columns=recall(run))
+    return replace(save(run, db), columns=recall(run))
 
 
 def check_settings(top_k: int, llm: str, llm_k: int) -> None:
@@ -160,7 +159,7 @@ def select_among_candidates(
         yield run
 
 
-def save(run: Run, db: Path | None = None) -> Run:
+def save(run: Run, db: StrPath | None) -> Run:
     with transaction(db) as database:
         number = save_run(
             database, run.table, run.profiles, run.columns, run.standard, run.versions, codebook=run.codebook

@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from sqlite_utils import Database
 
 from ssm_local.api.standards import GDC, Target
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.matching.sketch import sketch_profile
 from ssm_local.matching.tokens import cell_keys
 from ssm_local.review.columns import Columns
+from ssm_local.review.describe import describe, describe_entry
 from ssm_local.review.history import History
 from ssm_local.review.memory import Memory, Precedent, known_as
 from ssm_local.review.traits import LEAST_FITTING
@@ -32,6 +33,19 @@ from ssm_local.tables.table import ColumnKey
 if TYPE_CHECKING:
     from ssm_local.api.matching import Run
     from ssm_local.outputs.planner import Planner
+
+
+class ListedDecision(NamedTuple):
+    """A decision, or the undoing, redoing or forgetting of one."""
+
+    id: int
+    run: int
+    when: str  # In UTC.
+    who: str  # The login name.
+    action: str  # `decide`, `undo`, `redo` or `forget`.
+    topic: str | None  # Such as `column`, `cell` or `unit`.
+    source: str | None  # The header of the column that it is about.
+    text: str
 
 
 def read_memory(database: Database, standard_id: str = GDC, without_run: int | None = None) -> Memory:
@@ -79,20 +93,41 @@ def _knows_cells(target: Target, profile: Profile, variable: Variable) -> bool:
     )
 
 
-def remembered(db: Path | None = None) -> list[Precedent]:
-    """The decisions that later files will be given, newest first."""
+def remembered(db: StrPath | None = None) -> list[Precedent]:
     with transaction(db) as database:
         return _latest(database)
 
 
-def forget(
+def list_decisions(*, db: StrPath | None = None) -> list[ListedDecision]:
+    """The decisions that later files will be given, newest first."""
+    return [_listed(found.entry, describe(found.decision)) for found in remembered(db)]
+
+
+def decision_history(run: int | None = None, *, db: StrPath | None = None) -> list[ListedDecision]:
+    """Every decision, undo and redo, of one run or of all, oldest first."""
+    each = histories(run, db).values()
+    return sorted(
+        _listed(entry, describe_entry(entry, of_run)) for of_run in each for entry in of_run.entries
+    )
+
+
+def _listed(entry: Entry, text: str) -> ListedDecision:
+    topic, column = (entry.decision.topic, entry.decision.column) if entry.decision else (None, None)
+    header = column.header if column else None
+    return ListedDecision(entry.id, entry.run, entry.made, entry.person, entry.action, topic, header, text)
+
+
+def forget_decisions(
     ids: Collection[int] = (),
     *,
     columns: Collection[str] = (),
     everything: bool = False,
-    db: Path | None = None,
-) -> list[Precedent]:
-    """Stop using decisions for later files. Each stays in force in its own run, and in the history."""
+    db: StrPath | None = None,
+) -> int:
+    """Stop using decisions for later files, and return how many.
+
+    Name them by id, or by their columns' headers. Each stays in force in its own run, and in the history.
+    """
     headers = {known_as(ColumnKey(header)).header: header for header in columns}
     with transaction(db) as database:
         known = _latest(database)
@@ -105,10 +140,10 @@ def forget(
             raise SsmError(f"No remembered decision is {unknown[0]}. `ssm-local decisions list` shows them.")
         for precedent in chosen:
             append_action(database, precedent.entry.run, Action.FORGET, precedent.entry.id)
-    return chosen
+    return len(chosen)
 
 
-def histories(run: int | None = None, db: Path | None = None) -> dict[int, History]:
+def histories(run: int | None = None, db: StrPath | None = None) -> dict[int, History]:
     """The history of one run or of all, by run."""
     found: dict[int, list[Entry]] = {}
     with transaction(db) as database:
@@ -117,7 +152,7 @@ def histories(run: int | None = None, db: Path | None = None) -> dict[int, Histo
     return {number: History(entries) for number, entries in found.items()}
 
 
-def remembering(planner: Planner, db: Path | None = None, standard_id: str = GDC) -> Planner:
+def remembering(planner: Planner, db: StrPath | None = None, standard_id: str = GDC) -> Planner:
     """The planner, with its proposals for cells and units revised by the decisions in the database."""
     with transaction(db) as database:
         if not has_decisions(database):

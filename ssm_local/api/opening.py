@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ssm_local.api.codebooks import read_source
 from ssm_local.api.matching import retrieve_candidates
@@ -13,6 +12,7 @@ from ssm_local.api.memory import read_memory
 from ssm_local.api.reviewing import Review
 from ssm_local.api.standards import GDC, StandardSource, Target, list_standards, load_target
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.review.history import History
 from ssm_local.store.database import transaction
@@ -20,6 +20,9 @@ from ssm_local.store.history import read_history
 from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
 from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ReadOptions, Table
+
+if TYPE_CHECKING:
+    from ssm_local.api.planning import Plan
 
 
 class FileChangedError(SsmError):
@@ -53,11 +56,14 @@ def preview_table(path: Path, options: ReadOptions, rows: int = 30, columns: int
     table = read_table(path, options)
     batch = next(table.batches(range(min(columns, len(table.columns)))), None)
     cells = [column[:rows].to_pylist() for column in batch.columns] if batch else []
-    return Preview(table, list(islice(zip(*cells, strict=True), rows)))
+    return Preview(table, list(zip(*cells, strict=True)))
 
 
-def list_runs(db: Path | None = None) -> list[SavedRun]:
-    """The last one opened first. Of the runs with no decisions, only the latest of a file with no other."""
+def list_runs(*, db: StrPath | None = None) -> list[SavedRun]:
+    """The runs on files, the last one opened first.
+
+    Of a file's runs that have no decisions, one at most is listed.
+    """
     with transaction(db) as database:
         runs = [run for run in read_runs(database) if run.path]
     shown: dict[tuple[Path | None, ReadOptions, str], SavedRun] = {}
@@ -74,7 +80,7 @@ def open_review(
     codebook: Path | None = None,
     anew: bool = False,
     top_k: int = 10,
-    db: Path | None = None,
+    db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Review:
     """Go on with the last review of this file against the standard, or else, or `anew`, start a run.
@@ -101,7 +107,7 @@ def resume(
     *,
     codebook: Path | None = None,
     top_k: int = 10,
-    db: Path | None = None,
+    db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Review:
     """Open a past run. To give `file` says that it holds the run's cohort, though it has moved or changed."""
@@ -119,6 +125,17 @@ def resume(
     if not file and run.decisions and table.digest != run.digest:
         raise FileChangedError(run, run.options)
     return _open(_Source(table, run.options, codebook), target_of(run), run, top_k, db, progress)
+
+
+def reviewed_plan(
+    run: int, file: StrPath | None = None, *, db: StrPath | None = None, progress: Progress = silent
+) -> Plan:
+    """A past run's table, with the mapping that its decisions make.
+
+    `file` is where the table is now, if it has moved or changed but holds the same cohort.
+    """
+    review = resume(run, Path(file) if file else None, db=db, progress=progress).refine()
+    return replace(review.drafter.plan(progress=progress), warning=review.warning())
 
 
 def _codebook_of(run: SavedRun) -> Path | None:
@@ -151,7 +168,7 @@ def _open(
     target: Target,
     saved: SavedRun | None,
     top_k: int,
-    db: Path | None,
+    db: StrPath | None,
     progress: Progress,
 ) -> Review:
     table, options, codebook = source

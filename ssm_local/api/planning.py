@@ -8,9 +8,10 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.api.codebooks import read_source
+from ssm_local.api.codebooks import TableSource, read_source
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target, named
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.cells import Cells
@@ -18,28 +19,29 @@ from ssm_local.outputs.choices import Choices, after_proposals, before_proposals
 from ssm_local.outputs.exchange import read_pairs
 from ssm_local.outputs.headers import Headers
 from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair, Site
-from ssm_local.outputs.mapping_file import is_full_mapping, read_mapping
+from ssm_local.outputs.mapping_file import is_full_mapping, mapping_text, read_mapping
 from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, links_from
 from ssm_local.outputs.roles import key_like
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
-from ssm_local.values.value_map import Several, ValueMap
+from ssm_local.values.value_map import ValueMap
 
 if TYPE_CHECKING:
     from ssm_local.api.matching import Run
     from ssm_local.values.propose import ValueMapper
 
-MappingSource = str | os.PathLike[str] | Mapping | Sequence[Pair] | None
+MappingSource = StrPath | Mapping | Sequence[Pair] | None
 
 
 @dataclass(frozen=True)
 class Plan:
-    """A table with its mapping. `planner` changes the mapping, and `dataclasses.replace` puts it back."""
+    """A table with its mapping, for `check` and `export_mapping`."""
 
     planner: Planner
     mapping: Mapping
     files: tuple[Path | None, ...] = ()  # Of the mapping, the codebook and the standard.
+    warning: str = ""  # Of a reviewed run: the decisions on what the standard no longer has.
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -54,40 +56,23 @@ class Plan:
     def standard(self) -> Standard:
         return self.planner.standard
 
-    @property
-    def profiles(self) -> tuple[Profile, ...]:
-        cells = self.planner.cells
-        return tuple(cells.profiles(cells.columns))
-
-    @property
-    def new_columns(self) -> tuple[ColumnKey, ...]:
-        """The columns that the mapping does not mention."""
-        return self.mapping.unknown_among(self.planner.cells.columns)
-
-    def new_cells(self, link: Link) -> tuple[str, ...]:
-        """The cells that feed permissible values and that the link does not mention."""
-        variable = self.standard.find(link.target)
-        if not variable or not variable.values or link.column not in self.planner.cells.columns:
-            return ()
-        known = {"", *(cell.raw for cell in link.values.cells)}
-        known |= {value.value for value in variable.values if not value.label}
-        return tuple(cell for cell in self.planner.cells.counts(link.column) if cell not in known)
+    def to_yaml(self) -> str:
+        """The text of the full mapping file."""
+        return mapping_text(self.mapping)
 
 
 def plan(
-    source: object,
+    source: TableSource,
     mapping: MappingSource = None,
     *,
     standard: StandardSource | None = None,
-    codebook: str | os.PathLike[str] | None = None,
+    codebook: StrPath | None = None,
     options: ReadOptions | None = None,
-    site: str | None = None,
-    several: Several | None = None,
     choices: Choices | None = None,
     derive: bool = False,
     refresh: bool = False,
     llm: str = "auto",
-    db: str | os.PathLike[str] | None = None,
+    db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Plan:
     """Complete a mapping for a file or a DataFrame.
@@ -98,7 +83,6 @@ def plan(
     With no `standard`, it is the one that a full mapping names, or else the GDC.
     """
     choices = choices or Choices()
-    choices = replace(choices, site=site or choices.site, several=several or choices.several)
     given = read_given(mapping)
     target = target_for(given, standard, progress)
 
@@ -109,9 +93,8 @@ def plan(
             source, standard=target, codebook=codebook, options=options, llm=llm, db=db, progress=progress
         )
 
-    if given is None:
-        return plan_run(matched(), choices, progress, db)
-    planner = planner_for(read_source(source, options, codebook), target)
+    run = matched() if given is None else None
+    planner = planner_for(run.table if run else read_source(source, options, codebook), target)
     if isinstance(given, Mapping):
         full = _from_full(planner, given, choices, progress)
         if refresh or choices.site or choices.keep_sensitive:
@@ -119,25 +102,17 @@ def plan(
         if refresh and full.unknown_among(planner.cells.columns):
             full = _with_matches(planner, full, matched(), progress)
     else:
-        planner = _remembering(planner, target, db)
-        full = _with_pairs(
-            planner, before_proposals(planner.empty(), choices, planner), given, derive, progress
-        )
+        from ssm_local.api.memory import remembering
+
+        planner = remembering(planner, db, target.id)
+        full = before_proposals(planner.empty(), choices, planner)
+        if run:
+            full = _with_matches(planner, full, run, progress)
+        else:
+            full = _with_pairs(planner, full, given or (), derive, progress)
     file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
     files = file, Path(codebook) if codebook else None, target.origin
     return Plan(planner, after_proposals(full, choices, planner), files)
-
-
-def plan_run(
-    run: "Run",
-    choices: Choices | None = None,
-    progress: Progress = silent,
-    db: str | os.PathLike[str] | None = None,
-) -> Plan:
-    """Complete a mapping from a run's column matches."""
-    planner, choices = _remembering(planner_for(run.table, run.target), run.target, db), choices or Choices()
-    mapping = _with_matches(planner, before_proposals(planner.empty(), choices, planner), run, progress)
-    return Plan(planner, after_proposals(mapping, choices, planner), (run.codebook, run.target.origin))
 
 
 def planner_for(table: Table, standard: StandardSource = GDC) -> Planner:
@@ -163,12 +138,6 @@ def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
         return mapping
     path = Path(mapping)
     return read_mapping(path) if is_full_mapping(path) else read_pairs(path)
-
-
-def _remembering(planner: Planner, target: Target, db: str | os.PathLike[str] | None) -> Planner:
-    from ssm_local.api.memory import remembering
-
-    return remembering(planner, Path(db) if db else None, target.id)
 
 
 def _lazy_proposer(target: Target) -> ProposeValues:

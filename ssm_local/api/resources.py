@@ -24,18 +24,18 @@ LARGE_GENERATOR = "large-generator"
 _BASES = {"training": sources.ENCODER_BASE, "baselines": "roberta-base"}
 
 
-def setup(progress: Progress = silent, *, also_for: Iterable[str] = ()) -> None:
+def setup(*, also_for: Iterable[str] = (), progress: Progress = silent) -> None:
     """Download the base models and the dictionary, and build what is missing or damaged.
 
     `also_for` adds what `training`, the `large-generator` or the `baselines` need.
     """
     from ssm_local.install.fetch import fetch
-    from ssm_local.install.setup import BUILDERS, set_up
+    from ssm_local.install.setup import set_up
 
     uses = set(also_for)
     if unknown := uses - {*_BASES, LARGE_GENERATOR}:
         raise SsmError(f"There is nothing to set up for {min(unknown)!r}.")
-    set_up([*BUILDERS, parts.LARGE_GENERATOR] if LARGE_GENERATOR in uses else [*BUILDERS], progress)
+    set_up([*parts.REQUIRED, parts.LARGE_GENERATOR] if LARGE_GENERATOR in uses else parts.REQUIRED, progress)
     for use in uses & _BASES.keys():
         fetch(_BASES[use], progress)
 
@@ -50,7 +50,10 @@ def downloaded(use: str) -> Path:
 
 def require_extra(extra: str, *packages: str) -> None:
     if missing := [name for name in packages if not find_spec(name)]:
-        raise SsmError(f"This needs {missing[0]}. In the checkout, run `pip install '.[{extra}]'`.")
+        offline = " With no network, install a bundle made by `ssm-local bundle --training`." * (
+            extra == "train"
+        )
+        raise SsmError(f"This needs {missing[0]}. In the checkout, run `pip install '.[{extra}]'`.{offline}")
 
 
 @cache

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
@@ -14,6 +13,7 @@ from sqlite_utils import Database
 from ssm_local.api.matching import Run, select_among_candidates
 from ssm_local.api.memory import columns_of
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import ColumnMatch
@@ -36,14 +36,7 @@ if TYPE_CHECKING:
 class Review:
     """Change it from one thread. `refinements` and `drafter` do slow work, which another thread may run."""
 
-    def __init__(
-        self,
-        run: Run,
-        history: History,
-        memory: Memory,
-        db: Path | None,
-        place: Place,
-    ) -> None:
+    def __init__(self, run: Run, history: History, memory: Memory, db: StrPath | None, place: Place) -> None:
         assert run.id is not None
         self.run, self.id, self.history, self.db, self.place = run, run.id, history, db, place
         self.memory, self.seal, self.digest = memory, memory.seal, run.table.digest

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from ssm_local.api.target import Target as Target
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import own_standards
 from ssm_local.install.own_standards import GDC as GDC
@@ -18,7 +19,7 @@ from ssm_local.tables.table import ReadOptions
 if TYPE_CHECKING:
     from ssm_local.standards.standard import Standard
 
-StandardSource = str | os.PathLike[str] | Target
+StandardSource = StrPath | Target
 
 _targets: dict[tuple[Path, OwnStandard | None], Target] = {}
 
@@ -80,7 +81,7 @@ def list_standards() -> list[Target]:
 
 
 def add_standard(
-    path: str | os.PathLike[str],
+    path: StrPath,
     name: str | None = None,
     *,
     options: ReadOptions | None = None,
@@ -92,9 +93,7 @@ def add_standard(
     return target
 
 
-def update_standard(
-    name: str = GDC, path: str | os.PathLike[str] | None = None, *, progress: Progress = silent
-) -> Update:
+def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: Progress = silent) -> Update:
     """Download the GDC's current release, or read an added standard's file again; or else read `path`."""
     target = named(name)
     before = target.standard
@@ -129,20 +128,6 @@ def has_training(name: str) -> bool:
     return name.lower() in own_standards.names() and any(
         map(Path.exists, (folder / "corpus", folder / "model"))
     )
-
-
-def summary(target: Target) -> dict[str, Any]:
-    """What `ssm-local standards list --json` prints of each."""
-    standard = target.standard
-    return {
-        "name": target.name,
-        "version": standard.version,
-        "variables": len(standard.matchable),
-        "format": standard.format or "GDC dictionary",
-        "trained": target.is_trained,
-        "origin": target.own.origin if target.own else "an update" if target.is_updated else "built in",
-        "folder": str(target.folder),
-    }
 
 
 def _keep(path: Path, name: str | None, options: ReadOptions | None, progress: Progress) -> OwnStandard:

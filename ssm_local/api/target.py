@@ -7,16 +7,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ssm_local import __version__
 from ssm_local.api import resources
-from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import own_standards, parts, sources
 from ssm_local.install.own_standards import GDC, OwnStandard
-from ssm_local.standards.corpus import Example, read_corpus, read_twins
+from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins
 
 if TYPE_CHECKING:
     from ssm_local.matching.bridge import GdcBridge
@@ -27,17 +26,20 @@ if TYPE_CHECKING:
 
 
 class Target:
-    """Its folder may hold `corpus/*.txt`, and a trained `model/` with `encoder/` and `calibration.json`."""
+    """A standard that tables can be matched to."""
+
+    name: str  # What `standard=` takes.
 
     def __init__(self, own: OwnStandard | None = None) -> None:
         """With no standard of the user's own, it is the GDC."""
         self.own, self.is_gdc = own, own is None
         self.name, self.id = (own.name, own.id) if own else (GDC, GDC)
         self.folder = own_standards.folder_of(self.name)
+        # A trained model's folder holds `encoder/` and `calibration.json`.
         self._model, self._corpus = self.folder / "model", self.folder / "corpus"
         self.is_trained = self._model.is_dir()
         self.is_updated = self.is_gdc and (self.folder / own_standards.RELEASE).exists()
-        self._corpus_files = sorted([*self._corpus.glob("*.txt"), *self._corpus.glob("twins.list")])
+        self._corpus_files = sorted([*corpus_files(self._corpus), *self._corpus.glob("twins.list")])
         self._is_snapshot = self.is_gdc and not self.is_updated
         self._is_shipped = self._is_snapshot and not (self.is_trained or self._corpus_files)
         self._index: Index | None = None
@@ -62,10 +64,7 @@ class Target:
 
     @cached_property
     def examples(self) -> list[Example]:
-        try:
-            own = read_corpus(self._corpus)
-        except (OSError, ValueError):
-            raise SsmError(f"Cannot read the corpus in {self._corpus}. Save its files as UTF-8.") from None
+        own = read_corpus(self._corpus)
         return [*resources.load_examples(), *own] if self.is_gdc else own
 
     @cached_property
@@ -118,6 +117,19 @@ class Target:
             "encoder": f"{sources.ENCODER_BASE}+{encoder}",
             "index": index,
             "ssm-local": __version__,
+        }
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ssm-local standards list --json` prints of it."""
+        standard = self.standard
+        return {
+            "name": self.name,
+            "version": standard.version,
+            "variables": len(standard.matchable),
+            "format": standard.format or "GDC dictionary",
+            "trained": self.is_trained,
+            "origin": self.own.origin if self.own else "an update" if self.is_updated else "built in",
+            "folder": str(self.folder),
         }
 
     def make_folder(self) -> Path:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING
 from ssm_local.api import resources
 from ssm_local.api.standards import StandardSource, Target, load_target, reload
 from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts
 from ssm_local.install.own_models import DEFAULT, OwnModels
@@ -27,6 +27,8 @@ LARGE, RULES = "large", "rules"
 
 @dataclass(frozen=True)
 class Corpus:
+    """A standard's example columns, one a line."""
+
     folder: Path
     lines: int
     added: int
@@ -47,7 +49,7 @@ def augment(standard: StandardSource, *, generator: str = DEFAULT, progress: Pro
     return _corpus(target, lines)
 
 
-def import_corpus(standard: StandardSource, path: str | os.PathLike[str]) -> Corpus:
+def import_corpus(standard: StandardSource, path: StrPath) -> Corpus:
     """Add a corpus file that was written elsewhere."""
     from ssm_local.training import augment
 
@@ -62,7 +64,7 @@ def train(
     standard: StandardSource,
     *,
     generator: str = DEFAULT,
-    db: str | os.PathLike[str] | None = None,
+    db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Training:
     """Augment, fine-tune on the corpus and the decisions in `db`, and use the new model if it is better."""
@@ -71,7 +73,7 @@ def train(
     from ssm_local.training.own_model import Course, train_model
 
     target, base = load_target(standard, progress), resources.downloaded("training")
-    encoder, decided = target.encoder, _decided(target, Path(db) if db else None)
+    encoder, decided = target.encoder, _decided(target, db)
     with _working_on(target):
         if not target.is_gdc:
             _augment(target, generator, progress)
@@ -169,7 +171,7 @@ def _corpus(target: Target, lines_before: int) -> Corpus:
     return Corpus(target.folder / "corpus", lines, max(0, lines - lines_before))
 
 
-def _decided(target: Target, db: Path | None) -> list[Example]:
+def _decided(target: Target, db: StrPath | None) -> list[Example]:
     """The columns that a person has decided, with their recurring categories and no other cell."""
     from ssm_local.api.memory import read_memory
     from ssm_local.store.database import transaction

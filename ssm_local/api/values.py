@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
+from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.values.lexicon import NEEDS_SITE
@@ -17,12 +17,12 @@ from ssm_local.values.propose import ValueMapper
 from ssm_local.values.units import variable_unit
 
 if TYPE_CHECKING:
+    from ssm_local.api.codebooks import TableSource
     from ssm_local.api.planning import MappingSource, Plan
     from ssm_local.outputs.choices import Choices
     from ssm_local.outputs.mapping import Link
     from ssm_local.standards.standard import Variable
-    from ssm_local.tables.table import ReadOptions
-    from ssm_local.values.value_map import Several
+    from ssm_local.tables.table import ColumnKey, ReadOptions
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,10 @@ class MappedColumn:
     link: Link
     variable: Variable = field(repr=False)
     cells: tuple[ListedCell, ...]
+
+    @property
+    def column(self) -> ColumnKey:
+        return self.link.column
 
 
 @dataclass(frozen=True)
@@ -70,23 +74,20 @@ def _mapper(target: Target) -> ValueMapper:
 
 
 def map_values(
-    source: object,
+    source: TableSource,
     mapping: MappingSource = None,
     *,
     standard: StandardSource | None = None,
-    codebook: str | os.PathLike[str] | None = None,
+    codebook: StrPath | None = None,
     options: ReadOptions | None = None,
-    site: str | None = None,
-    several: Several | None = None,
     choices: Choices | None = None,
     llm: str = "auto",
-    db: str | os.PathLike[str] | None = None,
+    db: StrPath | None = None,
     progress: Progress = silent,
 ) -> MappedValues:
     """Map the cells of a file or a DataFrame exactly as `harmonize` would.
 
     `mapping` is a `source,target` file or a full mapping; with none, the columns are matched first.
-    `site` confirms the cohort's primary site.
     """
     from ssm_local.api.planning import plan
 
@@ -96,8 +97,6 @@ def map_values(
         standard=standard,
         codebook=codebook,
         options=options,
-        site=site,
-        several=several,
         choices=choices,
         llm=llm,
         db=db,
@@ -120,7 +119,7 @@ def _columns(planned: Plan) -> Iterator[MappedColumn]:
 def _describe_unit(column: MappedColumn) -> dict[str, Any]:
     values = column.link.values
     return {
-        "source": column.link.column.header,
+        "source": column.column.header,
         "target": column.link.target,
         "unit": values.unit,
         "target_unit": variable_unit(column.variable),
@@ -132,7 +131,7 @@ def _describe_unit(column: MappedColumn) -> dict[str, Any]:
 
 def _describe_cell(column: MappedColumn, cell: ListedCell) -> dict[str, Any]:
     return {
-        "source": column.link.column.header,
+        "source": column.column.header,
         "target": column.link.target,
         "raw": cell.raw,
         "rows": cell.rows,

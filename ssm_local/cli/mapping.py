@@ -155,11 +155,11 @@ def mapping(
 
 def put_mapping(planned: Plan, output: Path | None) -> None:
     """Write the mapping to the file or, with none, print it."""
-    from ssm_local.api.harmonizing import export_mapping, mapping_as
+    from ssm_local.api.harmonizing import export_mapping
     from ssm_local.cli.console import note, print_text
 
     if output:
         export_mapping(planned, output)
         note(f"Wrote {output}.")
     else:
-        print_text(mapping_as(planned))
+        print_text(planned.to_yaml())

@@ -26,7 +26,7 @@ def add(model: str, name: str | None) -> None:
     from ssm_local.cli.console import progress_display
 
     with progress_display(log=True) as progress:
-        add_model(model, name, progress)
+        add_model(model, name, progress=progress)
     _print_models()
 
 
@@ -54,16 +54,16 @@ def _print_models() -> None:
     from ssm_local.api.language_models import list_models
     from ssm_local.cli.console import print_table
 
-    active, known = list_models()
-    rows = []
-    for name, model in known.items():
-        measured = model.measurement
-        shares = (
-            f"{right / measured.columns:.0%}"
-            for right in (measured.retrieval, measured.alone, measured.together)
+    rows = (
+        (
+            model.name,
+            "yes" * model.in_use,
+            str(model.close_calls),
+            *(f"{share:.0%}" for share in (model.retrieval, model.alone, model.together)),
+            "none" if model.say is None else f"{model.say:.0%}",
         )
-        say = f"{model.say.share:.0%}" if model.say else "none"
-        rows.append((name, "yes" if name == active else "", str(measured.columns), *shares, say))
+        for model in list_models()
+    )
     print_table(("Model", "In use", "Close calls", "Retrieval", "Model alone", "Together", "Say"), rows)
     click.echo(
         "\nAccuracy on close calls that no model was trained on. A model with no say changes no result."

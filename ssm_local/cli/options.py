@@ -13,9 +13,9 @@ Command = Callable[..., Any]
 
 PATH = click.Path(path_type=Path, readable=False)
 
-db_option = click.option(
-    "--db", type=PATH, help="The database of runs, in place of the one in the data folder."
-)
+_DB_HELP = "The database of runs, in place of the one in the data folder."
+db_option = click.option("--db", type=PATH, help=_DB_HELP)
+existing_db_option = click.option("--db", type=click.Path(path_type=Path, exists=True), help=_DB_HELP)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone.")
 llm_option = click.option(
     "--llm",

@@ -28,5 +28,5 @@ def run_setup(also_for: tuple[str, ...] = ()) -> None:
     from ssm_local.core.folders import data_folder
 
     with progress_display(log=True) as progress:
-        resources.setup(progress, also_for=also_for)
+        resources.setup(also_for=also_for, progress=progress)
     note(f"Ready. The models are in {data_folder()}, and matching needs no network.")

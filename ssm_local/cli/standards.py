@@ -48,7 +48,7 @@ def list_standards(as_json: bool) -> None:
     from ssm_local.api import standards as api
     from ssm_local.cli.console import print_json, print_table
 
-    known = [*map(api.summary, api.list_standards())]
+    known = [target.to_json() for target in api.list_standards()]
     if as_json:
         print_json({"standards": known})
         return
@@ -64,13 +64,13 @@ def list_standards(as_json: bool) -> None:
 @json_option
 def show(name: str, as_json: bool) -> None:
     """List a standard's variables, as they were read."""
-    from ssm_local.api.standards import named, summary
+    from ssm_local.api.standards import named
     from ssm_local.cli.console import print_json, print_table
 
     target = named(name)
     variables = target.standard.matchable.values()
     if as_json:
-        print_json(summary(target) | {"variables": [*map(_as_json, variables)]})
+        print_json(target.to_json() | {"variables": [*map(_as_json, variables)]})
         return
     print_table(("Variable", "Type", "Description", "Values"), map(_row, variables))
     click.echo()
@@ -107,10 +107,9 @@ def update(name: str, path: Path | None) -> None:
 
 
 def _print_about(target: Target) -> None:
-    from ssm_local.api.standards import summary
     from ssm_local.core.text import printable
 
-    about = summary(target)
+    about = target.to_json()
     text = "{name} {version}: {variables:,} variables. Format: {format}.".format(**about)
     for line in (text, *target.standard.notes):
         click.echo(printable(line))

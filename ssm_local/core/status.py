@@ -12,6 +12,8 @@ class Status(StrEnum):
 
 
 class DecidedBy(StrEnum):
+    """Who settled an item."""
+
     MODEL = "model"
     PERSON = "person"
     REMEMBERED = "remembered"  # A person's decision in an earlier run.

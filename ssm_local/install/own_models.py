@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
@@ -33,7 +34,7 @@ class MeasuredModel:
     say: Say | None
 
     @classmethod
-    def from_json(cls, stored: dict) -> "MeasuredModel":  # type: ignore[type-arg]
+    def from_json(cls, stored: dict[str, Any]) -> "MeasuredModel":
         return cls(
             stored["path"], Measurement(**stored["measurement"]), stored["say"] and Say(**stored["say"])
         )

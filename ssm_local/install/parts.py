@@ -74,3 +74,4 @@ INDEX = Part("index", 1, (DICTIONARY, ENCODER, *sorted(CORPUS.glob("*.txt")), CO
 LANGUAGE_MODEL = Part("language-model", 1, (sources.SELECTOR_BASE,))
 SELECTOR = Part("selector", 1, (SELECTOR_ADAPTER,))
 LARGE_GENERATOR = Part("large-generator", 1, (sources.LARGE_GENERATOR,))
+REQUIRED = (DICTIONARY, ENCODER, INDEX, LANGUAGE_MODEL, SELECTOR)  # Each after its inputs.

@@ -1,6 +1,6 @@
 """Builds whichever runtime files are missing or damaged. It is safe to interrupt and to repeat."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from filelock import FileLock
@@ -53,11 +53,11 @@ BUILDERS: dict[parts.Part, Callable[[Path, Progress], None]] = {
     parts.INDEX: _index,
     parts.LANGUAGE_MODEL: _language_model,
     parts.SELECTOR: _selector,
+    parts.LARGE_GENERATOR: _large_generator,
 }
-_ON_REQUEST = {parts.LARGE_GENERATOR: _large_generator}
 
 
-def set_up(wanted: list[parts.Part], progress: Progress) -> None:
+def set_up(wanted: Iterable[parts.Part], progress: Progress) -> None:
     with writing(f"to {data_folder()}"):
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         parts.runtime_folder().mkdir(exist_ok=True)
@@ -74,5 +74,5 @@ def set_up(wanted: list[parts.Part], progress: Progress) -> None:
 def _build(part: parts.Part, progress: Progress) -> None:
     remove_folder(part.folder)
     with atomic_folder(part.folder) as scratch:
-        (BUILDERS | _ON_REQUEST)[part](scratch, progress)
+        BUILDERS[part](scratch, progress)
         parts.seal(scratch)

@@ -9,7 +9,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from ssm_local.core.errors import NewerFormatError, SsmError
-from ssm_local.core.files import flush
+from ssm_local.core.files import StrPath, flush
 from ssm_local.core.folders import default_database
 from ssm_local.core.scratch import clear_scratch
 from ssm_local.store.schema import migrations
@@ -33,9 +33,9 @@ _checked: set[Path] = set()
 
 
 @contextmanager
-def transaction(path: Path | None = None) -> Iterator[Database]:
+def transaction(file: StrPath | None = None) -> Iterator[Database]:
     """The database, for this process alone. All of the block's changes are on disk when it ends, or none."""
-    path = path or default_database()
+    path = Path(file or default_database())
     try:
         if not path.exists():
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

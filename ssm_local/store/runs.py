@@ -27,6 +27,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class SavedRun:
+    """A run in the database."""
+
     id: int
     name: str
     path: Path | None
@@ -35,7 +37,7 @@ class SavedRun:
     digest: str | None  # Of the file when it was last reviewed; None if it never was.
     versions: Mapping[str, str]
     place: Place
-    opened: str
+    opened: str  # When it last was, in UTC.
     columns: int
     to_review: int
     decisions: int

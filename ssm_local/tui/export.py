@@ -76,7 +76,7 @@ class ExportPane(Pane):
     def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
         drafter = self.review.drafter
         draft = drafter.draft(snapshot, progress)
-        alike = (run for run in list_runs(self.review.db) if run.standard_id == self.review.run.target.id)
+        alike = (run for run in list_runs(db=self.review.db) if run.standard_id == self.review.run.target.id)
         others = {run.id: run.name for run in alike if run.id != self.review.id}
         settings = settings_of(draft, snapshot.project, snapshot.pooled, others)
         try:

@@ -111,7 +111,9 @@ class Frame(Screen[None]):
         return self.confirm(
             "Set up the models?",
             Choice("Download and build what is missing or damaged"),
-            lambda: self.run_task("Setting up", resources.setup, lambda _: self.after_setup()),
+            lambda: self.run_task(
+                "Setting up", lambda step: resources.setup(progress=step), lambda _: self.after_setup()
+            ),
             "This uses the network. It sends no data, and is safe to cancel.",
         )
 

@@ -77,7 +77,7 @@ class HomeScreen(Frame):
 
     def _show_runs(self) -> None:
         try:
-            self.runs.show(opening.list_runs(self._settings.db))
+            self.runs.show(opening.list_runs(db=self._settings.db))
         except SsmError as error:
             self.runs.empty = str(error)
         self._show_path()

@@ -114,14 +114,17 @@ class MemoryScreen(Ledger):
     def action_forget(self) -> None:
         if item := self.rows.current:
             self.change(
-                lambda: memory.forget([item.entry.id], db=self._db), f"Forgotten: {self._words(item)}"
+                lambda: memory.forget_decisions([item.entry.id], db=self._db),
+                f"Forgotten: {self._words(item)}",
             )
 
     async def action_forget_all(self) -> None:
         await self.confirm(
             f"Forget {counted(len(self.rows.items), 'decision')}?",
             Choice("Forget them all"),
-            lambda: self.change(lambda: memory.forget(everything=True, db=self._db), "All are forgotten."),
+            lambda: self.change(
+                lambda: memory.forget_decisions(everything=True, db=self._db), "All are forgotten."
+            ),
         )
 
     async def action_find(self) -> None:
@@ -143,33 +146,27 @@ class ModelsScreen(Ledger):
         key("d,delete", "remove", "Remove", "Forget a model that you added"),
     ]
 
-    def read(self) -> list[str]:
-        self._active, self._models = language_models.list_models()
-        return list(self._models)
+    def read(self) -> list[language_models.ListedModel]:
+        return language_models.list_models()
 
-    def row(self, item: str, width: int) -> Line:
-        model, in_use = self._models[item], item == self._active
-        measured = model.measurement
-        right = {"retrieval": measured.retrieval, "alone": measured.alone, "together": measured.together}
-        figures = "  ".join(f"{name} {number / measured.columns:.0%}" for name, number in right.items())
-        figures += f"  say {model.say.share:.0%}" if model.say else "  no say"
+    def row(self, item: language_models.ListedModel, width: int) -> Line:
+        figures = f"retrieval {item.retrieval:.0%}  alone {item.alone:.0%}  together {item.together:.0%}"
+        say = "no say" if item.say is None else f"say {item.say:.0%}"
         return [
-            Span("● in use " if in_use else "", "good", 9),
-            Span(item, width=min(width - 59, 40)),
-            Span(f" {figures}", "dim"),
+            Span("● in use " if item.in_use else "", "good", 9),
+            Span(item.name, width=min(width - 59, 40)),
+            Span(f" {figures}  {say}", "dim"),
         ]
 
     def action_use(self) -> None:
-        if name := self.rows.current:
-            self.change(lambda: language_models.use_model(name), f"{name} is in use.")
+        if model := self.rows.current:
+            self.change(lambda: language_models.use_model(model.name), f"{model.name} is in use.")
 
     async def action_add(self) -> None:
         def add(location: str) -> None:
             self.run_task(
                 "Measuring the model",
-                lambda progress: language_models.add_model(
-                    str(Path(location).expanduser()), progress=progress
-                ),
+                lambda progress: language_models.add_model(Path(location).expanduser(), progress=progress),
                 lambda name: self.change(lambda: None, f"{name} is added."),
             )
 
@@ -178,7 +175,7 @@ class ModelsScreen(Ledger):
         )
 
     async def action_remove(self) -> None:
-        if name := self.rows.current:
+        if name := self.rows.current and self.rows.current.name:
             await self.confirm(
                 f"Remove {name}?",
                 Choice("Remove it"),

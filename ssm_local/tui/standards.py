@@ -34,7 +34,7 @@ class StandardsScreen(Ledger):
         self._in_use, self._db, self._chosen = in_use, db, chosen
 
     def read(self) -> list[Summary]:
-        known = [*map(standards.summary, standards.list_standards())]
+        known = [target.to_json() for target in standards.list_standards()]
         self._use(self._in_use if any(s["name"] == self._in_use for s in known) else standards.GDC)
         return known
 

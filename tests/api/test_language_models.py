@@ -55,7 +55,8 @@ def add_fake(exam, monkeypatch, tmp_path):
         (tmp_path / f"{name}.gguf").touch()
         monkeypatch.setattr(language_models, "_load", lambda *_: Oracle(exam, sign))
         language_models.add_model(str(tmp_path / f"{name}.gguf"))
-        return language_models.list_models()
+        models = {model.name: model for model in language_models.list_models()}
+        return next(name for name in models if models[name].in_use), models
 
     return add
 
@@ -63,8 +64,8 @@ def add_fake(exam, monkeypatch, tmp_path):
 def test_a_strong_model_gets_more_say_and_is_put_to_use(add_fake):
     active, models = add_fake("strong", 1)
     assert active == "strong"
-    assert models["strong"].say.share > models["default"].say.share
-    assert models["strong"].measurement.together > models["strong"].measurement.retrieval
+    assert models["strong"].say > models["default"].say
+    assert models["strong"].together > models["strong"].retrieval
 
 
 @pytest.mark.parametrize("sign", [-1, 0])
@@ -79,8 +80,7 @@ def test_a_weak_model_gets_no_say_and_changes_no_result(add_fake, example, sign)
 def test_removing_a_model_keeps_the_users_file(add_fake, tmp_path):
     add_fake("strong", 1)
     language_models.remove_model("strong")
-    active, models = language_models.list_models()
-    assert (active, list(models)) == ("default", ["default"])
+    assert [(model.name, model.in_use) for model in language_models.list_models()] == [("default", True)]
     assert (tmp_path / "strong.gguf").exists()
 
 

@@ -185,7 +185,7 @@ class Review(Job):
             step()
             acknowledge(len(review.history.entries))
         review.save_place()
-        memory.forget(columns=["Stage"], db=review.db)
+        memory.forget_decisions(columns=["Stage"], db=review.db)
 
     def state(self, folder):
         return query(

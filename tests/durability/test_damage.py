@@ -99,7 +99,7 @@ def test_the_way_on_from_a_lost_key_is_the_one_that_the_error_gives(forks, tmp_p
 
 def test_no_bad_sector_changes_a_decision_unnoticed(tmp_path):
     def read(db):
-        return [history.entries for history in memory.histories(db=db).values()], opening.list_runs(db)
+        return [history.entries for history in memory.histories(db=db).values()], opening.list_runs(db=db)
 
     whole, random, refused = read(copy_to(tmp_path / "whole")), Random(7), 0
     for start in range(0, (FIRST / "home" / "runs.db").stat().st_size, SECTOR):

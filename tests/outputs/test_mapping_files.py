@@ -1,9 +1,8 @@
 import csv
-import io
 
 import pytest
 
-from ssm_local.api.harmonizing import export_mapping, harmonize, mapping_as
+from ssm_local.api.harmonizing import export_mapping, harmonize
 from ssm_local.api.planning import plan
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
@@ -106,11 +105,11 @@ def test_an_exported_mapping_harmonizes_identically_and_reports_what_is_new(inst
     first, second = (harmonize(table, mappings=[given]) for given in (pairs, tmp_path / "full.yaml"))
     assert second.is_complete and first.to_arrow() == second.to_arrow()
     june = write("june.csv", "id,Sex,Weight (lb),Race\nC,Woman,160,white\n")
-    planned = plan(june, tmp_path / "full.yaml")
-    assert planned.new_columns == (ColumnKey("Race"),)
-    assert planned.new_cells(planned.mapping.links[0]) == ("Woman",)
+    findings = harmonize(june, mappings=[tmp_path / "full.yaml"]).findings
+    new = {(finding.columns[0].header, finding.cells) for finding in findings if finding.severity == "review"}
+    assert new == {("Race", ()), ("Sex", ("Woman",))}
     refreshed = plan(june, tmp_path / "full.yaml", refresh=True, llm="off")
-    assert not refreshed.new_columns
+    assert refreshed.mapping.links_of(ColumnKey("Race"))
     assert {cell.raw: cell.value for cell in refreshed.mapping.links[0].values.cells} == {
         "F": "female",
         "M": "male",
@@ -141,7 +140,7 @@ def test_sssom_is_valid(installed, example, tmp_path, caplog):
     )
 
 
-def test_bdi_kit_csv_holds_what_is_settled(installed, write, mapping_file):
+def test_bdi_kit_csv_holds_what_is_settled(installed, write, mapping_file, tmp_path):
     mapping = """
         links:
         - {column: =sex, target: gender, cells: {F: female, X: {value: male, status: review}}}
@@ -149,7 +148,8 @@ def test_bdi_kit_csv_holds_what_is_settled(installed, write, mapping_file):
         - {column: race, target: race, status: review}
     """
     planned = plan(write("table.csv", "=sex,bmi,race\nF,22,W\n"), mapping_file(mapping))
-    assert list(csv.reader(io.StringIO(mapping_as(planned, "bdi-kit")))) == [
+    export_mapping(planned, tmp_path / "bdi-kit.csv")
+    assert list(csv.reader((tmp_path / "bdi-kit.csv").read_text().splitlines())) == [
         ["source_attribute", "target_attribute", "source_value", "target_value", "similarity"],
         ["'=sex", "gender", "F", "female", "1.0"],
         ["bmi", "bmi", "", "", "1.0"],

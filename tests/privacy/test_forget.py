@@ -48,13 +48,13 @@ def test_a_database_that_lost_its_key_can_be_erased_and_the_stranger_in_its_plac
     (key := db.with_name("runs.db.key")).write_bytes(b"x" * 32)
     forget(1, db=db)
     forget(2, db=db)
-    assert (opening.list_runs(db), key.read_bytes()) == ([], b"x" * 32)
+    assert (opening.list_runs(db=db), key.read_bytes()) == ([], b"x" * 32)
 
 
 def test_erasing_a_run_does_not_bring_back_what_was_forgotten(opened, db):
     opened().decide([column("Stage", CLINICAL)])
     opened({"Stage": ["Stage I"], "Age": ["50"]}, "second.csv").decide([column("Stage", PATHOLOGIC)])
-    memory.forget(columns=["Stage"], db=db)
+    memory.forget_decisions(columns=["Stage"], db=db)
     forget(2, db=db)
     assert memory.remembered(db) == []
 
@@ -93,9 +93,13 @@ def test_the_command_erases_nothing_unasked(two_runs, db, monkeypatch):
     assert run(db).exit_code == run(db, "1", "--all").exit_code == 2
     monkeypatch.setattr("ssm_local.cli.console.is_interactive", lambda: True)
     refused = run(db, "--all", input="\n")
-    assert (refused.exit_code, "erasable.csv" in refused.stderr, len(opening.list_runs(db))) == (1, True, 2)
+    assert (refused.exit_code, "erasable.csv" in refused.stderr, len(opening.list_runs(db=db))) == (
+        1,
+        True,
+        2,
+    )
     assert run(db, "1", input="y\n").exit_code == 0
-    assert [kept.id for kept in opening.list_runs(db)] == [2]
+    assert [kept.id for kept in opening.list_runs(db=db)] == [2]
 
 
 def test_other_runs_of_the_table_are_named(opened, db, tmp_path):

@@ -138,11 +138,11 @@ def test_an_undone_or_forgotten_decision_is_not_remembered(opened, db):
     second.undo()
     (known,) = memory.remembered(db)
     assert known.decision.answer == PATHOLOGIC
-    memory.forget([known.entry.id], db=db)
+    memory.forget_decisions([known.entry.id], db=db)
     assert memory.remembered(db) == []
     assert match_of(later(opened, Stage=STAGES), "Stage").status == "review"
     assert match_of(opened(), "Stage").decided_by == "person"
     with pytest.raises(SsmError, match="No remembered decision is numbered"):
-        memory.forget([known.entry.id], db=db)
+        memory.forget_decisions([known.entry.id], db=db)
     second.decide([column("Stage", CLINICAL)])
     assert len(memory.remembered(db)) == 1

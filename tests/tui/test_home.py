@@ -1,8 +1,8 @@
 import threading
 
 from ssm_local.api import diagnosing, language_models, memory, resources
+from ssm_local.api.language_models import ListedModel
 from ssm_local.core.errors import NotSetUpError
-from ssm_local.install.own_models import MeasuredModel, Measurement
 from tests.review.fakes import COHORT, PATHOLOGIC, column, match_of
 
 
@@ -94,10 +94,8 @@ async def test_set_up_shows_its_progress_and_can_be_cancelled(fakes, start, monk
 
 
 async def test_models_are_chosen_and_a_bad_one_is_refused(fakes, start, monkeypatch):
-    model, used = MeasuredModel("", Measurement(10, 7, 6, 8), None), []
-    monkeypatch.setattr(
-        language_models, "list_models", lambda: ("default", {"default": model, "mine": model})
-    )
+    models, used = [ListedModel(name, False, 10, 0.7, 0.6, 0.8, None) for name in ("default", "mine")], []
+    monkeypatch.setattr(language_models, "list_models", lambda: models)
     monkeypatch.setattr(language_models, "use_model", used.append)
     async with start() as user:
         await user.press("m", "down", "enter", "a")

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from ssm_local.api import language_models, resources
-from ssm_local.install.own_models import MeasuredModel, Measurement
+from ssm_local.api.language_models import ListedModel
 from ssm_local.values.units import variable_unit
 from tests.review.fakes import PATHOLOGIC, column
 
@@ -44,8 +44,8 @@ async def test_the_dialogs_and_the_history(opened, start, snapshot):
 
 async def test_the_home_screens(opened, start, snapshot, monkeypatch):
     opened().decide([column("Stage", PATHOLOGIC)])
-    models = {"default": MeasuredModel("", Measurement(100, 70, 60, 75), None)}
-    monkeypatch.setattr(language_models, "list_models", lambda: ("default", models))
+    models = [ListedModel("default", True, 100, 0.7, 0.6, 0.75, None)]
+    monkeypatch.setattr(language_models, "list_models", lambda: models)
     async with start() as user:
         snapshot("home", re.sub(r"╰─* \S*cohort.csv ─╯", "(the run's path)", user.sees))
         await user.press("d")

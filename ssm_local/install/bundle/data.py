@@ -26,7 +26,7 @@ _ADDED = "added-standards"
 
 def models_to_send(training: bool) -> dict[str, Path]:
     """Their files, by their names in the archive."""
-    wanted = [*BUILDERS]
+    wanted = [*parts.REQUIRED]
     if training and parts.LARGE_GENERATOR.is_intact():
         wanted.append(parts.LARGE_GENERATOR)
     files = [file for part in wanted for file in sorted(part.folder.iterdir())]
@@ -56,7 +56,7 @@ def standards_to_send() -> tuple[dict[str, Path], list[str]]:
 def receive_models(unpacked: Path) -> None:
     """They lie beside those of the earlier installation, which goes on working."""
     data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-    for part in (*BUILDERS, parts.LARGE_GENERATOR):
+    for part in BUILDERS:
         sent = unpacked / part.folder.relative_to(data_folder())
         if sent.is_dir() and not part.is_intact():
             remove_folder(part.folder)
@@ -96,7 +96,7 @@ if __name__ == "__main__":
             if step == "models":
                 receive_models(Path(folder))
             else:
-                set_up([*BUILDERS], silent)  # All are there, so it only removes the earlier release's.
+                set_up(parts.REQUIRED, silent)  # All are there, so it only removes the earlier release's.
                 for outcome in receive_standards(Path(folder)):
                     print(outcome)
     except SsmError as error:

@@ -142,9 +142,7 @@ def _prepare(archive: ZipFile, hashes: dict[str, str], folder: Path) -> None:
     (unpacked / "licences").rename(folder / "licences")
 
     print("Installing the program...", flush=True)
-    venv.create(
-        folder, symlinks=True
-    )  # Debian's Python has no pip to put in it, so ours runs from its wheel.
+    venv.create(folder, symlinks=True)  # Debian's Python has no pip for it, so ours runs from its wheel.
     wheels = sorted(unpacked.glob("wheels/*.whl"))
     pip = [wheel / "pip" for wheel in wheels if wheel.name.startswith("pip-")]
     offline = ["--isolated", "--no-index", "--no-deps", "--no-cache-dir", "--disable-pip-version-check"]
