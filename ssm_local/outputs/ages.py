@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ssm_local.core.text import words
-from ssm_local.outputs.arrays import Codes, Floats, Mask
+from ssm_local.outputs.arrays import Codes, Floats, Mask, largest_in_case
 from ssm_local.outputs.feed import Feed, Rank, Values, split, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_where
 from ssm_local.standards.standard import Standard, Variable
@@ -36,7 +36,7 @@ def protect_ages(feeds: list[Feed], cases: Codes, standard: Standard) -> tuple[l
             findings.append(_note(feed, rows, what))
         if feed.variable.node != "family_history":
             protected |= rows
-    protected = life.in_case(protected.astype(float)) > 0
+    protected = largest_in_case(protected.astype(float), cases) > 0
     for place, feed in enumerate(changed_feeds):
         if (
             feed.variable.name == "year_of_birth"
@@ -73,21 +73,14 @@ class _Life:
             for feed in self._feeds
             if units.is_age(feed.variable) and feed.variable.node not in _NOT_AGE_AT_INDEX
         )
-        stated_age = self.in_case(self._largest(ages))
-        index_year = self.in_case(
-            self._largest(self._named("year_of_diagnosis")) - to_diagnosis / units.DAYS_IN_YEAR
+        stated_age = largest_in_case(self._largest(ages), cases)
+        index_year = largest_in_case(
+            self._largest(self._named("year_of_diagnosis")) - to_diagnosis / units.DAYS_IN_YEAR, cases
         )
-        stated_year = self.in_case(self._largest(self._named("year_of_birth")))
+        stated_year = largest_in_case(self._largest(self._named("year_of_birth")), cases)
         from_years = (index_year - stated_year) * units.DAYS_IN_YEAR
         self.age_at_index: Floats = np.ceil(np.where(np.isnan(stated_age), from_years, stated_age))
         self.birth_year: Floats = np.fmin(stated_year, index_year - stated_age / units.DAYS_IN_YEAR)
-
-    def in_case(self, numbers: Floats) -> Floats:
-        """The largest number among the rows of each row's case."""
-        largest = np.full(int(self._cases.max(initial=0)) + 1, -np.inf)
-        known = ~np.isnan(numbers)
-        np.maximum.at(largest, self._cases[known], numbers[known])
-        return np.where(np.isinf(largest), np.nan, largest)[self._cases]
 
     def _named(self, name: str) -> Iterable[Floats]:
         return (feed.numbers() for feed in self._feeds if feed.variable.name == name)

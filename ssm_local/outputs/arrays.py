@@ -1,4 +1,4 @@
-"""Between NumPy and Arrow through their buffers, since pyarrow's own ways import pandas."""
+"""Columns as codes into their distinct items, in NumPy and Arrow."""
 
 from typing import Any
 
@@ -7,17 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ssm_local.tables.arrays import text_array
+from ssm_local.tables.arrays import numeric_array, text_array
 
 Codes = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]
-
-
-def to_arrow(numbers: NDArray[Any], valid: Mask | None = None) -> pa.Array:
-    bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
-    buffers = [bitmap, pa.py_buffer(np.ascontiguousarray(numbers))]
-    return pa.Array.from_buffers(pa.from_numpy_dtype(numbers.dtype), len(numbers), buffers)
 
 
 def encode(array: pa.Array) -> tuple[Codes, pa.Array]:
@@ -37,7 +31,7 @@ def concatenated(left: pa.Array, right: pa.Array) -> pa.Array:
     """Each text on the left followed by each on the right, at `left_place * len(right) + right_place`."""
     if len(right) > 1:
         left_places, right_places = np.divmod(np.arange(len(left) * len(right)), len(right))
-        left, right = left.take(to_arrow(left_places)), right.take(to_arrow(right_places))
+        left, right = left.take(numeric_array(left_places)), right.take(numeric_array(right_places))
     else:
         right = right[0]
     return pc.binary_join_element_wise(left, right, text_array([""])[0])
@@ -46,3 +40,11 @@ def concatenated(left: pa.Array, right: pa.Array) -> pa.Array:
 def compact(codes: Codes, distinct: int) -> Codes:
     """The codes in the narrowest type that holds them."""
     return codes.astype(np.min_scalar_type(distinct), copy=False)
+
+
+def largest_in_case(numbers: Floats, cases: Codes) -> Floats:
+    """The largest number among the rows of each row's case, or NaN."""
+    largest = np.full(int(cases.max(initial=0)) + 1, -np.inf)
+    known = ~np.isnan(numbers)
+    np.maximum.at(largest, cases[known], numbers[known])
+    return np.where(np.isinf(largest), np.nan, largest)[cases]

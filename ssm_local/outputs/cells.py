@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssm_local.core.progress import Progress, silent
-from ssm_local.outputs.arrays import Codes, Mask, encode, to_arrow
+from ssm_local.outputs.arrays import Codes, Mask, encode
 from ssm_local.outputs.threads import map_ahead
-from ssm_local.tables.arrays import text_array
+from ssm_local.tables.arrays import numeric_array, text_array
 from ssm_local.tables.profile import Profile
 from ssm_local.tables.profiling import mark_shown, profile_table
 from ssm_local.tables.summary import profile_cells
@@ -117,7 +117,9 @@ class Cells:
         column = self[key]
         picked = np.arange(0, len(column.distinct), len(column.distinct) // _SAMPLED_CELLS)
         counts = zip(
-            column.distinct.take(to_arrow(picked)).to_pylist(), column.tally[picked].tolist(), strict=True
+            column.distinct.take(numeric_array(picked)).to_pylist(),
+            column.tally[picked].tolist(),
+            strict=True,
         )
         return self._sampled.setdefault(key, profile_cells(self.columns[key], dict(counts)))
 

@@ -1,7 +1,7 @@
 """A table with its mapping applied: only what is settled is converted, and the rest is listed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.outputs.ages import protect_ages
-from ssm_local.outputs.arrays import Codes, Floats, Mask, matching
+from ssm_local.outputs.arrays import Codes, Floats, Mask, largest_in_case, matching
 from ssm_local.outputs.cells import Cells, CodedColumn
 from ssm_local.outputs.converting import (
     IN_MAPPING,
@@ -26,7 +26,8 @@ from ssm_local.outputs.feed import Feed, Rank, resolve, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
 from ssm_local.outputs.graph import is_one_per_case
 from ssm_local.outputs.mapping import Link, Mapping
-from ssm_local.outputs.planner import held_back_as
+from ssm_local.outputs.merging import merge_feeds
+from ssm_local.outputs.planner import CENSORED, SECOND_KEY, held_back_as
 from ssm_local.outputs.roles import index_event
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.cells import MISSING_PATTERN
@@ -34,6 +35,8 @@ from ssm_local.tables.cells import MISSING_PATTERN
 Kind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
 
 CONFLICT_FIX = f"correct the table, or give the link a condition {IN_MAPPING}"
+_VITAL_STATUS = "demographic.vital_status"
+_BY_VISIT = "if each row is a visit, Dead beats Alive; say so with --record-per-row follow_up"
 _KEEP = "if it may be shared, confirm it with --keep-sensitive"
 HELD_KEY_FIX = f"choose another with --case-key, or, {_KEEP}"
 CONFIRM_KEY_FIX = "confirm it, or choose another, with --case-key"
@@ -83,6 +86,15 @@ def apply_mapping(
     return _Application(standard, cells, mapping).run(name, progress)
 
 
+def changes_by_visit(feeds: Sequence[Feed], mapping: Mapping) -> bool:
+    """Whether they are the vital status at each visit. `resolve` then gives Dead, which sorts last."""
+    return [feed.variable.id for feed in feeds] == [_VITAL_STATUS] and "follow_up" in mapping.record_per_row
+
+
+def _missing(column: CodedColumn) -> Mask:
+    return matching(column.distinct, f"^(?:{MISSING_PATTERN})$")[column.codes]
+
+
 class _Application:
     def __init__(self, standard: Standard, cells: Cells, mapping: Mapping) -> None:
         self._standard, self._cells, self._mapping = standard, cells, mapping
@@ -90,17 +102,19 @@ class _Application:
 
     def run(self, name: str, progress: Progress) -> Cohort:
         mapping = self._mapping
-        key, keyless, cases = self._cases()
+        key, keyless, cases = self._cases
         applied = {}
         for done, link in enumerate(mapping.links):
             progress("Converting cells", done, len(mapping.links))
             if variable := self._usable(link):
                 applied[link] = self._feed(link, variable)
         constants = list(self._constants())
-        feeds, changes = protect_ages([*constants, *_merged(applied)], cases, self._standard)
+        feeds, clashes = merge_feeds(applied)
+        feeds, changes = protect_ages([*constants, *feeds], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [
             *self._findings,
+            *clashes,
             *changes,
             *self._conflicts(feeds, cases),
             *drift(mapping, self._cells, self._standard),
@@ -121,6 +135,7 @@ class _Application:
             findings,
         )
 
+    @cached_property
     def _cases(self) -> tuple[CodedColumn | None, Mask, Codes]:
         role, rows = self._mapping.case_key, self._cells.rows
         if role is None:
@@ -142,7 +157,7 @@ class _Application:
             message, fix = "taken as the case key", CONFIRM_KEY_FIX
             self._findings.append(replace(about_key, severity=Severity.NOTE, message=message, fix=fix))
         key = self._cells[role.column]
-        keyless = matching(key.distinct, f"^(?:{MISSING_PATTERN})$")[key.codes]
+        keyless = _missing(key)
         if keyless.any() and not held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
             message, fix = "the case key is missing", "fill it in"
@@ -174,7 +189,8 @@ class _Application:
         elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
             topic, cause, fix = Topic.SENSITIVE, f"it may identify people ({sensitive})", _KEEP
         elif link.status == Status.REVIEW:
-            cause, fix = "the match is in review", f"confirm, change or remove the link {IN_MAPPING}"
+            cause = link.reason if link.reason in (SECOND_KEY, CENSORED) else "the match is in review"
+            fix = f"confirm, change or remove the link {IN_MAPPING}"
         else:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", fix))
@@ -212,7 +228,13 @@ class _Application:
         assert index
         settled = (link.values for link in self._mapping.links_of(index.column))
         orders = (values.date_order for values in settled if values.status == Status.MATCHED)
-        return index_days(replace(index, date_order=index.date_order or next(orders, None)), self._cells)
+        days = index_days(replace(index, date_order=index.date_order or next(orders, None)), self._cells)
+        if not (self._mapping.case_key and self._mapping.case_key.confirmed):
+            return days
+        cases = self._cases[2]  # A row that has no index date takes its case's, if the case has only one.
+        latest, earliest = largest_in_case(days, cases), -largest_in_case(-days, cases)
+        is_blank = _missing(self._cells[index.column])
+        return np.where(is_blank & (latest == earliest), latest, days)
 
     def _constants(self) -> Iterator[Feed]:
         for constant in self._mapping.constants:
@@ -238,32 +260,17 @@ class _Application:
         for feed in feeds:
             if is_one_per_case(self._standard, feed.variable.node):
                 conflicts = resolve([feed], cases, len(sizes)).conflicts
-                if conflicts.any():
+                if conflicts.any() and not changes_by_visit([feed], self._mapping):
                     message, rows = "the rows of a case give different values", rows_where(conflicts[cases])
                     yield Finding(
                         severity,
                         Topic.CONFLICT,
                         message,
-                        CONFLICT_FIX,
+                        f"{_BY_VISIT}; or {CONFLICT_FIX}"
+                        if feed.variable.id == _VITAL_STATUS
+                        else CONFLICT_FIX,
                         feed.columns,
                         feed.variable.id,
                         feed.group,
                         rows,
                     )
-
-
-def _merged(applied: dict[Link, Feed]) -> Iterator[Feed]:
-    """Links to one variable whose conditions exclude each other make one feed."""
-    sets: list[list[Link]] = []
-    conditional: list[list[Link]] = []
-    for link in applied:
-        if partners := next((links for links in conditional if all(map(link.alternates_with, links))), None):
-            partners.append(link)
-        else:
-            sets.append([link])
-            conditional += sets[-1:] if link.when else []
-    for links in sets:
-        feed, *others = (applied[link] for link in links)
-        for other in others:
-            feed = feed.filled_from(other, other.row_ranks < Rank.EMPTY)
-        yield replace(feed, columns=tuple(dict.fromkeys(link.column for link in links)))

@@ -12,13 +12,14 @@ import pyarrow as pa
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.arrays import Codes, Floats, Mask, compact, to_arrow
+from ssm_local.outputs.arrays import Codes, Floats, Mask, compact
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.feed import Feed, ManyValues, Rank, Values, split
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.outputs.mapping import IndexDate, Link
 from ssm_local.outputs.roles import DAYS_TO_INDEX
 from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.tables.arrays import numeric_array
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Kind
 from ssm_local.tables.table import ColumnKey
@@ -111,7 +112,9 @@ def _in_bulk(cells: pa.Array, value_map: ValueMap, variable: Variable) -> _Conve
         peers[kind] = kind.argmax()
     stands = peers == np.arange(len(cells))
     peers = (stands.cumsum() - 1)[peers]
-    _, others, ranks, alike = _one_by_one(cells.take(to_arrow(np.flatnonzero(stands))), value_map, variable)
+    _, others, ranks, alike = _one_by_one(
+        cells.take(numeric_array(np.flatnonzero(stands))), value_map, variable
+    )
     alike = {way: np.flatnonzero(np.isin(peers, places)) for way, places in alike.items()}
     numbers, own_ranks, codes = numbers[plain], ranks[peers[plain]], np.arange(plain.sum())
     values: Sequence[Values] = ManyValues(numbers, others)

@@ -91,12 +91,12 @@ class Feed:
         return self.overlaid(rows, other.codes[rows], other.values, other.ranks)
 
     def gathered_with(self, other: Feed) -> Feed:
-        """For a variable that takes several values: in each row, those of both feeds."""
+        """In each row, the values of both feeds. A placeholder gives way to a value."""
         size = len(other.values)
         pairs, codes = np.unique(self.codes.astype(np.int64) * size + other.codes, return_inverse=True)
         ours, theirs = np.divmod(pairs, size)
         values = [
-            tuple(dict.fromkeys(self.values[a] + other.values[b]))
+            tuple(sorted({*self.values[a], *other.values[b]}, key=str))
             if max(self.ranks[a], other.ranks[b]) < Rank.PLACEHOLDER
             else (self.values[a] if self.ranks[a] <= other.ranks[b] else other.values[b])
             for a, b in zip(ours.tolist(), theirs.tolist(), strict=True)

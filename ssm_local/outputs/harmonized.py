@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,14 +10,14 @@ import numpy as np
 import pyarrow as pa
 
 from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.arrays import Codes, matching, to_arrow
+from ssm_local.outputs.arrays import Codes, matching
 from ssm_local.outputs.cohort import Cohort
 from ssm_local.outputs.feed import Feed, Rank, Values, split
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_where
 from ssm_local.outputs.graph import describes_every_case
 from ssm_local.outputs.mapping import CASE_ID
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.tables.arrays import text_array
+from ssm_local.tables.arrays import numeric_array, text_array
 
 ORIGIN = "cohort"
 _VALUES_AT_A_TIME = 20_000
@@ -107,14 +106,13 @@ def _key_is_written(cohort: Cohort) -> bool:
 
 
 def _slots(cohort: Cohort) -> Iterator[list[Feed]]:
-    """The feeds of each variable in each group, exact ones first, with the constants filled in."""
+    """The feeds of each variable in each group, exact first and empty last, with constants filled in."""
     slots: dict[tuple[str, str], list[Feed]] = {}
     for feed in cohort.feeds:
         slots.setdefault((feed.variable.id, feed.group), []).append(feed)
     for feeds in slots.values():
-        feeds.sort(key=lambda feed: bool((feed.ranks == Rank.APPROXIMATE).any()))
-        if feeds[0].variable.is_array:
-            feeds[:] = [reduce(Feed.gathered_with, feeds)]
+        if len(feeds) > 1:
+            feeds.sort(key=lambda f: ((f.row_ranks >= Rank.PLACEHOLDER).all(), Rank.APPROXIMATE in f.ranks))
     fed = {node for node, _ in cohort.kinds}
     alone = [(feed.variable.node, "") for feed in cohort.constants if feed.variable.node not in fed]
     for node, group in dict.fromkeys([*cohort.kinds, *alone]):
@@ -163,7 +161,7 @@ def _unused(name: str, feed: Feed, taken: dict[str, OutputColumn]) -> str:
 def _column(feed: Feed) -> OutputColumn:
     numbers, others = split(feed.values)
     several, spelt = any(len(values) > 1 for values in others), map(as_text, others)
-    texts = [to_arrow(numbers).cast(pa.string())]
+    texts = [numeric_array(numbers).cast(pa.string())]
     while some := list(islice(spelt, _VALUES_AT_A_TIME)):
         texts.append(text_array(some))
     return OutputColumn(

@@ -26,7 +26,11 @@ from ssm_local.values.value_map import ValueMap
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
 ProposeValues = Callable[[Profile, Lookup[str, int], Variable, Site | None], ValueMap]
 
+SECOND_KEY = "another column is the case key"
+CENSORED = "patients with no such event have a time too, so the link needs a condition"
 _AGE_AT_DIAGNOSIS = "diagnosis.age_at_diagnosis"
+_EVENTS = (".days_to_progression", ".days_to_recurrence", ".days_to_death")
+_SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "survival", "free"})
 _SPECIMEN_NODES = {"sample": "sample", "specimen": "sample", "aliquot": "aliquot", "slide": "slide"}
 
 
@@ -45,6 +49,17 @@ def links_from(matches: Iterable[ColumnMatch]) -> list[Link | NoMatch]:
         else NoMatch(match.key, match.decided_by)
         for match in matches
     ]
+
+
+def _doubted(link: Link) -> Link:
+    """A model's match may name the right variable, and yet not be safe to write."""
+    if (link.status, link.decided_by) != (Status.MATCHED, DecidedBy.MODEL):
+        return link
+    if link.target == CASE_ID:
+        return replace(link, status=Status.REVIEW, reason=SECOND_KEY)
+    if link.target.endswith(_EVENTS) and not _SURVIVAL.isdisjoint(words(link.column.header)):
+        return replace(link, status=Status.REVIEW, reason=CENSORED)
+    return link
 
 
 def _without_private_cells(values: ValueMap, variable: Variable) -> ValueMap:
@@ -81,7 +96,7 @@ class Planner:
         self.cells.load((link.column for link in links), progress)
         mapping = self._with_case_key(replace(mapping, no_match=(*mapping.no_match, *unmatched)), links)
         key = mapping.case_key and mapping.case_key.column
-        links = [link for link in links if (link.column, link.target) != (key, CASE_ID)]
+        links = [_doubted(link) for link in links if (link.column, link.target) != (key, CASE_ID)]
         mapping = self._with_proposed_site(mapping, links)
         if derive and self.standard.is_gdc:
             links += self._derived(mapping, links)

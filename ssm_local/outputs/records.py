@@ -10,7 +10,7 @@ import numpy as np
 
 from ssm_local.core.text import words
 from ssm_local.outputs.arrays import Codes, Mask
-from ssm_local.outputs.cohort import CONFLICT_FIX, Cohort, Kind
+from ssm_local.outputs.cohort import CONFLICT_FIX, Cohort, Kind, changes_by_visit
 from ssm_local.outputs.converting import IN_MAPPING
 from ssm_local.outputs.feed import Feed, Rank, Values, resolve
 from ssm_local.outputs.findings import Finding, Rows, Severity, Topic, rows_at, rows_where
@@ -160,7 +160,7 @@ class _Builder:
             if feeds[0].variable.is_array:
                 for owner in np.flatnonzero(conflicts).tolist():
                     column[owner] = _all_values(feeds, rows[owner])
-            elif conflicts.any():
+            elif conflicts.any() and not changes_by_visit(feeds, cohort.mapping):
                 self._note_conflict(layer, feeds, rows_where(conflicts[layer.owners]))
             for owner in np.flatnonzero(ranks == Rank.EMPTY).tolist() if name in constants else ():
                 column[owner] = constants[name].values[0]
@@ -175,7 +175,7 @@ class _Builder:
             message = "two columns give different values"
             fix = f"remove one link{', or give each a group,' if repeats else ''} {IN_MAPPING}"
         elif repeats:
-            fix = f"if each row is a record of its own, say so with --record-per-row {node}; or {fix}"
+            fix = f"each row may be a record of its own; say so with --record-per-row {node}; or {fix}"
         columns = tuple(column for feed in feeds for column in feed.columns)
         self.findings.append(
             Finding(

@@ -13,16 +13,17 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.arrays import concatenated, matching, to_arrow
+from ssm_local.outputs.arrays import concatenated, matching
 from ssm_local.outputs.harmonized import MAY_RUN, HarmonizedTable, OutputColumn, rows_in
 from ssm_local.outputs.threads import map_ahead
 from ssm_local.standards.standard import ValueType
-from ssm_local.tables.arrays import text_array
+from ssm_local.tables.arrays import numeric_array, text_array
 
 _CELLS_AT_A_TIME = 250_000
 _CELLS_IN_ROW_GROUP = 4_000_000
 _MOST_SPELLINGS = 5000  # Of a run of fields: few enough to stay in the processor's cache.
 _EXCEL_ROWS, _EXCEL_COLUMNS, _EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+_EXCEL_WHOLE = 10**15  # A sheet's numbers keep 15 digits.
 _ARROW_TYPES = {ValueType.INTEGER: pa.int64(), ValueType.NUMBER: pa.float64(), ValueType.BOOLEAN: pa.bool_()}
 
 Written = Callable[[int], None]  # Called with the number of rows in each block.
@@ -101,7 +102,7 @@ class _Lines:
                 places = places * len(column.texts) + column.codes[block]
             runs.append(places + start)
         in_order = np.stack(runs, axis=1).ravel()
-        _, offsets, text = self._spellings.take(to_arrow(in_order)).buffers()
+        _, offsets, text = self._spellings.take(numeric_array(in_order)).buffers()
         return len(runs[0]), text[: int(np.frombuffer(offsets, np.int64)[len(in_order)])]
 
 
@@ -124,14 +125,14 @@ def _batches(table: HarmonizedTable, cells: int = _CELLS_AT_A_TIME) -> Iterator[
     schema = _schema(table)
     for part in table.parts:
         typed = [
-            column.texts.take(to_arrow(np.arange(len(column.texts)), matching(column.texts, "(?s)."))).cast(
-                field.type
-            )
+            column.texts.take(
+                numeric_array(np.arange(len(column.texts)), matching(column.texts, "(?s)."))
+            ).cast(field.type)
             for column, field in zip(part.values(), schema, strict=True)
         ]
         for block in _blocks(part, cells):
             arrays = [
-                values.take(to_arrow(column.codes[block]))
+                values.take(numeric_array(column.codes[block]))
                 for values, column in zip(typed, part.values(), strict=True)
             ]
             yield pa.RecordBatch.from_arrays(arrays, schema=schema)
@@ -169,6 +170,7 @@ def _write_excel(table: HarmonizedTable, path: Path, written: Written) -> None:
 def _fill_sheet(sheet: Any, as_text: Any, table: HarmonizedTable, written: Written) -> None:
     def write(row: int, cells: Iterable[object]) -> None:
         for position, cell in enumerate(cells):
+            cell = str(cell) if isinstance(cell, int) and abs(cell) >= _EXCEL_WHOLE else cell
             if not isinstance(cell, str):
                 sheet.write(row, position, cell)
             elif len(cell) > _EXCEL_CHARACTERS:

@@ -191,7 +191,8 @@ def _is_caption(cells: list[str], following: list[str]) -> bool:
 
 def _past_details(rows: Sequence[Row], grid: Sequence[list[str]], at: int) -> int:
     """Over a narrow table, a title or export details fill as many cells as the header does."""
-    if any(map(is_cde_row, grid[at + 1 : at + 3])):
+    is_plain = filled(grid[at]) > 1 and all(c.strip().isalpha() and is_usual_name(c) for c in grid[at])
+    if is_plain or any(map(is_cde_row, grid[at + 1 : at + 3])):
         return at
     for index in range(at + 1, min(at + _MOST_DETAILS, len(grid) - 1)):
         below = _below(grid, index)

@@ -36,7 +36,7 @@ def profile_table(table: Table, progress: Progress = silent) -> tuple[Profile, .
     for position in range(len(counts)):
         progress("Profiling columns", position, len(counts))
         profiles.append(_profile(table, position, counts[position](), "."))
-    mark, unsettled = _settle_decimal_mark(table, profiles)
+    mark, unsettled = _settle_decimal_mark(profiles)
     if mark == ",":
         for position in unsettled:
             profiles[position] = _profile(table, position, counts[position](), mark)
@@ -100,7 +100,7 @@ def _profile(table: Table, position: int, counts: dict[str, int] | Sketch, usual
     return counts.profile(column, usual_mark)
 
 
-def _settle_decimal_mark(table: Table, profiles: Sequence[Profile]) -> tuple[str, list[int]]:
+def _settle_decimal_mark(profiles: Sequence[Profile]) -> tuple[str, list[int]]:
     """The table's decimal mark, or "" if it shows none, and the numeric columns that fit either."""
     marks = list(map(mark_shown, profiles))
     shown = {mark for mark in marks if mark}

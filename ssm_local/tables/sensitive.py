@@ -21,9 +21,10 @@ _HEADERS = {
     r"|\b(nombre|nom|nome)( del?| du| do)? (paciente|patient|paziente|completo)\b"
     r"|^((attending|treating|referring) )?(doctor|physician|surgeon|oncologist|pathologist|clinician|gp)$"
     r"|\b(entered|completed|signed|reviewed|abstracted) by$",
-    "record number": r"\b(mrn|ssn|nhs|nhc|dni|nif|cpf|bsn|passport|social security|medical record|med rec"
+    "record number": r"\b(mrn|ssn\d?|nhs|nhc|dni|nif|cpf|bsn|passport|social security|medical record|med rec"
     r"|national id|historia clinica)\b|\b(hospital|chart|health|insurance|medicare|medicaid|policy|account"
-    r"|accession|licen[cs]e|record|chi) ?(number|num|no|nr|#)( |$)",
+    r"|accession|licen[cs]e|record|chi|path|pathology|lab) ?(number|num|no|nr|#)( |$)"
+    r"|(^|\b(path|surg|lab|hist|radio|specimen|biopsy)\w* )accession( id)?$",
     "address": r"\b(address\d?|addr\d?|street|direccion|domicilio|adresse|strasse|city|town"
     r"|latitude|longitude)\b",
     "postcode": r"\b(zip\d?|zip ?code|post ?code|postal|plz)\b",
@@ -46,9 +47,9 @@ _CELL_SIGNS = {what: re.compile(pattern, re.MULTILINE).search for what, pattern 
 _PLAIN_NUMBERS = re.compile(r"(?:-?\d+(?:\.\d+)?(?:\n|$))*")
 _DATE_HEADER = re.compile(r"\b(date|dt|fecha|datum)\b")
 _SPAN_HEADER = re.compile(r"\b(days?|months?|years?|age|time|interval)\b")
-_PACKED_DATE = re.compile(
-    r"(19|20)\d{6}|\d{4}(19|20)\d\d|[1-5]\d{4}(\.\d+)?"
-)  # Or a spreadsheet's day count.
+# The last is a spreadsheet's count of days.
+_PACKED_DATE = re.compile(r"(19|20)\d{6}|\d{4}(19|20)\d\d|[1-5]\d{4}(\.\d+)?")
+_YEAR_MONTH_DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 _PERSON_HEADER = re.compile(r"^(patient|pt|subject|participant|donor|person|paciente|who)$|names?$")
 _THING_HEADER = re.compile(
     r"drug|gene|agent|medic|treat|therap|regimen|stud|project|trial|site|cent(er|re)|hospital|instit|disease"
@@ -86,6 +87,8 @@ def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
             return what
     dated = _DATE_HEADER.search(names[0]) and not _SPAN_HEADER.search(names[0])
     if dated and (not cells or any(looks_like_date(cell) or _PACKED_DATE.fullmatch(cell) for cell in cells)):
+        return "date"
+    if len(cells) > 2 and all(map(_YEAR_MONTH_DAY.fullmatch, cells)):
         return "date"
     text = "\n".join(cells)
     if _PLAIN_NUMBERS.fullmatch(text):

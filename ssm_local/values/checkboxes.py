@@ -1,18 +1,21 @@
-"""One choice of a REDCap checkbox, in a column of its own, for a variable that takes several values."""
+"""One choice of a REDCap checkbox, in a column of its own."""
 
 import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from ssm_local.core.status import Status
+from ssm_local.core.text import fold
+from ssm_local.standards.standard import Variable
 from ssm_local.tables.cells import TRUTHS, is_missing
 from ssm_local.tables.table import Column
 from ssm_local.values.digits import plain_code
 from ssm_local.values.lexicon import EXACT
 from ssm_local.values.value_map import CellMapping
 
-NOT_TICKED = "a box that is not ticked"
-_BY_CODE = re.compile(r"\w+?___(\w+)")
+_ANSWERS = frozenset({"yes", "true", "present", "positive", "checked", "ja", "oui", "si", "y"})
+_LONGEST_HEADER = 1000
+_BY_CODE = re.compile(r"\w+___\w+")
 _BY_LABEL = re.compile(r"\(choice=(.+)\)$")
 
 
@@ -20,16 +23,21 @@ def ticked(cell: str) -> bool | None:
     return TRUTHS.get(plain_code(cell).lower())
 
 
-def choice_of(column: Column, cells: Collection[str]) -> str:
+def is_checkbox(header: str) -> bool:
+    return bool(_BY_CODE.fullmatch(header := header.strip()[:_LONGEST_HEADER]) or _BY_LABEL.search(header))
+
+
+def choice_of(column: Column, cells: Collection[str], variable: Variable) -> str:
     """What a tick means under `race___2` or `Race (choice=Asian)`: its label, or else its code, or ""."""
-    header = column.key.header.strip()[:1000]
-    by_code, by_label = _BY_CODE.fullmatch(header), _BY_LABEL.search(header)
-    if not (by_code or by_label) or any(ticked(cell) is None and not is_missing(cell) for cell in cells):
+    if not is_checkbox(column.key.header) or any(ticked(c) is None and not is_missing(c) for c in cells):
         return ""
-    label = "".join(column.labels[:1])
-    if by_label := by_label or _BY_LABEL.search(label):
+    listed = {fold(value.label or value.value) for value in variable.values}
+    if not variable.is_array and (not listed or listed & _ANSWERS or listed <= TRUTHS.keys()):
+        return ""  # The variable asks about this one choice.
+    header, label = column.key.header.strip(), "".join(column.labels[:1])[:_LONGEST_HEADER]
+    if by_label := _BY_LABEL.search(header) or _BY_LABEL.search(label):
         return by_label[1]
-    return label.rpartition(": ")[2] or (re.sub(r"^_", "-", by_code[1]) if by_code else "")
+    return label.rpartition(": ")[2] or re.sub(r"^_", "-", header.partition("___")[2])
 
 
 def boxes(cells: Collection[str], choice: CellMapping) -> Iterator[CellMapping]:
@@ -38,4 +46,4 @@ def boxes(cells: Collection[str], choice: CellMapping) -> Iterator[CellMapping]:
         if ticked(cell):
             yield replace(choice, raw=cell)
         else:
-            yield CellMapping(cell, None, Status.NO_MATCH, EXACT, NOT_TICKED)
+            yield CellMapping(cell, None, Status.NO_MATCH, EXACT, "a box that is not ticked")

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import is_missing
-from ssm_local.values.checkboxes import NOT_TICKED, ticked
+from ssm_local.values.checkboxes import ticked
 from ssm_local.values.converted import (
     MISSING,
     SEVERAL_LEFT_OUT,
@@ -23,6 +23,7 @@ from ssm_local.values.value_map import CellMapping, Several, ValueMap
 __all__ = ["Converted", "Outcome", "Value", "convert"]
 
 _BOOLEANS = {"true": True, "false": False}
+_NOT_TICKED = Converted((), Outcome.LEFT_OUT, "left empty: it names no value, like a box that is not ticked")
 _IN_REVIEW = unsettled("is in review: confirm or correct its value")
 
 
@@ -63,10 +64,8 @@ class _Converter:
 
     def _mapped(self, mapping: CellMapping) -> Converted:
         if mapping.value is None or mapping.status == Status.NO_MATCH:
-            if self._variable.is_array and ticked(mapping.raw) is False:
-                return Converted((), Outcome.LEFT_OUT, f"left empty: {NOT_TICKED}")
             if mapping.decided_by == DecidedBy.MODEL:
-                return MISSING
+                return _NOT_TICKED if ticked(mapping.raw) is False and not self._numbers else MISSING
             return Converted((), Outcome.LEFT_OUT, "left empty by decision")
         return self._numbers.given(mapping.value) if self._numbers else self._checked(mapping.value)
 

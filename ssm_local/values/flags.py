@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from ssm_local.core.text import fold, letters
+from ssm_local.core.text import fold, letters, words
 from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Finding, Lexicon
 from ssm_local.values.terms import NEGATIONS, Terms, header_terms, terms
 
@@ -28,8 +28,14 @@ _OPPOSITES = (
     ("postmenopausal", "premenopausal"),
     ("unfavorable", "favorable"), ("distant metastasis", "no metastasis"), ("prospective", "retrospective"),
 )  # fmt: skip
-_REVERSES = (NEGATIONS - {"-"}) | {"naive", "alive", "living", "lack", "absence", "sin", "sans", "ohne"}
-MAY_BE_REVERSED = "the header may reverse it"
+_REVERSES = (NEGATIONS - {"-"}) | frozenset(
+    terms("naive alive living lack absence sin sans ohne refused refusal declined omitted")
+)
+_ONLY_MEANT = frozenset(terms("planned intended scheduled recommended offered eligible"))
+_OF_ONE_CAUSE = re.compile(r"\b((died|dead|death|deceased) (of|from|due)|specific|related|[cd]ss)\b")
+_MAY_BE_REVERSED = "the header may reverse it"
+_MAY_NOT_BE_SO = "the header may not say that it happened"
+HEADER_DOUBTS = (_MAY_BE_REVERSED, _MAY_NOT_BE_SO)
 _LONGEST_LEGEND = 3000  # Characters. The patterns below take time by the square of the length.
 _CODED = re.compile(
     r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
@@ -93,7 +99,7 @@ class Flags:
         finding = Finding(self._answers[not truth], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
             return finding.doubted("a dash may also be a missing value")
-        return finding.doubted(MAY_BE_REVERSED) if self._is_reversed(()) else finding
+        return finding.doubted(_MAY_BE_REVERSED) if self._is_reversed(()) else finding
 
     def otherwise(self) -> Finding | None:
         """For a cell that nothing else explains, such as a drug's name in a column that also says `No`."""
@@ -127,21 +133,29 @@ class Flags:
             counts_events = (
                 is_digit and "free" in self._header and {"status", "survival", "event"} & {*self._header}
             )
-            yes, truth = yes.doubted(MAY_BE_REVERSED), truth == bool(counts_events)
+            yes, truth = yes.doubted(_MAY_BE_REVERSED), truth == bool(counts_events)
+        elif _ONLY_MEANT & ({*self._header} - self._own_terms - {*name}):
+            yes = yes.doubted(_MAY_NOT_BE_SO)
         if truth:
             return yes
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)
+        if opposite and opposite.lower() == "alive" and _OF_ONE_CAUSE.search(" ".join(words(self._names[0]))):
+            return yes._replace(value=opposite).doubted("the patient may have died of another cause")
         if opposite:
             return yes._replace(value=opposite)
         return Finding(None, min(yes.confidence, LIKELY), "says only what the value is not")
 
     def _is_reversed(self, name: Terms) -> bool:
-        header = set(self._header) - self._own_terms - set(name)
-        if header & {"yes", "si", "oui"}:
-            header -= {"no", "non"}
-        if "positive" in self._header:
-            header -= {"negative"}
-        return bool(header & _REVERSES) or any(term.startswith("cens") for term in header)
+        """By the header, or by its first label."""
+        for spoken in (header_terms(re.sub(r"(?i)\bor not\b", "", text)) for text in self._names[:2]):
+            said = set(spoken) - self._own_terms - set(name)
+            if said & {"yes", "si", "oui"}:
+                said -= {"no", "non"}
+            if "positive" in spoken:
+                said -= {"negative"}
+            if said & _REVERSES or any(term.startswith(("cens", "non")) for term in said - {"nonsmall"}):
+                return True
+        return False
 
     def _named_value(self) -> tuple[Terms, Finding] | None:
         """The value that the header names, as `Dead` is in `is_dead` and `deadstatus`."""

@@ -1,8 +1,7 @@
 """Works out the unit, the sign and the date order of a column that feeds a numeric variable."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 from typing import NamedTuple
@@ -11,13 +10,14 @@ import numpy as np
 
 from ssm_local.core.status import Status
 from ssm_local.core.text import letters, words
-from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.standards.standard import Variable
 from ssm_local.tables.cells import is_missing
 from ssm_local.tables.profile import Profile
 from ssm_local.values import units
 from ssm_local.values.absence import absence
 from ssm_local.values.converted import Outcome
 from ssm_local.values.dates import is_date, possible_orders, year_of_partial_date
+from ssm_local.values.doubts import codes_for_missing, doubt_about, period_in
 from ssm_local.values.gleason import gleason_sums
 from ssm_local.values.numbers import OLDEST_AGE, NumberConverter
 from ssm_local.values.plain_numbers import needing_a_look
@@ -25,8 +25,6 @@ from ssm_local.values.quantities import read_quantities
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 _MOST_CELLS_LISTED = 500  # Those beyond stay unsettled all the same.
-_CODE_FOR_MISSING = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _DATE_WORDS = {"date", "dt", "dob", "dod", "datum", "fecha", "born"}
 _SERIAL_DATES = "the numbers look like a spreadsheet's dates: save them as dates"
 _ORDER_IN_HEADER = {"dmy": "ddmmyy", "mdy": "mmddyy", "ymd": "yymmdd"}
@@ -83,33 +81,16 @@ def propose_measure(profile: Profile, counts: Mapping[str, int], variable: Varia
         value_map = _dates(profile, present, variable)
         codes: set[str] = set()
     else:
-        codes = _codes_for_missing(present, profile.decimal_mark)
+        codes = codes_for_missing(present, profile.decimal_mark)
         value_map = _numbers(
             profile, {c: n for c, n in present.items() if c not in codes and c not in labelled}, variable
         )
-        if reason := _doubt_about_marks(profile, present, value_map.unit, variable):
+        if reason := doubt_about(profile, present, value_map.unit, variable):
             value_map = replace(value_map, status=Status.REVIEW, reason=reason)
     if variable.name == "gleason_score":
         value_map = replace(value_map, cells=tuple(gleason_sums(present)))
     cells = chain(value_map.cells, _cells_needing_a_word(counts, codes, labelled, value_map, variable))
     return replace(value_map, cells=tuple(islice(cells, _MOST_CELLS_LISTED)))
-
-
-def _doubt_about_marks(profile: Profile, cells: Iterable[str], unit: str | None, variable: Variable) -> str:
-    if profile.ambiguous_mark:
-        return "the commas may mark decimals or thousands; for decimals, set `decimal_mark: ','`"
-    if profile.decimal_mark != ".":
-        return ""
-    # Days and counts have no thousandths, and `1.250` is not often found beside `980`.
-    is_whole = unit == "days" or (unit is None and variable.type == ValueType.INTEGER)
-    dotted = False
-    for cell in cells:
-        if "." in cell and not _THOUSANDS.fullmatch(cell):
-            return ""
-        dotted |= "." in cell
-        is_whole |= len(cell) == 3 and cell.isdecimal()
-    reason = "the points may mark decimals or thousands; for thousands, set `decimal_mark: ','`"
-    return reason if dotted and is_whole else ""
 
 
 def _dates(profile: Profile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
@@ -165,6 +146,8 @@ def _unit(
     stated = next(
         (found[0] for name in names if len(found := units.units_in_header(name, choices)) == 1), None
     )
+    if (as_rate := f"{stated or choices[0]} per {period_in(names[0])}") in choices:
+        return as_rate, True, f"the header says {as_rate}"
     if not bare:
         # Left open, so that a later extract's bare numbers are asked about.
         return stated, True, "each cell names its unit" if written else "the column holds no numbers"
@@ -256,29 +239,6 @@ def _likeliest(own: str, numbers: Counter[float]) -> str:
     if own == "days" and not all(number.is_integer() for number in numbers):
         return "months" if _spread(numbers)[1] > 25 else "years"
     return own
-
-
-def _codes_for_missing(cells: Mapping[str, int], decimal_mark: str) -> set[str]:
-    """Numbers such as 999 and -99 that stand far from the rest, or that are far commoner."""
-    suspects = {cell for cell in cells if _CODE_FOR_MISSING.fullmatch(cell) or cell == "-1"}
-    if not suspects:
-        return suspects
-    others = {
-        quantity.number: count
-        for cell, count in cells.items()
-        if cell not in suspects
-        for quantity in read_quantities(cell, decimal_mark, ()) or ()
-    }
-    if not others:
-        return set()
-    low, high, commonest = min(others), max(others), max(others.values())
-    return {
-        cell
-        for cell in suspects
-        if float(cell) > 1.5 * max(high, 0) + 1
-        or float(cell) < 1.5 * min(low, 0)
-        or (abs(float(cell)) > 100 and cells[cell] > 2 * commonest)
-    }
 
 
 def _cells_needing_a_word(

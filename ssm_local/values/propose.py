@@ -48,7 +48,7 @@ class ValueMapper:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
         if is_numeric(variable):
             return propose_measure(profile, counts, variable)
-        if variable.is_array and (choice := choice_of(profile.column, counts)):
+        if choice := choice_of(profile.column, counts, variable):
             as_cell = replace(profile, column=Column(ColumnKey(variable.name), 0))
             meant = self.propose(as_cell, {choice: 1}, variable, site, likely_site).cells
             unlisted = CellMapping(

@@ -33,6 +33,8 @@ def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[
         return None
     if (number := parse_number(cell, decimal_mark)) is not None:
         return [Quantity(number)]
+    if (number := parse_number(cell)) is not None:  # A workbook's true number, among typed decimal commas.
+        return [Quantity(number)]
     text = fold(cell)
     if one := _quantity(text, decimal_mark, units) or _in_two_units(text, units):
         return [one]

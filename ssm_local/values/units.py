@@ -46,6 +46,8 @@ _UNITS = {
     "fraction": _Unit("share", 100, "frac fraction proportion"),
     "cigarettes": _Unit("tobacco", 1, "cig cigs cigarette cigarettes cigarrillos cpd"),
     "packs": _Unit("tobacco", 20, "pack packs ppd"),
+    "cigarettes per week": _Unit("tobacco", 1 / 7, ""),
+    "packs per week": _Unit("tobacco", 20 / 7, ""),
     "per day": _Unit("rate", 1, "daily"),
     "per week": _Unit("rate", 1 / 7, "weekly"),
 }  # fmt: skip

@@ -4,7 +4,7 @@ import re
 
 from ssm_local.values.absence import ending_in_absence
 from ssm_local.values.digits import plain_number
-from ssm_local.values.flags import MAY_BE_REVERSED, Flags
+from ssm_local.values.flags import HEADER_DOUBTS, Flags
 from ssm_local.values.knowledge import Knowledge
 from ssm_local.values.lexicon import FROM_SITE, LIKELY, NEEDS_SITE, POSSIBLE, SAFE, Cohort, Finding
 from ssm_local.values.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
@@ -39,7 +39,7 @@ class Wording:
     def _whole(self, text: str) -> Finding | None:
         known, found = self._known, terms(text)
         flag = self._flags.read(text)
-        if flag and flag.reason == MAY_BE_REVERSED:
+        if flag and flag.reason in HEADER_DOUBTS:
             return flag
         named = None if plain_number(text) else known.lexicon.find(found, {}, self._cohort)
         exact = known.exact(text)

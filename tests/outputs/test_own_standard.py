@@ -6,6 +6,7 @@ import pytest
 
 from ssm_local.api.harmonizing import export_mapping, harmonize
 from ssm_local.api.planning import plan
+from ssm_local.tables.read import read_table
 from ssm_local.values.value_map import ValueMap
 
 REDCAP = """
@@ -66,7 +67,7 @@ def test_categories_that_go_into_free_text_are_noted(against):
 def test_checkboxes_make_one_variable_in_the_standards_codes(against, write):
     codebook = write("codebook.csv", REDCAP.format("1, Fever | 2, Pain"))
     result = against(SYMPTOMS, "sym___1,sym___2\n1,0\n0,1\n1,1\n0,0\n", "sym", codebook=codebook)
-    assert (result.to_arrow().to_pydict(), result.is_complete) == ({"sym": ["2", "1", "2|1", None]}, True)
+    assert (result.to_arrow().to_pydict(), result.is_complete) == ({"sym": ["2", "1", "1|2", None]}, True)
 
 
 def test_checkboxes_exported_with_labels_need_no_codebook(against):
@@ -97,9 +98,10 @@ def test_ages_over_89_are_written_and_noted(against, variable, cells):
     assert [f"{float(age):.0f}" for age in result.to_arrow()[name].to_pylist()] == cells.split()
 
 
-def test_a_long_whole_number_keeps_every_digit_or_waits(against):
+def test_a_long_whole_number_keeps_every_digit_or_waits(against, tmp_path):
     cells = "key\n912345678901234567\n7\n12345678901234567890123\n"
-    result = against("variable,type\nperson_id,bigint\n", cells, "person_id")
+    result = against("variable,type\nperson_id,bigint\n", cells, "person_id", output=tmp_path / "out.xlsx")
+    assert read_table(tmp_path / "out.xlsx").held_rows[0] == ["912345678901234567"]
     assert result.to_arrow()["person_id"].to_pylist() == [912345678901234567, 7, None]
     assert said(result, "more digits") == [(3,)]
 

@@ -100,3 +100,14 @@ def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(
 def test_an_identifying_columns_cells_never_enter_the_mapping(propose):
     _, mapping = propose("id,surname,last name\nA,Zzyzx,Zzyzx\n", **{"last name": "demographic.race?"})
     assert mapping.links and "Zzyzx" not in mapping_text(mapping)
+
+
+def test_a_second_identifier_and_a_censored_time_wait(propose):
+    _, mapping = propose(
+        "patient_id,other_id,pfs_days,days_to_recurrence\nP1,X1,700,800\nP2,X2,90,100\n",
+        patient_id="case.submitter_id",
+        other_id="case.submitter_id",
+        pfs_days="follow_up.days_to_progression",
+        days_to_recurrence="follow_up.days_to_recurrence",
+    )
+    assert list(statuses(mapping).values()) == ["review", "review", "matched"]

@@ -1,0 +1,70 @@
+"""Columns whose headers or cells do not mean what they seem to."""
+
+import pytest
+
+from tests.values.test_codes import coded, number
+from tests.values.test_codes import written as written_to
+
+WAITS = "UNSETTLED"
+
+
+@pytest.mark.parametrize(
+    ("header", "target"),
+    [
+        ("Non-drinker", "alcohol_history"),
+        ("Chemo refused", "treatment_or_therapy"),
+        ("Radiotherapy planned", "treatment_or_therapy"),
+    ],
+)
+def test_yes_and_no_wait_under_a_header_that_may_turn_them(written, header, target):
+    assert written(header, "Yes|No", target) == [WAITS, WAITS]
+
+
+def test_a_label_may_reverse_them_too():
+    history, labels = coded("alcohol", {"Y": "Yes", "N": "No"}), {"1": "Yes", "0": "No"}
+    for label, values in (("Never drank?", [None, None]), ("Whether or not they drank", ["Y", "N"])):
+        assert written_to(history, "alcohol", ["1", "0"], labels=(label,), value_labels=labels) == values
+
+
+def test_not_dying_of_the_disease_is_not_being_alive(written):
+    assert written("Died of disease", "Yes|No", "vital_status") == ["Dead", WAITS]
+
+
+def test_a_count_for_another_period_is_converted_or_waits(written):
+    assert written("Cigarettes per week", "70|140", "cigarettes_per_day") == [10, 20]
+    assert written("Cigarettes per month", "70|140", "cigarettes_per_day") == [WAITS, WAITS]
+    assert written("Drinks per week", "7|14", "alcohol_drinks_per_day") == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("header", "unit", "value"),
+    [
+        ("Hb (g/dL)", "g/L", None),
+        ("creat_mg_dl", "µmol/L", None),
+        ("Temp (F)", "°C", None),
+        ("Dose (cGy)", "Gy", None),
+        ("Creatinine, umol/l", "µmol/L", 12),
+        ("Hb", "g/L", 12),
+    ],
+)
+def test_units_that_differ_and_are_not_converted_wait(header, unit, value):
+    assert written_to(number("x", description=f"Measured ({unit})"), header, ["12"]) == [value]
+
+
+def test_the_gdcs_concentration_has_a_unit_too(written):
+    assert written("DNA (ug/mL)", "195", "analyte.concentration") == [WAITS]
+    assert written("DNA (mg/mL)", "0.2", "analyte.concentration") == [0.2]
+
+
+def test_feet_with_a_point_may_be_feet_and_inches(written):
+    assert written("Height (ft)", "5.10|6.1", "height") == [WAITS, WAITS]
+
+
+def test_98_is_a_code_only_far_from_the_rest(written):
+    assert written("Nodes positive", "0|3|12|98", "lymph_nodes_positive") == [0, 3, 12, WAITS]
+    assert written("Pack years", "20|45|98|99", "pack_years_smoked") == [20, 45, 98, 99]
+
+
+def test_a_point_among_decimal_commas_is_read_unless_it_may_mark_thousands(written):
+    assert written("Weight (kg)", "98,1|72,4|80.5", "weight") == [98.1, 72.4, 80.5]
+    assert set(written("Weight (kg)", "98,1|72,4|80.5|81.255", "weight")) == {WAITS}
