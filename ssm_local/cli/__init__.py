@@ -12,7 +12,7 @@ import click
 from ssm_local import __version__
 from ssm_local.cli.crashes import guard_against_crashes
 from ssm_local.cli.options import db_option, llm_option
-from ssm_local.core.errors import SsmError
+from ssm_local.core.errors import SsmError, refused_paths
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
 _COMMANDS = (
@@ -45,7 +45,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with refused_paths():
+                return super().invoke(ctx)
         except SsmError as error:
             from ssm_local.core.text import printable
 

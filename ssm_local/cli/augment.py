@@ -4,16 +4,7 @@ from pathlib import Path
 
 import click
 
-from ssm_local.cli.options import PATH, offers_setup
-
-generator_option = click.option(
-    "--generator",
-    default="default",
-    show_default=True,
-    metavar="NAME",
-    help="What writes the corpus: default (SmolLM2-360M), large (SmolLM2-1.7B, after `setup --for "
-    "large-generator`), rules (no language model), a model that you added, or a GGUF file.",
-)
+from ssm_local.cli.options import PATH, generator_option, offers_setup
 
 
 @click.command()
@@ -28,12 +19,11 @@ def augment(standard: str, generator: str, source: Path | None) -> None:
     It is safe to interrupt: the same command goes on where it stopped.
     """
     from ssm_local.api import training
-    from ssm_local.cli.console import progress_display
-    from ssm_local.core.text import printable
+    from ssm_local.cli.console import print_line, progress_display
 
     with progress_display(log=True) as progress:
         if source:
             corpus = training.import_corpus(standard, source)
         else:
             corpus = training.augment(standard, generator=generator, progress=progress)
-    click.echo(printable(str(corpus)))
+    print_line(str(corpus))

@@ -32,6 +32,10 @@ def print_json(content: Any) -> None:
     print_text(json.dumps(content, allow_nan=False) + "\n")
 
 
+def print_line(text: str = "", *, bold: bool = False) -> None:
+    print_text(f"{click.style(printable(text), bold=True) if bold else printable(text)}\n")
+
+
 def print_text(text: str) -> None:
     with _printing():
         click.echo(text, nl=False)

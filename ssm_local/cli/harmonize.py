@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ssm_local.cli.mapping import choice_options
+from ssm_local.cli.choices import choice_options
 from ssm_local.cli.options import (
     PATH,
     codebook_option,
@@ -76,6 +76,7 @@ def harmonize(
     """
     from ssm_local.api import harmonizing as api
     from ssm_local.cli.console import print_json, progress_display
+    from ssm_local.outputs.mapping_file import is_full_mapping
 
     if gdc and not project:
         raise click.UsageError("--gdc needs --project.")
@@ -100,7 +101,7 @@ def harmonize(
     else:
         _print_findings(result, with_changes=not report)
         _print_outcome(result, asked_to_write=bool(output or gdc))
-        if not result.is_complete and not any(path.suffix in (".yaml", ".yml") for path in mappings):
+        if not result.is_complete and not any(map(is_full_mapping, mappings)):
             pairs = mappings[0] if mappings else None
             _print_next_step(files[0], {"--mapping": pairs, "--standard": standard, "--codebook": codebook})
     if not result.is_complete:

@@ -1,17 +1,15 @@
-"""`ssm-local mapping`, and the options that settle a mapping's open questions."""
+"""`ssm-local mapping`"""
 
 from __future__ import annotations
 
-import functools
-from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
+from ssm_local.cli.choices import choice_options
 from ssm_local.cli.options import (
     PATH,
-    Command,
     codebook_option,
     db_option,
     llm_option,
@@ -25,84 +23,6 @@ if TYPE_CHECKING:
     from ssm_local.api.planning import Plan
     from ssm_local.outputs.choices import Choices
     from ssm_local.tables.table import ReadOptions
-
-
-def _assignments(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> list[tuple[str, str]]:
-    if not all("=" in text for text in given):
-        raise click.BadParameter(f"write it as {option.metavar}.")
-    # A header may hold `=`, and so may a value; a unit and a variable do not.
-    parts = [text.rpartition("=") if option.name == "units" else text.partition("=") for text in given]
-    return [(name, value) for name, _, value in parts]
-
-
-_CHOICES = (
-    click.option("--case-key", metavar="COLUMN", help="The column that identifies the patient."),
-    click.option("--index-date", metavar="COLUMN", help="The column of dates from which days are counted."),
-    click.option(
-        "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates that allow several."
-    ),
-    click.option("--site", metavar="NAME", help="The cohort's primary site, such as Pancreas."),
-    click.option(
-        "--several",
-        type=click.Choice(["split", "first", "min", "max", "mean", "sum", "omit"]),
-        help="What to do with a cell that holds several values.",
-    ),
-    click.option(
-        "--unit",
-        "units",
-        metavar="COLUMN=UNIT",
-        multiple=True,
-        callback=_assignments,
-        help="A column's unit.",
-    ),
-    click.option(
-        "--keep-sensitive",
-        metavar="COLUMN",
-        multiple=True,
-        help="Let through a column that looks identifying.",
-    ),
-    click.option(
-        "--constant",
-        "constants",
-        metavar="VARIABLE[@GROUP]=VALUE",
-        multiple=True,
-        callback=_assignments,
-        help="A variable's value wherever no cell gives one.",
-    ),
-    click.option(
-        "--not-reported", is_flag=True, help="Write Not Reported in required variables with no value."
-    ),
-    click.option("--create-parents", is_flag=True, help="Create the records that others must hang from."),
-    click.option(
-        "--record-per-row", metavar="NODE", multiple=True, help="Make each row a record of this node."
-    ),
-    click.option(
-        "--accept", "accepted", metavar="CHECK", multiple=True, help="Accept a failed check as true."
-    ),
-)
-
-
-def choice_options(command: Command) -> Command:
-    """Add the options that settle open questions. The command gets them as one `choices: Choices`."""
-
-    @functools.wraps(command)
-    def with_choices(**arguments: Any) -> Any:
-        from ssm_local.outputs.choices import Choices
-        from ssm_local.outputs.mapping import Constant
-        from ssm_local.values.value_map import Several
-
-        given = {field.name: arguments.pop(field.name) for field in fields(Choices)}
-        named = [(name.partition("@"), value) for name, value in given["constants"]]
-        given["constants"] = tuple(
-            Constant(target.strip(), value, group) for (target, _, group), value in named
-        )
-        given["units"] = tuple(given["units"])
-        given["several"] = given["several"] and Several(given["several"])
-        return command(choices=Choices(**given), **arguments)
-
-    return functools.reduce(lambda decorated, option: option(decorated), reversed(_CHOICES), with_choices)
 
 
 @click.command()

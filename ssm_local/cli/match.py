@@ -133,7 +133,7 @@ def _review(
 
 
 def _print_run(run: Run) -> None:
-    from ssm_local.cli.console import print_table
+    from ssm_local.cli.console import print_line, print_table
     from ssm_local.core.status import Status
 
     headings: tuple[str, ...] = ("Column", "Variable", "Status", "Conf.", "Reason")
@@ -143,8 +143,9 @@ def _print_run(run: Run) -> None:
         headings, rows = ("Table", *headings), [(t, *row) for t, row in zip(tables, rows, strict=True)]
     print_table(headings, rows)
     counts = Counter(column.status for column in run.columns)
-    click.echo(
-        f"\n{len(run.columns)} columns against {run.standard} {run.versions['dictionary']}: "
+    print_line()
+    print_line(
+        f"{len(run.columns)} columns against {run.standard} {run.versions['dictionary']}: "
         f"{counts[Status.MATCHED]} matched, {counts[Status.REVIEW]} to review, "
         f"{counts[Status.NO_MATCH]} with no match."
     )

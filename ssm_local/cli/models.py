@@ -52,7 +52,7 @@ def remove(name: str) -> None:
 
 def _print_models() -> None:
     from ssm_local.api.language_models import list_models
-    from ssm_local.cli.console import print_table
+    from ssm_local.cli.console import print_line, print_table
 
     rows = (
         (
@@ -65,6 +65,5 @@ def _print_models() -> None:
         for model in list_models()
     )
     print_table(("Model", "In use", "Close calls", "Retrieval", "Model alone", "Together", "Say"), rows)
-    click.echo(
-        "\nAccuracy on close calls that no model was trained on. A model with no say changes no result."
-    )
+    print_line()
+    print_line("Accuracy on close calls that no model was trained on. A model with no say changes no result.")

@@ -32,6 +32,14 @@ standard_option = click.option(
 codebook_option = click.option(
     "--codebook", type=PATH, help="A dictionary that describes the table's columns and codes."
 )
+generator_option = click.option(
+    "--generator",
+    default="default",
+    show_default=True,
+    metavar="NAME",
+    help="What writes the corpus: default (SmolLM2-360M), large (SmolLM2-1.7B, after `setup --for "
+    "large-generator`), rules (no language model), a model that you added, or a GGUF file.",
+)
 
 
 def table_or_codebook(file: Path | None, codebook: Path | None) -> Path:

@@ -65,7 +65,7 @@ def list_standards(as_json: bool) -> None:
 def show(name: str, as_json: bool) -> None:
     """List a standard's variables, as they were read."""
     from ssm_local.api.standards import named
-    from ssm_local.cli.console import print_json, print_table
+    from ssm_local.cli.console import print_json, print_line, print_table
 
     target = named(name)
     variables = target.standard.matchable.values()
@@ -73,7 +73,7 @@ def show(name: str, as_json: bool) -> None:
         print_json(target.to_json() | {"variables": [*map(_as_json, variables)]})
         return
     print_table(("Variable", "Type", "Description", "Values"), map(_row, variables))
-    click.echo()
+    print_line()
     _print_about(target)
 
 
@@ -107,12 +107,12 @@ def update(name: str, path: Path | None) -> None:
 
 
 def _print_about(target: Target) -> None:
-    from ssm_local.core.text import printable
+    from ssm_local.cli.console import print_line
 
     about = target.to_json()
     text = "{name} {version}: {variables:,} variables. Format: {format}.".format(**about)
     for line in (text, *target.standard.notes):
-        click.echo(printable(line))
+        print_line(line)
 
 
 def _row(variable: Variable) -> tuple[str, ...]:

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from ssm_local.cli.augment import generator_option
-from ssm_local.cli.options import db_option, offers_setup
+from ssm_local.cli.options import db_option, generator_option, offers_setup
 
 
 @click.command()
@@ -21,12 +20,11 @@ def train(standard: str, generator: str, db: Path | None, revert: bool) -> None:
     it does better on held-back columns. It is safe to interrupt: the same command goes on where it stopped.
     """
     from ssm_local.api import training
-    from ssm_local.cli.console import progress_display
-    from ssm_local.core.text import printable
+    from ssm_local.cli.console import print_line, progress_display
 
     if revert:
-        click.echo(printable(training.revert_training(standard)))
+        print_line(training.revert_training(standard))
         return
     with progress_display(log=True) as progress:
         result = training.train(standard, generator=generator, db=db, progress=progress)
-    click.echo(result)
+    print_line(str(result))

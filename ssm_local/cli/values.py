@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ssm_local.cli.mapping import choice_options
+from ssm_local.cli.choices import choice_options
 from ssm_local.cli.options import (
     PATH,
     codebook_option,
@@ -84,31 +84,31 @@ def values(
 
 
 def _print_values(mapped: MappedValues) -> None:
-    from ssm_local.cli.console import print_table
-    from ssm_local.core.text import printable
+    from ssm_local.cli.console import print_line, print_table
 
     counts: Counter[str] = Counter()
     for column in mapped.columns:
         if rows := list(_rows(column)):
             counts.update(row[3] for row in rows)
             rows.sort(key=lambda row: row[3] != Status.REVIEW)
-            click.secho(printable(f"{column.link.column} -> {column.link.target}"), bold=True)
+            print_line(f"{column.column} -> {column.link.target}", bold=True)
             print_table(("Cell", "Rows", "Value", "Status", "Conf.", "Reason"), rows[:_MOST_ROWS])
-            more = len(rows) - _MOST_ROWS
-            click.echo(f"... and {more} more, which --json lists.\n" if more > 0 else "")
-    click.echo(
+            if more := len(rows[_MOST_ROWS:]):
+                print_line(f"... and {more} more, which --json lists.")
+            print_line()
+    print_line(
         f"Cells and units against {mapped.plan.standard.name} {mapped.plan.standard.version}: "
         f"{counts[Status.MATCHED]} matched, {counts[Status.REVIEW]} to review, "
         f"{counts[Status.NO_MATCH]} left empty."
     )
     if waiting := {link.column for link in mapped.plan.mapping.links if link.status == Status.REVIEW}:
-        click.echo(
+        print_line(
             f"Columns in review, whose cells are not shown: {len(waiting)}. Confirm them with --mapping."
         )
     if mapped.needs_site:
         site = mapped.plan.mapping.site
         name = shlex.quote(site.name) if site else "NAME"
-        click.echo(printable(f"Some cells depend on the cohort's site. Confirm it with --site {name}"))
+        print_line(f"Some cells depend on the cohort's site. Confirm it with --site {name}")
 
 
 def _rows(column: MappedColumn) -> Iterator[tuple[str, ...]]:

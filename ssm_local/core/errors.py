@@ -1,5 +1,8 @@
 """The errors that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SsmError(Exception):
     """A problem that the user can fix. The message is one line, names the cause, and quotes no cell."""
@@ -14,3 +17,14 @@ class NewerFormatError(SsmError):
 
     def __init__(self, path: object) -> None:
         super().__init__(f"{path} was written by a newer release, and was left as it is. Upgrade ssm-local.")
+
+
+@contextmanager
+def refused_paths() -> Iterator[None]:
+    """A path that the system refuses, such as one in another user's folder, is no bug."""
+    try:
+        yield
+    except OSError as error:
+        if not error.filename:
+            raise
+        raise SsmError(f"Cannot use {error.filename}: {error.strerror}.") from None

@@ -57,7 +57,7 @@ def project_question(project: str | None) -> Question:
 
 
 def _told(value: object, confirmed: object) -> str:
-    return "not set" if value is None else str(value) if confirmed else f"? {value}"
+    return "not set" if value is None else str(value) if confirmed else f"proposed: {value}"
 
 
 def _pooling(pooled: Collection[int], others: Mapping[int, str]) -> Question:

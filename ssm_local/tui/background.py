@@ -9,7 +9,7 @@ from typing import TypeVar
 from textual.dom import DOMNode
 from textual.worker import Worker, get_current_worker
 
-from ssm_local.core.errors import SsmError
+from ssm_local.core.errors import SsmError, refused_paths
 from ssm_local.core.progress import Progress
 
 Result = TypeVar("Result")
@@ -47,7 +47,8 @@ def in_background(
 
         _running[worker] = writes
         try:
-            result = work(report)
+            with refused_paths():
+                result = work(report)
         except Cancelled:
             return
         except SsmError as error:

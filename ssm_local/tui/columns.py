@@ -161,7 +161,7 @@ class ColumnsPane(Pane):
             question = Question(
                 f"A note on {match.key}",
                 typed=lambda text: choice(text, Decision(Topic.NOTE, text or None, match.key)),
-                hint="It is stored as you type it, so write nothing about a patient.",
+                hint="It is stored encrypted, and shown in the history. Write nothing about a patient.",
                 text=self.review.note(match.key),
                 shows_cells=bool(self.review.note(match.key)),
             )

@@ -22,7 +22,7 @@ from ssm_local.review.remedies import advice, most_pressing_first, remedies
 from ssm_local.review.settings import project_question, settings_of
 from ssm_local.store.runs import Place
 from ssm_local.tui.pane import Pane
-from ssm_local.tui.text import Line, Span, counted, width_of, wrapped
+from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
 
 if TYPE_CHECKING:
@@ -153,7 +153,7 @@ class ExportPane(Pane):
             )
 
     def _check(self, export: Export, typed: str) -> None:
-        path = Path(typed).expanduser()
+        path = typed_path(typed)
         if not path.name:
             self.desk.say("Nothing was written: give it a name.", "warn")
         elif path.exists():
@@ -180,14 +180,7 @@ class ExportPane(Pane):
             return []
         if not result.submission:
             tone = "bad" if result.has_errors else "good bold" if result.is_complete else "warn bold"
-            return [
-                Span(
-                    f" {result.verdict} w writes the table."
-                    if not result.has_errors
-                    else f" {result.verdict}",
-                    tone,
-                )
-            ]
+            return [Span(f" {result.verdict}{'' if result.has_errors else ' w writes the table.'}", tone)]
         if result.has_errors:
             return [Span(" ✗ The submission is not valid yet. Enter settles a finding.", "bad")]
         records = ", ".join(f"{len(found):,} {node}" for node, found in result.submission.records.items())

@@ -10,7 +10,7 @@ from textual.binding import ActiveBinding, BindingType
 from textual.screen import Screen
 from textual.widget import AwaitMount
 
-from ssm_local.core.errors import NotSetUpError, SsmError
+from ssm_local.core.errors import NotSetUpError, SsmError, refused_paths
 from ssm_local.core.progress import Progress
 from ssm_local.review.question import Choice, Question
 from ssm_local.tui.background import Result
@@ -80,10 +80,17 @@ class Frame(Screen[None]):
     def ask(self, question: Question, answered: Callable[[Choice], object]) -> Opening:
         from ssm_local.tui.dialogs import Picker
 
+        def act(chosen: Choice) -> None:
+            try:
+                with refused_paths():
+                    answered(chosen)
+            except SsmError as error:
+                self.complain(error)
+
         if question.shows_cells and self.app.has_class("-hiding"):
             self.say("That would show cells. Press x to show them first.", "warn")
             return AwaitComplete()
-        return self.app.push_screen(Picker(question, answered))
+        return self.app.push_screen(Picker(question, act))
 
     def confirm(self, title: str, yes: Choice, then: Callable[[], object], hint: str = "") -> Opening:
         question = Question(title, [yes, Choice("Cancel")], hint=hint)

@@ -16,7 +16,7 @@ from ssm_local.review.memory import Precedent
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.decision import Entry
 from ssm_local.tui.frame import Frame
-from ssm_local.tui.text import Line, Span, counted, width_of, wrapped
+from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Rows, key, set_title
 
 if TYPE_CHECKING:
@@ -166,7 +166,7 @@ class ModelsScreen(Ledger):
         def add(location: str) -> None:
             self.run_task(
                 "Measuring the model",
-                lambda progress: language_models.add_model(Path(location).expanduser(), progress=progress),
+                lambda progress: language_models.add_model(typed_path(location), progress=progress),
                 lambda name: self.change(lambda: None, f"{name} is added."),
             )
 

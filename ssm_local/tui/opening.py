@@ -15,7 +15,7 @@ from ssm_local.review.question import Choice, Question
 from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.background import in_background
 from ssm_local.tui.frame import Frame
-from ssm_local.tui.text import Line, Span, counted, flowed, width_of, wrapped
+from ssm_local.tui.text import Line, Span, counted, flowed, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Page, Rows, key, set_title
 
 _ENDINGS = (
@@ -23,6 +23,7 @@ _ENDINGS = (
     *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
 )
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
+_DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}
 _ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030")
 _WORKED_OUT = Choice("Work it out from the file")
 _WIDEST_COLUMN = 24
@@ -85,7 +86,7 @@ class OpenScreen(Frame):
 
     async def action_type_path(self) -> None:
         def go(text: str) -> None:
-            path = (self._folder / Path(text).expanduser()).resolve()
+            path = (self._folder / typed_path(text)).resolve()
             if path.exists():
                 self._enter(path if path.is_dir() else path.parent, path)
             else:
@@ -98,7 +99,7 @@ class OpenScreen(Frame):
         alone = Choice("This file is a codebook", "match its variables, with no data")
 
         def use(chosen: Choice) -> None:
-            typed = self._folder / Path(chosen.label).expanduser()
+            typed = self._folder / typed_path(chosen.label)
             if chosen is alone and path:
                 self.app.pop_screen()
                 self._chosen(path, self._options, path)
@@ -210,6 +211,3 @@ class OpenScreen(Frame):
             row(headers, "accent bold", is_cell=False),
             *(row(r, "", is_cell=True) for r in read.rows),
         ]
-
-
-_DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}

@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Callable, Iterable
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
@@ -26,7 +25,7 @@ from ssm_local.tui.background import in_background
 from ssm_local.tui.columns import ColumnsPane
 from ssm_local.tui.frame import Frame, Opening
 from ssm_local.tui.pane import Pane
-from ssm_local.tui.text import Line, Span, counted
+from ssm_local.tui.text import Line, Span, counted, typed_path
 from ssm_local.tui.widgets import key
 
 _TABS = ("columns", "values", "export")  # Each is the pane in the module of that name.
@@ -171,9 +170,13 @@ class ReviewScreen(Frame):
 
     async def action_adopt(self) -> None:
         def read(name: str) -> None:
-            path = Path(name).expanduser()
+            path = typed_path(name)
             self.run_task(
-                "Reading the mapping", lambda step: self.review.drafter.decisions_in(path, step), self.decide
+                "Reading the mapping",
+                lambda step: self.review.drafter.decisions_in(path, step),
+                lambda found: (
+                    self.decide(found) if found else self.say(f"{path} settles nothing here.", "warn")
+                ),
             )
 
         hint = "A full mapping or a source,target CSV. What it settles becomes your decisions."

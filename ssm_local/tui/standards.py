@@ -11,7 +11,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.review.question import Choice, Question
 from ssm_local.tui.dialogs import Reader
 from ssm_local.tui.ledgers import Ledger
-from ssm_local.tui.text import Line, Span, counted, wrapped
+from ssm_local.tui.text import Line, Span, counted, typed_path, wrapped
 from ssm_local.tui.widgets import key
 
 Summary = dict[str, Any]
@@ -60,7 +60,7 @@ class StandardsScreen(Ledger):
             self.rows.go_to([item["name"] for item in self.rows.items].index(target.name))
 
         def add(typed: str) -> None:
-            path = Path(typed).expanduser()
+            path = typed_path(typed)
             self.run_task(
                 "Adding the standard", lambda step: standards.add_standard(path, progress=step), added
             )
@@ -82,7 +82,7 @@ class StandardsScreen(Ledger):
         )
 
         def update(chosen: Choice) -> None:
-            path = None if chosen is usual else Path(chosen.label).expanduser()
+            path = None if chosen is usual else typed_path(chosen.label)
             self._work(f"Updating {name}", lambda step: standards.update_standard(name, path, progress=step))
 
         hint = "Or type the path of a file or folder that holds the new version."

@@ -1,7 +1,9 @@
 """Text as the UI draws it. None of it is ever read as markup, and a cell can be hidden wherever it stands."""
 
 import math
+import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -65,6 +67,10 @@ def bar(share: float, width: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def typed_path(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111  Path's own raises on a name such as `~old.csv`.
 
 
 def mark(status: Status | None, decided_by: DecidedBy = DecidedBy.MODEL) -> Span:

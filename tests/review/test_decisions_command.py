@@ -48,3 +48,11 @@ def test_no_output_replaces_a_database_or_its_key(opened, write, db, tmp_path, n
         arguments = [*command, db.with_name(name), write(), "--llm", "off", "--db", database]
         assert "is a database or belongs to one" in CliRunner().invoke(cli, [*map(str, arguments)]).stderr
     assert "'W' is female" in run(db, "list").stdout
+
+
+def test_a_mistyped_database_is_not_made(db):
+    assert "does not exist" in run(db, "list").stderr and not db.exists()
+
+
+def test_a_path_that_the_system_refuses_is_named():
+    assert "File name too long" in CliRunner().invoke(cli, ["standards", "add", "n" * 300]).stderr

@@ -227,3 +227,13 @@ async def test_the_palette_has_the_screens_keys_and_no_screenshot(opened, start,
     assert match_of(review, "Stage").status == "no_match"
     async with start(opened(COHORT)) as user:
         assert user.app.theme == "textual-light"
+
+
+async def test_an_odd_path_is_written_or_refused_and_the_review_goes_on(opened, start, tmp_path):
+    async with start(opened()) as user:
+        await user.press("e")
+        for name in ("~matches.csv", "n" * 300):
+            await user.press("w")
+            await user.answer("Column matches")
+            await user.answer(name)
+        assert "Cannot use" in user.sees and (tmp_path / "~matches.csv").exists()
