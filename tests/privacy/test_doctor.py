@@ -68,7 +68,7 @@ def test_a_changed_missing_or_added_file_is_named(site, file, content, name):
 
 
 def test_a_damaged_model_or_download_is_named_and_not_loaded(site):
-    for part in diagnosing._PARTS:
+    for part in parts.REQUIRED:
         part.folder.mkdir(parents=True)
         (part.folder / "weights").write_bytes(b"original")
         parts.seal(part.folder)
