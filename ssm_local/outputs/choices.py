@@ -40,6 +40,7 @@ def before_proposals(mapping: Mapping, choices: Choices, planner: Planner) -> Ma
             f"--create-parents and --record-per-row shape a GDC submission, and do not apply to "
             f"{planner.standard.name}."
         )
+    mapping = planner.recheck(mapping)
     if choices.case_key is not None:
         mapping = mapping.with_case_key(CaseKey(_column(choices.case_key, planner)))
     if choices.index_date is not None:

@@ -28,9 +28,10 @@ from ssm_local.outputs.graph import is_one_per_case
 from ssm_local.outputs.mapping import Link, Mapping
 from ssm_local.outputs.merging import merge_feeds
 from ssm_local.outputs.planner import CENSORED, SECOND_KEY, held_back_as
-from ssm_local.outputs.roles import index_event
+from ssm_local.outputs.roles import counts_from_elsewhere, index_event
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.cells import MISSING_PATTERN
+from ssm_local.values.units import DATE, is_age
 
 Kind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
 
@@ -188,6 +189,9 @@ class _Application:
             fix = f"choose another target {IN_MAPPING}"
         elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
             topic, cause, fix = Topic.SENSITIVE, f"it may identify people ({sensitive})", _KEEP
+        elif origin := self._other_origin(link, variable):
+            cause = f"it counts from {origin}, which is not the index date"
+            fix = f"choose that date with --index-date; or remove the link {IN_MAPPING}"
         elif link.status == Status.REVIEW:
             cause = link.reason if link.reason in (SECOND_KEY, CENSORED) else "the match is in review"
             fix = f"confirm, change or remove the link {IN_MAPPING}"
@@ -195,6 +199,11 @@ class _Application:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", fix))
         return None
+
+    def _other_origin(self, link: Link, variable: Variable) -> str:
+        is_interval = variable.is_gdc and variable.name.startswith("days_to_") and not is_age(variable)
+        is_counted = is_interval and link.values.unit != DATE
+        return counts_from_elsewhere(link.column, self._mapping) if is_counted else ""
 
     def _feed(self, link: Link, variable: Variable) -> Feed:
         feed, findings = convert_link(link, variable, self._cells)

@@ -10,6 +10,8 @@ from ssm_local.outputs.mapping import Constant, Link, Mapping
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import Column
 
+TREATMENT_TYPE = "treatment.treatment_type"
+_ANY_DRUG = "Pharmaceutical Therapy, NOS"
 # Within each table, the first pattern that a header's words hold gives the value.
 _TREATMENT_TYPES = {
     r"chemo ?(radi\w+|rt|xrt)|radio ?chemo\w*|c?crt": "Concurrent Chemoradiation",
@@ -20,7 +22,7 @@ _TREATMENT_TYPES = {
     r"hormon\w*|endocrine|adt|tamoxifen": "Hormone Therapy",
     r"immuno(t(h?erap\w+|x))?": "Immunotherapy (Including Vaccines)",
     r"targeted": "Targeted Molecular Therapy",
-    r"pharm\w*|drugs?|systemic": "Pharmaceutical Therapy, NOS",
+    r"pharm\w*|drugs?|systemic": _ANY_DRUG,
     r"stem cell|h?sct|bmt": "Stem Cell Transplantation, NOS",
     r"ablation": "Ablation, NOS",
     r"(?<!pre )(?<!post )(?<!after )(surgery|surgical|resection|\w+ectomy|cirugia)": "Surgery, NOS",
@@ -69,16 +71,21 @@ _WORDS = frozenset({"set", "max", "was", "met", "kit", "rel", "fev", "rest"})
 _RECORD_MAKERS = frozenset({"treatment.treatment_or_therapy", "molecular_test.test_result"})
 
 
-def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column) -> Mapping:
-    """Add the link to the record group that its header names, with the constants that the header gives."""
+def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column, *, typed: bool) -> Mapping:
+    """Add the link to the record group that its header names, with the constants that the header gives.
+
+    In a table that is `typed`, a column gives each treatment's type, and `Drug` describes that treatment.
+    """
     node = link.target.partition(".")[0]
     if node not in ("treatment", "molecular_test") or link.group or not standard.is_gdc:
         return replace(mapping, links=(*mapping.links, link))
     named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
     constants = next(filter(None, named), {})
     constants.pop(link.target, None)
-    says_what = {"treatment.treatment_type", "molecular_test.gene_symbol"} & constants.keys()
-    if not says_what and link.target not in _RECORD_MAKERS:
+    says_what = {TREATMENT_TYPE, "molecular_test.gene_symbol"} & constants.keys()
+    if link.target not in _RECORD_MAKERS and (
+        not says_what or (typed and constants == {TREATMENT_TYPE: _ANY_DRUG})
+    ):
         constants = {}
     siblings = [other.group for other in mapping.links_of(link.column) if other.target.startswith(f"{node}.")]
     group = siblings[0] if siblings else " ".join(constants.values()) if says_what else ""
@@ -102,7 +109,7 @@ def constants_in(header: str, node: str, standard: Standard) -> dict[str, str]:
     found = {}
     if node == "treatment":
         found = {
-            "treatment.treatment_type": _first(_TREATMENT_TYPES, text),
+            TREATMENT_TYPE: _first(_TREATMENT_TYPES, text),
             "treatment.treatment_intent_type": _first(_INTENTS, text),
         }
     elif node == "molecular_test":

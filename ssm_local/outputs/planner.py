@@ -10,7 +10,7 @@ from ssm_local.core.text import words
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs import roles
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.groups import grouped
+from ssm_local.outputs.groups import TREATMENT_TYPE, grouped
 from ssm_local.outputs.mapping import CASE_ID, FOLLOWS, CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import Standard, ValueType, Variable
@@ -19,8 +19,9 @@ from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.convert import Outcome, convert
 from ssm_local.values.derive import derived_targets, suggest_site
+from ssm_local.values.doubts import rechecked
 from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import takes_dates, unit_choices, variable_unit
+from ssm_local.values.units import DATE, is_numeric, takes_dates, unit_choices, variable_unit
 from ssm_local.values.value_map import ValueMap
 
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
@@ -28,6 +29,7 @@ ProposeValues = Callable[[Profile, Lookup[str, int], Variable, Site | None], Val
 
 SECOND_KEY = "another column is the case key"
 CENSORED = "patients with no such event have a time too, so the link needs a condition"
+_CELLS_RECHECKED = 1000
 _AGE_AT_DIAGNOSIS = "diagnosis.age_at_diagnosis"
 _EVENTS = (".days_to_progression", ".days_to_recurrence", ".days_to_death")
 _SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "survival", "free"})
@@ -100,11 +102,11 @@ class Planner:
         mapping = self._with_proposed_site(mapping, links)
         if derive and self.standard.is_gdc:
             links += self._derived(mapping, links)
+        typed = any(link.target == TREATMENT_TYPE for link in (*mapping.links, *links))
         for done, link in enumerate(links):
             progress("Mapping values", done, len(links))
-            mapping = grouped(
-                mapping, self.with_values(mapping, link), self.standard, self.cells.columns[link.column]
-            )
+            column = self.cells.columns[link.column]
+            mapping = grouped(mapping, self.with_values(mapping, link), self.standard, column, typed=typed)
         return self._with_proposed_index_date(mapping)
 
     def decide(self, mapping: Mapping, column: ColumnKey, target: str | None) -> Mapping:
@@ -149,6 +151,25 @@ class Planner:
         links = [self.with_values(mapping, link) if link.column in wanted else link for link in mapping.links]
         return self._with_proposed_index_date(replace(mapping, links=tuple(links)))
 
+    def recheck(self, mapping: Mapping) -> Mapping:
+        """The mapping, without the orders of day and month and the decimal marks that the table belies."""
+
+        def checked(column: ColumnKey, values: ValueMap) -> ValueMap:
+            if column not in self.cells.columns:
+                return values
+            return rechecked(values, self.cells[column].distinct[:_CELLS_RECHECKED].to_pylist())
+
+        links = [
+            replace(link, values=checked(link.column, link.values))
+            if (variable := self.standard.find(link.target)) and is_numeric(variable)
+            else link
+            for link in mapping.links
+        ]
+        index = mapping.index_date
+        if index and checked(index.column, ValueMap((), DATE, index.date_order)).status == Status.REVIEW:
+            index = replace(index, date_order=None)
+        return replace(mapping, links=tuple(links), index_date=index)
+
     def with_index_date(self, mapping: Mapping, column: ColumnKey, *, confirmed: bool = True) -> Mapping:
         if mapping.index_date and mapping.index_date.column == column and mapping.index_date.date_order:
             return replace(mapping, index_date=replace(mapping.index_date, confirmed=confirmed))
@@ -163,7 +184,7 @@ class Planner:
         if target == CASE_ID and (by_model or link.target != CASE_ID):
             nodes = [_SPECIMEN_NODES[word] for word in words(link.column.header) if word in _SPECIMEN_NODES]
             target = f"{nodes[-1]}.submitter_id" if nodes else target
-        elif target == "treatment.treatment_type" and by_model and self.standard.is_gdc:
+        elif target == TREATMENT_TYPE and by_model and self.standard.is_gdc:
             answers = {cell.lower() for cell, _ in self.cells.profile(link.column).frequent}
             target = "treatment.treatment_or_therapy" if answers <= TRUTHS.keys() else target
         return replace(link, target=target if self.standard.find(target) else CASE_ID)

@@ -23,6 +23,7 @@ _KEY_HEADERS = (
     rf"{_CASE}|id|(study|record) ?id|pseudonym",
     rf"(\w+ )?({_CASE}) uuid",
 )
+_ORIGIN = re.compile(r"\b(?:from|since|after) (.+?)(?: to | until |$)")
 _TIMES_OF_DIAGNOSIS = ("diagnosis.days_to_diagnosis", "diagnosis.year_of_diagnosis")
 _INDEX_EVENTS = {
     r"recur\w*|relapse|progression|metasta\w+|second\w*|death|birth|last": "",
@@ -60,7 +61,7 @@ def needs_index_date(mapping: Mapping, standard: Standard) -> bool:
 def likeliest_index_date(mapping: Mapping, cells: Cells) -> ColumnKey | None:
     """The date of diagnosis, or else of another event from which days are often counted."""
     events = _events(mapping, cells.columns)
-    named = [key for key in cells.columns if events[key] or {"index", "baseline"} & {*words(key.header)}]
+    named = [key for key in cells.columns if events[key] or _is_unspecific(key)]
     cells.load(named)
     dates = [key for key in named if cells.sampled_profile(key).kind == Kind.DATE]
     return min(dates, key=lambda key: events[key] != "Diagnosis", default=None)
@@ -79,9 +80,26 @@ def _events(mapping: Mapping, columns: Iterable[ColumnKey]) -> dict[ColumnKey, s
     """The event of which each column would hold the date, or ""."""
     settled = (link for link in mapping.links if link.status == Status.MATCHED)
     of_diagnosis = {link.column for link in settled if link.target in _TIMES_OF_DIAGNOSIS}
-    return {key: "Diagnosis" if key in of_diagnosis else _event_named(key) for key in columns}
+    return {key: "Diagnosis" if key in of_diagnosis else _event_named(key.header) for key in columns}
 
 
-def _event_named(column: ColumnKey) -> str:
-    header = " ".join(words(column.header))
+def counts_from_elsewhere(column: ColumnKey, mapping: Mapping) -> str:
+    """The event that a header such as `Days from diagnosis to death` counts from, if day 0 is another."""
+    origin = _ORIGIN.search(" ".join(words(column.header)))
+    if origin and "birth" in origin[1]:
+        return "birth"
+    event, index = _event_named(origin[1]) if origin else "", mapping.index_date
+    if not event or (index and not index.confirmed):
+        return ""
+    day_0 = index_event(mapping)
+    is_other = day_0.casefold() != event.casefold() if day_0 else index and not _is_unspecific(index.column)
+    return event.lower() if is_other else ""
+
+
+def _is_unspecific(column: ColumnKey) -> bool:
+    return not {"index", "baseline"}.isdisjoint(words(column.header))
+
+
+def _event_named(name: str) -> str:
+    header = " ".join(words(name))
     return next((event for sign, event in _INDEX_EVENTS.items() if re.search(rf"\b({sign})\b", header)), "")

@@ -7,6 +7,7 @@ from typing import Any
 
 from ssm_local.outputs.cohort import Cohort
 from ssm_local.outputs.converting import IN_MAPPING
+from ssm_local.outputs.feed import Rank
 from ssm_local.outputs.findings import Finding, Severity, Topic, rows_at
 from ssm_local.outputs.graph import is_nullable, not_reported, parent_of
 from ssm_local.outputs.records import ID, Record
@@ -77,6 +78,10 @@ def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: 
             f"correct it in the table or {IN_MAPPING}",
         )
         return Finding(Severity.ERROR, Topic.VALIDATION, message, fix, columns, target, group, rows_at(rows))
+    feeds = cohort.kinds.get((node, group), {}).get(name, ())
+    if any((feed.row_ranks[rows] == Rank.UNSETTLED).any() for feed in feeds):  # No constant fills those.
+        message, fix = "required, and empty", "settle its cells"
+        return Finding(Severity.ERROR, Topic.REQUIRED, message, fix, columns, target, group, rows_at(rows))
     variable = cohort.standard.find(target)
     option = f"{target}@{group}=VALUE" if group else f"{target}=VALUE"
     fix = f"{'settle its cells' if links else 'map a column'}, or give --constant "

@@ -45,6 +45,11 @@ class _Converter:
         self._numbers = NumberConverter(value_map, variable) if is_numeric(variable) else None
         self._live = {value.value for value in variable.values if not value.retired}
         self._codes = {value.value for value in variable.values if value.label not in ("", value.value)}
+        # Where the table's `1` is the variable's `0`, its `4` need not be the variable's.
+        if any(
+            m.raw in self._live and len(m.raw) < 3 and m.value not in (None, m.raw) for m in value_map.cells
+        ):
+            self._codes |= {value for value in self._live if len(value) < 3}
         self._live_twins = {value.casefold(): value for value in sorted(self._live)}
 
     def __call__(self, cell: str) -> Converted:

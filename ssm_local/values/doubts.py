@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
+from ssm_local.core.status import Status
 from ssm_local.core.text import fold, words
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import parse_number
+from ssm_local.tables.kinds import evident_mark
 from ssm_local.tables.profile import Profile
+from ssm_local.values.dates import read_date
 from ssm_local.values.quantities import read_quantities
+from ssm_local.values.units import DATE
+from ssm_local.values.value_map import ValueMap
 
 _CODE_FOR_MISSING = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?|-1")
 _RARER_CODE = re.compile(r"(9+[78]|88|77)(\.0*)?")  # As often a true number.
@@ -36,6 +42,24 @@ def doubt_about(profile: Profile, cells: Collection[str], unit: str | None, vari
     if unit == "ft" and any(re.fullmatch(r"\d[.,]\d\d?", cell) for cell in cells):
         return "5.10 may be 5 feet 10 inches: if so, write it as 5'10"
     return _doubt_about_marks(profile, cells, unit, variable)
+
+
+def rechecked(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
+    """The value map, in review if a later extract belies its order of day and month or its decimal mark."""
+    cells = set(cells) - {mapping.raw for mapping in value_map.cells}
+    if value_map.unit == DATE and (order := value_map.date_order):
+        other = "mdy" if order == "dmy" else "dmy"
+        lead = sum(bool(read_date(cell, other)) - bool(read_date(cell, order)) for cell in cells)
+        reason = f"the dates fit the order {other} better than the mapping's"
+        return (
+            replace(value_map, date_order=other, status=Status.REVIEW, reason=reason)
+            if lead > 0
+            else value_map
+        )
+    if value_map.unit != DATE and (mark := evident_mark(cells)) not in ("", value_map.decimal_mark):
+        reason = f"the decimal mark seems to be '{mark}', unlike the mapping's"
+        return replace(value_map, decimal_mark=mark, status=Status.REVIEW, reason=reason)
+    return value_map
 
 
 def period_in(name: str) -> str:

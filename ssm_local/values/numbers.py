@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from datetime import date
 from statistics import fmean
 
 from ssm_local.core.status import Status
@@ -35,6 +36,8 @@ _COMBINE: dict[Several, Callable[[list[float]], float]] = {
 }
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,19}")  # An identifier, whose last digits a float would lose.
 _LARGEST_INTEGER = 2**63
+_OF_A_BODY = {"height": (20, 275), "weight": (0.2, 650), "bmi": (5, 200)}  # The GDC sets no limits.
+_STAND_INS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))  # A spreadsheet's day 0.
 _GIVE_VALUE = "give it a value or leave it empty"
 
 
@@ -56,6 +59,8 @@ class NumberConverter:
         if self._is_age and self._unit and not is_bounded:  # Ages over 89 pass, for the output to cap.
             oldest = OLDEST_AGE * units.factor("years", self._unit)
             self._minimum, self._maximum = (-oldest, 0) if self._counts_back else (0, oldest)
+        elif variable.is_gdc and variable.name in _OF_A_BODY and variable.node != "portion":
+            self._minimum, self._maximum = _OF_A_BODY[variable.name]
         elif self._unit == "fraction":
             self._minimum, self._maximum = 0, 1
         self._blocked = self._step_for_column()
@@ -97,8 +102,9 @@ class NumberConverter:
             return unsettled(f"choose a unit that suits {self._variable.name}")
         if self._map.status == Status.MATCHED:
             return None
-        dated = self._map.unit == units.DATE
-        return unsettled("confirm the order of day and month" if dated else "confirm the column's unit")
+        if self._map.unit == units.DATE:
+            return unsettled("confirm the order of day and month")
+        return unsettled("confirm the column's unit" if self._choices else "confirm its `unit_status`")
 
     def _in_own_unit(self, quantity: Quantity) -> float:
         number, unit = quantity.number, quantity.unit or self._map.unit
@@ -148,7 +154,7 @@ class NumberConverter:
         if reading is None:
             return unsettled(f"is not a whole date in the column's order of day and month: {_GIVE_VALUE}")
         if not reading.century_assumed:
-            return Converted((reading.day,), Outcome.EXACT)
+            return _stand_in(reading.day) or Converted((reading.day,), Outcome.EXACT)
         return self._doubtful_century(reading.day.year) or Converted(
             (reading.day,), Outcome.APPROXIMATE, "century assumed"
         )
@@ -165,7 +171,9 @@ class NumberConverter:
         if reading is None:
             return unsettled(f"is not a date: {_GIVE_VALUE}")
         if not reading.century_assumed:
-            return self._fitted([reading.day.year], "year of a date", approximate=False)
+            return _stand_in(reading.day) or self._fitted(
+                [reading.day.year], "year of a date", approximate=False
+            )
         return self._doubtful_century(reading.day.year) or self._fitted(
             [reading.day.year], "year of a date, century assumed", approximate=True
         )
@@ -175,6 +183,12 @@ class NumberConverter:
         if year >= 2000 and (self._is_age or "birth" in self._variable.name):
             return unsettled("has a two-digit year that fits two centuries: write the year in full")
         return None
+
+
+def _stand_in(day: date) -> Converted | None:
+    if day in _STAND_INS or day > date.today():
+        return unsettled("is in the future, or stands in for an unknown date: correct it or leave it empty")
+    return None
 
 
 def _join(*notes: str) -> str:

@@ -111,3 +111,10 @@ def test_a_second_identifier_and_a_censored_time_wait(propose):
         days_to_recurrence="follow_up.days_to_recurrence",
     )
     assert list(statuses(mapping).values()) == ["review", "review", "matched"]
+
+
+def test_a_drug_stays_with_the_treatment_of_its_row(propose):
+    _, mapping = propose(
+        "drug,kind\nCisplatin,Chemotherapy\n", drug="therapeutic_agents", kind="treatment.treatment_type"
+    )
+    assert ([link.group for link in mapping.links], mapping.constants) == (["", ""], ())

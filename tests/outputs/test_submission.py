@@ -260,3 +260,8 @@ def test_a_new_submission_leaves_none_of_the_old_one_and_all_else(submit, tmp_pa
 def test_a_mistyped_node_is_refused(submit):
     with pytest.raises(SsmError, match="not 'folowup'"):
         submit("id,age\nA,60\n", AGE, record_per_row=("folowup",))
+
+
+def test_no_constant_is_offered_for_a_required_cell_in_review(submit):
+    result = submit("id,status\nA,perhaps\n", "{column: status, target: vital_status}")
+    assert [finding.fix for finding in result.findings if finding.severity == "error"] == ["settle its cells"]

@@ -1,5 +1,7 @@
 """Tables with a row for each visit and a column for each box, as REDCap exports them."""
 
+import pytest
+
 from ssm_local.outputs.choices import Choices
 
 STATUS = "case_key: id\nlinks: {column: status, target: vital_status}\n"
@@ -36,3 +38,20 @@ def test_boxes_make_one_column_and_two_ticks_wait(run, read, found):
 def test_a_column_that_writes_nothing_does_not_take_the_plain_name(run, read):
     run("censored,status\n1,Alive\n0,Dead\n", "source,target\ncensored,vital_status\nstatus,vital_status\n")
     assert read()["vital_status"] == ["Alive", "Dead"]
+
+
+@pytest.mark.parametrize(
+    ("origin", "index", "days"),
+    [
+        ("diagnosis", "Date of diagnosis", ["600"]),
+        ("diagnosis", "Index date", ["600"]),
+        ("diagnosis", "Date of randomization", None),
+        ("diagnosis", "Date of surgery", None),
+        ("birth", "Date of diagnosis", None),
+    ],
+)
+def test_days_from_another_event_than_the_index_are_not_written(run, read, origin, index, days):
+    header = f"Days from {origin} to recurrence"
+    links = f"links: {{column: {header}, target: days_to_recurrence, unit: days}}"
+    result = run(f"id,{index},{header}\nA,2020-01-01,600\n", f"case_key: id\nindex_date: {index}\n{links}")
+    assert (read().get("days_to_recurrence"), result.is_complete) == (days, bool(days))

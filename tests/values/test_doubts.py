@@ -68,3 +68,13 @@ def test_98_is_a_code_only_far_from_the_rest(written):
 def test_a_point_among_decimal_commas_is_read_unless_it_may_mark_thousands(written):
     assert written("Weight (kg)", "98,1|72,4|80.5", "weight") == [98.1, 72.4, 80.5]
     assert set(written("Weight (kg)", "98,1|72,4|80.5|81.255", "weight")) == {WAITS}
+
+
+def test_dates_that_stand_in_for_none_wait(written):
+    for target in ("days_to_death", "year_of_death"):
+        found = written("Died", "2099-12-31|1900-01-01|2020-01-01", target)
+        assert [value == WAITS for value in found] == [True, True, False]
+
+
+def test_a_body_measure_that_cannot_be_waits(written):
+    assert written("Height (cm)", "170|165|180|1.82", "height") == [170, 165, 180, WAITS]

@@ -34,7 +34,7 @@ PIECES = [
 texts = st.lists(st.sampled_from(PIECES), min_size=1, max_size=6).map("".join).map(str.strip)
 
 
-@given(measures, st.floats(0.5, 99), st.sampled_from(".,"), st.booleans())
+@given(measures, st.floats(21, 99), st.sampled_from(".,"), st.booleans())
 def test_a_measure_in_any_unit_comes_back_in_the_variables_own(gdc, measure, wanted, mark, in_cell):
     name, unit, size = measure
     cell = f"{wanted / size:.12f}".replace(".", mark) + (f" {unit}" if in_cell else "")
