@@ -219,6 +219,8 @@ def _is_subheading(cells: list[str], groups: list[str], below: Sequence[list[str
 
 
 def _count_further_headings(header: list[str], grid: Sequence[list[str]], at: int) -> int:
+    if [name.strip().lower() for name in header[:2]] == ["source", "target"]:
+        return 0  # Each row of pairs is made of headers.
     following = grid[at + 1 : at + 1 + _MOST_BELOW]
     count = next((index + 1 for index, cells in enumerate(following[:2]) if is_cde_row(cells)), 0)
     while count < len(following) and is_second_heading(

@@ -25,3 +25,8 @@ def test_a_plain_header_is_not_displaced_by_a_later_row_of_words(tmp_path):
     lines += ["Temperature (F),temperature", "Tumor size (cm),tumor_size", "Albumin (g/dL),albumin"]
     (tmp_path / "pairs.csv").write_text("\n".join(lines))
     assert [",".join(row) for row in read_table(tmp_path / "pairs.csv").held_rows] == lines[1:]
+
+
+def test_the_first_pair_is_not_a_second_header(tmp_path):
+    (tmp_path / "pairs.csv").write_text("source,target\nSide affected (L/R),laterality\nT1,t1\n")
+    assert len(read_table(tmp_path / "pairs.csv").held_rows) == 2
