@@ -10,7 +10,25 @@ from ssm_local.standards.standard import ValueType
 
 _CODE = re.compile(r"\d")
 _ABBREVIATION = re.compile(r"\w{0,4}")
-_STARTS_FROM = re.compile(r"\b(between|from|since|after)\b(?!.*(diag|\bdx|index|enrol|baseline|birth))")
+_FROM = r"\b(between|from|since|after)\b"
+# By the first pattern that fits the variable's name: the headers that go to review, and why.
+_DOUBTS = {
+    "days_to_birth": (
+        rf"{_FROM}(?!.*(diag|\bdx|index|enrol|baseline|birth))",
+        "it may not count from the index date",
+    ),
+    "days_to_.*": (rf"{_FROM}(?!.*(diag|\bdx|index|enrol|baseline))", "it may not count from the index date"),
+    "age_at_diagnosis": (r"\b(surg|op\b|oper|resec|treat|therap)", "it may be the age at a later event"),
+    "metastasis_at_diagnosis": (
+        r"^(?!.*(diag|dx|present|baseline|initial|synchron))",
+        "the header does not say that it was at diagnosis",
+    ),
+    "prior_treatment": (
+        r"\b(radi|x?rt\b|chemo|surg|hormon|immuno)",
+        "it asks about one kind of treatment, and the variable about any",
+    ),
+    "code|name": ("", "a project, a centre and a tissue source site all have this variable"),
+}
 _PLACEHOLDER = re.compile(r"([a-z]{0,2}|var|col|column|item|field|question|unnamed) ?\d[\d ]*[a-z]?")
 _PART = re.compile(r"\d+|[^\d ]+")
 _FILLERS = frozenset(("at", "is", "of", "the", "to"))
@@ -32,8 +50,10 @@ def caution(retrieval: Retrieval, slot: Slot) -> str:
     terse = _ABBREVIATION.fullmatch(header) and not retrieval.sketch.labels
     if terse and slot.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, cells)):
         return "neither so short a header nor bare codes confirm it"
-    if slot.name.startswith("days_to_") and _STARTS_FROM.search(header):
-        return "it may not count from the index date"
+    for variables, (pattern, doubt) in _DOUBTS.items():
+        if re.fullmatch(variables, slot.name):
+            applies = retrieval.is_gdc or slot.name.startswith("days_to_")
+            return doubt if applies and re.search(pattern, header) else ""
     return ""
 
 

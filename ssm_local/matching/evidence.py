@@ -42,19 +42,16 @@ def gather_evidence(
         "examples": np.log(entries),
         "retired": np.array([slot.retired for slot in index.slots], float),
     }
-    own = index.vectors[index.starts].astype(np.float32)
     for start in range(0, len(sketches), _COLUMNS_A_REPORT):
         progress("Matching columns", start, len(sketches))
         chunk = sketches[start : start + _COLUMNS_A_REPORT]
         vectors = _embed(chunk, encoder)
         further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
-        likenesses = cosines(index.centroids, vectors), cosines(own, vectors)
-        for sketch, near, similarity, centroid, own_text in zip(chunk, *found, *likenesses, strict=True):
-            meaning = {
-                **_neighbours(near, similarity.astype(float), index),
-                "centroid": centroid.astype(float),
-                "own_text": own_text.astype(float),
+        to_centroids = cosines(index.centroids, vectors)
+        for sketch, near, similarity, centroid in zip(chunk, *found, to_centroids, strict=True):
+            meaning = _neighbours(near, similarity.astype(float), index) | {
+                "centroid": centroid.astype(float)
             }
             spelling = _spelling(sketch, index)
             kinds = (
@@ -98,7 +95,6 @@ def _header(sketch: Sketch, by_entry: Scores, index: Index) -> dict[str, Scores]
     return {
         "spelling": spelling,
         "same_spelling": spelling**6,
-        "name_spelling": by_entry[index.starts],
         "header_trigrams": np.max([index.header_trigrams.cosine(bag, size) for bag in spellings], axis=0),
         "header_words": index.header_stems.cosine(tokens.stems(names), size),
     }

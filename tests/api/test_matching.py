@@ -105,6 +105,12 @@ def test_bad_arguments_are_named(example, arguments):
     [
         ("Days from diagnosis to death", ["410", "1202", "88"], Status.MATCHED),
         ("Days from relapse to death", ["410", "1202", "88"], Status.REVIEW),
+        ("Days from birth to death", ["21410", "19202", "25088"], Status.REVIEW),
+        ("Age at diagnosis", ["65", "57", "79"], Status.MATCHED),
+        ("Age at surgery", ["65", "57", "79"], Status.REVIEW),
+        ("Metastasis", ["yes", "no"], Status.REVIEW),
+        ("Prior radiation", ["Y", "N"], Status.REVIEW),
+        ("SITEID", ["101", "102"], Status.REVIEW),
         ("sex", ["F", "M"], Status.MATCHED),
         ("sex", ["1", "2"], Status.REVIEW),
     ],
