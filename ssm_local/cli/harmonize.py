@@ -99,7 +99,7 @@ def harmonize(
     if as_json:
         print_json(result.to_json())
     else:
-        _print_findings(result, with_changes=not report)
+        _print_findings(result)
         _print_outcome(result, asked_to_write=bool(output or gdc))
         if not result.is_complete and not any(map(is_full_mapping, mappings)):
             pairs = mappings[0] if mappings else None
@@ -108,12 +108,11 @@ def harmonize(
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
 
 
-def _print_findings(result: Harmonized, with_changes: bool) -> None:
+def _print_findings(result: Harmonized) -> None:
     from ssm_local.cli.console import note
 
-    shown = [finding for finding in result.findings if with_changes or finding.topic != "change"]
     for severity, heading in _HEADINGS.items():
-        findings = sorted((f for f in shown if f.severity == severity), key=lambda f: f.fix)
+        findings = sorted((f for f in result.findings if f.severity == severity), key=lambda f: f.fix)
         if not findings:
             continue
         note(f"{heading}:")

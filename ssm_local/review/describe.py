@@ -43,7 +43,7 @@ def describe(decision: Decision, *, hide_cells: bool = False) -> str:
         case Topic.SITE | Topic.PROJECT:
             return f"The {topic} is {answer or 'not set'}"
     setting = {
-        Topic.RECORD_PER_ROW: f"Each row is a {item} record",
+        Topic.RECORD_PER_ROW: f"Each row is one {item} record",
         Topic.CREATE_PARENTS: "Create missing parent records",
         Topic.CHECK: f"Accept the check {item}",
         Topic.POOL: f"Pool with run {item}",

@@ -141,7 +141,7 @@ class Draft:
 
     def as_record_per_row(self, node: str) -> Choice:
         on = node not in self.mapping.record_per_row
-        label = f"Make each row a {node} record" if on else f"Go back to one {node} record for each case"
+        label = f"Make each row one {node} record" if on else f"Go back to one {node} record for each case"
         return choice(label, switch(Decision(Topic.RECORD_PER_ROW, item=node), on=on))
 
     def group(self, link: Link) -> Question:

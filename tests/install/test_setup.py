@@ -4,6 +4,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
+from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
 from ssm_local.install import fetch, parts
@@ -110,3 +111,8 @@ def test_set_up_rebuilds_only_what_is_damaged_and_clears_what_is_stale(part):
     set_up([part], silent)
     assert (part.folder / "file").read_text() == "built"
     assert list(parts.runtime_folder().iterdir()) == [part.folder]
+
+
+def test_a_missing_extra_names_the_ways_to_get_it():
+    with pytest.raises(SsmError, match=r"pip install '\.\[train\]'.*bundle --training"):
+        resources.require_extra("train", "no_such_package")
