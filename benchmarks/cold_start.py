@@ -13,13 +13,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from learning import read_gold
-
 from ssm_local.api.resources import load_standard
 from ssm_local.api.training import DEFAULT, proposals_for
 from ssm_local.core.files import atomic_folder
 from ssm_local.core.progress import silent
 from ssm_local.core.status import Status
+from ssm_local.evaluation.gold import read_labelled
 from ssm_local.install import parts, sources
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.install.fetch import fetch
@@ -32,8 +31,6 @@ from ssm_local.runtime.encoder import Encoder, OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus
 from ssm_local.standards.read import read_standard
 from ssm_local.standards.standard import Standard, Variable
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
 from ssm_local.tables.table import ColumnKey
 from ssm_local.training.augment import lacking, write_corpus
 from ssm_local.training.drift import drift_filter
@@ -74,11 +71,9 @@ def trained(
 
 def read_questions(bench: Path) -> Questions:
     questions: Questions = defaultdict(list)
-    for file in sorted((bench / "gold").glob("*.csv")):
-        table = read_table(min((bench / "tables").glob(f"{file.stem}.*")))
-        sketches = {p.column.key.header.strip(): sketch_profile(p) for p in reversed(profile_table(table))}
-        group = "CPTAC" if file.stem.startswith("cptac") else "others"
-        questions[group] += [(sketches[header], {*gold} - {""}) for header, gold in read_gold(file).items()]
+    for table in read_labelled(bench, load_standard()):
+        group = "CPTAC" if table.name.startswith("cptac") else "others"
+        questions[group] += [(sketch_profile(p), set(table.gold[p.column.key])) for p in table.profiles]
     return questions
 
 

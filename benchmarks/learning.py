@@ -1,21 +1,20 @@
 """Counts the columns that need review in a CPTAC table, without and with gold decisions on the five others.
 
 Usage: python benchmarks/learning.py BENCH [--llm off|auto]
-BENCH holds `tables/cptac_*.csv` and, under the same names, `gold/*.csv` with the columns `source,target`.
 Each table takes its turn as the sixth. Where the gold allows several variables, the decision is the one that
 the machine ranks highest.
 """
 
 import argparse
-import csv
 import tempfile
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
 from ssm_local.api.matching import match
 from ssm_local.api.opening import open_review
+from ssm_local.api.resources import load_standard
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.evaluation.gold import LabelledTable, read_labelled
 from ssm_local.store.decision import Decision, Topic
 
 
@@ -27,19 +26,11 @@ class Tally(NamedTuple):
     wrong: int  # Gold columns that are matched, to a variable that the gold does not allow.
 
 
-def read_gold(table: Path) -> dict[str, list[str]]:
-    gold = defaultdict(list)
-    with (table.parent.parent / "gold" / table.name).open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            gold[row["source"].strip()].append(row["target"])
-    return dict(gold)
-
-
-def decide_gold(table: Path, db: Path) -> None:
-    review, gold = open_review(table, db=db), read_gold(table)
+def decide_gold(table: LabelledTable, db: Path) -> None:
+    review = open_review(table.table.path, db=db)
     decisions = []
     for column in review.columns.machine:
-        allowed = [name for name in gold.get(column.key.header.strip(), ()) if review.standard.find(name)]
+        allowed = [name for name in sorted(table.gold.get(column.key, ())) if review.standard.find(name)]
         ranked = [found.target for found in column.candidates if found.target.rpartition(".")[2] in allowed]
         if allowed:
             decisions.append(
@@ -48,9 +39,9 @@ def decide_gold(table: Path, db: Path) -> None:
     review.decide(decisions)
 
 
-def tally(table: Path, db: Path, llm: str) -> Tally:
-    columns, gold = match(table, llm=llm, db=db).columns, read_gold(table)
-    labelled = [(column, gold[header]) for column in columns if (header := column.key.header.strip()) in gold]
+def tally(table: LabelledTable, db: Path, llm: str) -> Tally:
+    columns = match(table.table.path, llm=llm, db=db).columns
+    labelled = [(column, table.gold[column.key]) for column in columns if column.key in table.gold]
     return Tally(
         sum(column.status == Status.REVIEW for column in columns),
         sum(column.status == Status.REVIEW for column, _ in labelled),
@@ -72,9 +63,7 @@ def main() -> None:
     parser.add_argument("bench", type=Path)
     parser.add_argument("--llm", choices=("off", "auto"), default="off")
     arguments = parser.parse_args()
-    tables = sorted((arguments.bench / "tables").glob("cptac_*.csv"))
-    if not tables:
-        parser.error(f"{arguments.bench} has no tables/cptac_*.csv")
+    tables = read_labelled(arguments.bench, load_standard(), only="cptac_")
     print(f"{'The sixth table':<18}" + "".join(f"{name:>12}" for name in Tally._fields))
     befores, afters = [], []
     for sixth in tables:
@@ -82,10 +71,10 @@ def main() -> None:
             db = Path(folder) / "runs.db"
             befores.append(tally(sixth, db, arguments.llm))
             for table in tables:
-                if table != sixth:
+                if table is not sixth:
                     decide_gold(table, db)
             afters.append(tally(sixth, db, arguments.llm))
-        print_row(sixth.stem, befores[-1], afters[-1])
+        print_row(sixth.name, befores[-1], afters[-1])
     print_row("All", *(Tally(*map(sum, zip(*tallies, strict=True))) for tallies in (befores, afters)))
 
 

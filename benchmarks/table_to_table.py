@@ -8,16 +8,16 @@ counts those as wrong, and precision is given both ways.
 """
 
 import argparse
-import csv
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cache
 from itertools import permutations
 from pathlib import Path
 
 from ssm_local.api import resources
-from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import silent
 from ssm_local.core.status import Status
+from ssm_local.evaluation.gold import read_labelled
+from ssm_local.install import parts
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.decide import decide
@@ -26,16 +26,6 @@ from ssm_local.matching.retrieve import retrieve
 from ssm_local.matching.sketch import sketch_profile
 from ssm_local.runtime.encoder import RememberingEncoder
 from ssm_local.standards.read import read_standard
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
-
-
-def read_gold(path: Path) -> dict[str, set[str]]:
-    gold = defaultdict(set)
-    with path.open(encoding="utf-8") as file:
-        for row in csv.DictReader(file):
-            gold[row["source"].strip()] |= {row["target"]} - {""}
-    return dict(gold)
 
 
 def main() -> None:
@@ -45,16 +35,16 @@ def main() -> None:
     arguments = parser.parse_args()
 
     encoder = RememberingEncoder(resources.load_encoder())
-    calibration = Calibration.load(SHIPPED_MODELS / "calibration_other.json")
+    calibration = Calibration.load(parts.OTHER_CALIBRATION)
     cross = cache(GdcBridge(resources.load_index(), encoder, resources.load_calibration()))
     bridge = None if arguments.no_bridge else lambda sketches, _: cross(tuple(sketches), silent)
     golds, indexes, columns, sketches = {}, {}, {}, {}
-    for path in sorted((arguments.bench / "tables").iterdir()):
-        golds[path] = read_gold(arguments.bench / "gold" / f"{path.stem}.csv")
+    for labelled in read_labelled(arguments.bench, resources.load_standard()):
+        path = labelled.table.path
+        golds[path] = {str(key).strip(): variables for key, variables in labelled.gold.items()}
         indexes[path] = build_index(read_standard(path), [], {}, encoder, bridge=bridge)
-        profiles = [p for p in profile_table(read_table(path)) if p.column.key.header.strip() in golds[path]]
-        columns[path] = [profile.column.key for profile in profiles]
-        sketches[path] = [sketch_profile(profile) for profile in profiles]
+        columns[path] = [profile.column.key for profile in labelled.profiles]
+        sketches[path] = [sketch_profile(profile) for profile in labelled.profiles]
 
     count: Counter[str] = Counter()
     for source, target in permutations(golds, 2):
@@ -62,7 +52,7 @@ def main() -> None:
         retrievals = retrieve(sketches[source], indexes[target], encoder, calibration, 64, bridge=bridge)
         for key, retrieval in zip(columns[source], retrievals, strict=True):
             match = decide(key, retrieval, calibration.confidence, 1)
-            ours = golds[source][key.header.strip()]
+            ours = golds[source][str(key).strip()]
             theirs = golds[target].get(names[match.candidates[0].target])
             right = bool(theirs and ours & theirs)
             side = "with" if any(ours & variables for variables in golds[target].values()) else "without"
