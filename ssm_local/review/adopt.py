@@ -54,7 +54,7 @@ def _of_link(link: Link) -> Iterator[Decision]:
         yield about(Topic.GROUP, link.group)
     if values.several:
         yield about(Topic.SEVERAL, values.several)
-    if values.unit and values.decided_by != DecidedBy.MODEL:
+    if values.unit and values.status == Status.MATCHED and values.decided_by != DecidedBy.MODEL:
         yield about(Topic.UNIT, unit_answer(values.unit, values.date_order))
     for cell in values.cells:
         if cell.status != Status.REVIEW and cell.decided_by != DecidedBy.MODEL:

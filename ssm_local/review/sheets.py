@@ -17,7 +17,7 @@ from ssm_local.review.draft import ORDER_NAMES, Draft, permitted, switch
 from ssm_local.review.outdated import spelt_out
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.review.values import unit_answer, with_unit
+from ssm_local.review.values import AS_THEY_ARE, unit_answer, with_unit
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.values.dates import ORDERS
@@ -113,7 +113,8 @@ class _Writer:
         listed = list_cells(
             self._cells.counts(link.column), replace(link.values, status=Status.MATCHED), variable
         )
-        if len(unit_choices(variable)) > 1 or link.values.unit == DATE:
+        in_doubt = link.values.status == Status.REVIEW or link.values.decided_by != DecidedBy.MODEL
+        if len(unit_choices(variable)) > 1 or link.values.unit == DATE or in_doubt:
             yield self._unit()
         if counts_days := link.values.unit == DATE and not is_calendar_year(variable):
             yield self._index_date()
@@ -182,7 +183,7 @@ class _Writer:
         )
         return Item(
             "Unit",
-            shown or "not set",
+            shown or ("not set" if own else f"numbers {AS_THEY_ARE}"),
             values.status,
             values.reason,
             accept,
@@ -194,6 +195,7 @@ class _Writer:
     def _ask_unit(self, draft: Draft) -> Question:
         link = self._link
         answers = {unit: unit for unit in unit_choices(self._variable) if unit != DATE}
+        answers = answers or {AS_THEY_ARE: f"numbers {AS_THEY_ARE}"}
         if DATE in unit_choices(self._variable):
             answers |= {unit_answer(DATE, order): f"dates: {ORDER_NAMES[order]}" for order in ORDERS}
 
@@ -205,9 +207,8 @@ class _Writer:
 
         current = unit_answer(link.values.unit or "", link.values.date_order)
         choices = [*map(option, sorted(answers, key=lambda answer: answer != current))]
-        return Question(
-            f"The unit of {link.column}", choices, hint=self._variable.description, shows_cells=True
-        )
+        hint = link.values.reason if link.values.status == Status.REVIEW else self._variable.description
+        return Question(f"The unit of {link.column}", choices, hint=hint, shows_cells=True)
 
     def _index_date(self) -> Item:
         index = self._draft.mapping.index_date

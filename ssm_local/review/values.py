@@ -20,6 +20,7 @@ from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
 _DEPENDS_ON_SITE = re.compile(r"site|organ|^primary_diagnosis$|^morphology$|^disease_type$")
 _SUGGESTED = "as you decided for another cohort, which may not hold for this one"
+AS_THEY_ARE = "as they are"  # The answer on the unit where the variable has none.
 
 
 def unit_answer(unit: str, date_order: str | None = None) -> str:
@@ -27,9 +28,14 @@ def unit_answer(unit: str, date_order: str | None = None) -> str:
 
 
 def with_unit(values: ValueMap, answer: str, decided_by: DecidedBy = DecidedBy.PERSON) -> ValueMap:
-    unit, _, order = answer.partition(":")
+    unit, _, order = answer.removeprefix(AS_THEY_ARE).partition(":")
     return replace(
-        values, unit=unit, date_order=order or None, status=Status.MATCHED, reason="", decided_by=decided_by
+        values,
+        unit=unit or None,
+        date_order=order or None,
+        status=Status.MATCHED,
+        reason="",
+        decided_by=decided_by,
     )
 
 

@@ -1,4 +1,5 @@
 import csv
+import re
 
 import pytest
 
@@ -81,6 +82,27 @@ def test_imported_pairs_bring_no_decision_from_another_database(opened, write, t
     open_review(write()).decide([cell("Sex", GENDER, "W", "male")])
     (tmp_path / "pairs.csv").write_text("source,target\nSex,gender\n")
     assert opened().drafter.decisions_in(tmp_path / "pairs.csv") == [column("Sex", GENDER)]
+
+
+def test_an_imported_unit_does_not_confirm_another_decimal_mark(opened, tmp_path):
+    review = opened({"Patient": ["A1", "A2"], "Weight": ["71,250", "80,500"]})
+    review.decide([Decision(Topic.UNIT, "kg", ColumnKey("Weight"), WEIGHT)])
+    review.drafter.export(MAPPING, file := tmp_path / "mapping.yaml")
+    assert Topic.UNIT in {found.topic for found in review.drafter.decisions_in(file)}
+    file.write_text(re.sub(r"( +)unit: kg\n", r"\g<0>\1decimal_mark: ','\n", file.read_text()))
+    assert Topic.UNIT not in {found.topic for found in review.drafter.decisions_in(file)}
+
+
+def test_doubted_numbers_can_be_confirmed_where_the_variable_has_no_unit(opened, tmp_path):
+    review = opened({"Patient": ["A1", "A2"], "Cells": ["1,250", "2,500"]})
+    review.decide([column("Cells", "slide.number_proliferating_cells")])
+    draft = review.drafter.draft()
+    unit = review.drafter.sheets(draft)[0].items[0]
+    assert (unit.label, unit.status, unit.accept) == ("Unit", "review", ())
+    review.decide(unit.ask(draft).choices[0].decisions)
+    review.drafter.export(MAPPING, tmp_path / "mapping.yaml")
+    table = harmonize(tmp_path / "cohort.csv", mappings=tmp_path / "mapping.yaml").to_arrow()
+    assert table["number_proliferating_cells"].to_pylist()[:2] == [1250, 2500]
 
 
 def test_a_follow_up_gives_the_time_of_death_for_the_dead_alone(opened, tmp_path):
