@@ -48,25 +48,25 @@ _QUOTES = ("''", '""', "‘’", "“”", "„“")
 _LONGEST_LITERAL = 1_000_000
 
 
-class Choices(NamedTuple):
+class Permitted(NamedTuple):
     values: tuple[PermissibleValue, ...] = ()
     minimum: float | None = None
     maximum: float | None = None
 
 
-def read_choices(cell: str, decimal_mark: str = ".") -> Choices:
+def read_choices(cell: str, decimal_mark: str = ".") -> Permitted:
     """`1=Male; 2=Female`, `Male, Female`, `0-120; 999=Unknown` and their kin."""
     cell = cell.translate(_AS_TYPED).strip()
     if _PROSE.match(cell) and "|" not in cell:
-        return Choices()
+        return Permitted()
     parts = [_unquoted(part) for part in map(text, _split(cell)) if part]
     ranges = [found for part in parts if (found := _RANGE.fullmatch(part))]
     if len(ranges) == 1:  # Several are bands, such as age groups.
         others = [part for part in parts if part != ranges[0][0]]
         if not others or (coded := _coded(others)):
             lowest, highest = (limit(end, decimal_mark) for end in ranges[0].groups())
-            return Choices(coded or () if others else (), lowest, highest)
-    return Choices(_coded(parts) or tuple(map(_lone, parts)))
+            return Permitted(coded or () if others else (), lowest, highest)
+    return Permitted(_coded(parts) or tuple(map(_lone, parts)))
 
 
 def is_list(cell: str) -> bool:

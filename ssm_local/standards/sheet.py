@@ -8,7 +8,7 @@ from itertools import pairwise, takewhile
 
 from ssm_local.core.text import fold, letters, words
 from ssm_local.standards.assemble import MOST_VARIABLES, Format, Reading, check_limit, some_of, with_unit
-from ssm_local.standards.choices import Choices, is_list, read_choices
+from ssm_local.standards.choices import Permitted, is_list, read_choices
 from ssm_local.standards.declared import decimal_mark_of, declared_type, is_yes, limit
 from ssm_local.standards.documents import text
 from ssm_local.standards.headers import Role, Roles
@@ -142,31 +142,31 @@ def _variables(node: str, name: str, rows: list[Row], mark: str) -> Iterator[Var
         yield from (_variable(node, name, row, _choices(row, mark), mark) for row in rows)
 
 
-def _one_to_a_row(rows: list[Row]) -> Choices:
+def _one_to_a_row(rows: list[Row]) -> Permitted:
     cells = [text(row[Role.VALUES]) for row in rows]
     if len(rows) == 1 and is_list(rows[0][Role.VALUES]):  # Codes in one cell, and their labels in the next.
         codes, labels = (read_choices(rows[0][role]).values for role in (Role.VALUES, Role.VALUE_LABEL))
         if len(codes) != len(labels):
-            return Choices(codes)
-        return Choices(tuple(c._replace(label=said.value) for c, said in zip(codes, labels, strict=True)))
+            return Permitted(codes)
+        return Permitted(tuple(c._replace(label=said.value) for c, said in zip(codes, labels, strict=True)))
     if not any(row[Role.VALUE_LABEL] for row in rows):
         return read_choices("|".join(cells))
     if all(map(_WHOLE.fullmatch, cells)):  # A column of codes with gaps, as pandas saves it.
         cells = [cell.removesuffix(".0") for cell in cells]
     labels_of = [text(row[Role.VALUE_LABEL]) for row in rows]
-    return Choices(tuple(PermissibleValue(c, label=said) for c, said in zip(cells, labels_of, strict=True)))
+    return Permitted(tuple(PermissibleValue(c, label=said) for c, said in zip(cells, labels_of, strict=True)))
 
 
-def _choices(row: Row, mark: str) -> Choices:
+def _choices(row: Row, mark: str) -> Permitted:
     cell = row[Role.VALUES] or row[Role.RANGE]
-    return Choices() if letters(cell) in _NO_LIST else read_choices(cell, mark)
+    return Permitted() if letters(cell) in _NO_LIST else read_choices(cell, mark)
 
 
-def _variable(node: str, name: str, row: Row, choices: Choices, mark: str) -> Variable:
+def _variable(node: str, name: str, row: Row, choices: Permitted, mark: str) -> Variable:
     declared = declared_type(row[Role.TYPE])
     if not choices.values and letters(row[Role.TYPE]) in ("yesno", "yn"):
         choices = read_choices(row[Role.TYPE])
-    span = read_choices(row[Role.RANGE], mark) if row[Role.RANGE] else Choices()
+    span = read_choices(row[Role.RANGE], mark) if row[Role.RANGE] else Permitted()
     lowest, highest = (
         next((bound for bound in bounds if bound is not None), None)
         for bounds in (
@@ -191,7 +191,7 @@ def _variable(node: str, name: str, row: Row, choices: Choices, mark: str) -> Va
     return replace(variable, special_values=tuple(value for value in choices.values if value.label))
 
 
-def _lists_every_value(declared: ValueType | None, choices: Choices) -> bool:
+def _lists_every_value(declared: ValueType | None, choices: Permitted) -> bool:
     """`999=Unknown`, `0=No pain, 10=Worst` and `Any number` leave other values open."""
     if declared == ValueType.CATEGORY:
         return True

@@ -9,7 +9,7 @@ from ssm_local.values.absence import absence
 from ssm_local.values.digits import Digits, plain_code, plain_number
 from ssm_local.values.flags import Flags, legend
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, Cohort, Finding
+from ssm_local.values.lexicon import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, CohortSite, Meaning
 from ssm_local.values.several import splits
 from ssm_local.values.value_map import CellMapping
 from ssm_local.values.wording import Wording
@@ -23,7 +23,9 @@ _STRAY_INITIALS = 0.15  # The share of rows with unexplained initials that casts
 
 
 class CategoryColumn:
-    def __init__(self, column: Column, counts: Mapping[str, int], known: Knowledge, cohort: Cohort) -> None:
+    def __init__(
+        self, column: Column, counts: Mapping[str, int], known: Knowledge, cohort: CohortSite
+    ) -> None:
         self._known, self._header = known, column.key.header[:_LONGEST_CELL]
         self._cells = sorted(filter(None, counts), key=lambda cell: (-counts[cell], cell))
         names = [name[:_LONGEST_CELL] for name in (self._header, *column.labels)]
@@ -56,11 +58,11 @@ class CategoryColumn:
     def _has_stray_initials(self, counts: Mapping[str, int]) -> bool:
         """`M` is male beside `F`, but may be mujer beside `H`."""
         initials = [cell for cell in self._cells if _is_initial(self._label(cell))]
-        findings = {cell: self._wording.read(self._label(cell), respell=False) for cell in initials}
-        stray = sum(counts[cell] for cell, found in findings.items() if not (found and found.is_safe))
+        meanings = {cell: self._wording.read(self._label(cell), respell=False) for cell in initials}
+        stray = sum(counts[cell] for cell, found in meanings.items() if not (found and found.is_safe))
         return stray > _STRAY_INITIALS * sum(counts[cell] for cell in initials)
 
-    def _find(self, cell: str) -> Finding | None:
+    def _find(self, cell: str) -> Meaning | None:
         text = self._label(cell)
         if len(text) > _LONGEST_CELL:
             return self._known.exact(text)
@@ -74,25 +76,25 @@ class CategoryColumn:
             return found._replace(value=usual).doubted("the column has initials that nothing explains")
         return found
 
-    def _as_list(self, cell: str) -> tuple[Finding, list[str]] | None:
+    def _as_list(self, cell: str) -> tuple[Meaning, list[str]] | None:
         for parts in splits(cell) if len(cell) <= 10 * _LONGEST_CELL else ():
-            findings = [self._find(part) for part in parts]
-            values = list(dict.fromkeys(found.value for found in findings if found and found.value))
-            if len(values) == 1 and all(found and found.value and found.is_safe for found in findings):
-                return Finding(values[0], SAFE, "its parts all mean the same"), []
-            if values and (all(findings) or re.search(r"[;|\n]", cell)):
-                return Finding(values[0], POSSIBLE, "holds several values", tuple(values[1:])), parts
+            meanings = [self._find(part) for part in parts]
+            values = list(dict.fromkeys(found.value for found in meanings if found and found.value))
+            if len(values) == 1 and all(found and found.value and found.is_safe for found in meanings):
+                return Meaning(values[0], SAFE, "its parts all mean the same"), []
+            if values and (all(meanings) or re.search(r"[;|\n]", cell)):
+                return Meaning(values[0], POSSIBLE, "holds several values", tuple(values[1:])), parts
         return None
 
-    def _mapping(self, cell: str, found: Finding | None) -> CellMapping:
+    def _mapping(self, cell: str, found: Meaning | None) -> CellMapping:
         if found and found.is_safe:
             status = Status.MATCHED if found.value else Status.NO_MATCH
             only = ((found.value, found.confidence),) if found.value else ()
             return CellMapping(cell, found.value, status, found.confidence, found.reason, only)
         ranked = self._rank(self._label(cell)[:_LONGEST_CELL])
         if found is None and ranked and ranked[0][1] >= _LEAST_GUESS:
-            found = Finding(ranked[0][0], ranked[0][1], "the most alike value")
-        found = found or self._flags.otherwise() or Finding(None, 0.0, "no value is like it")
+            found = Meaning(ranked[0][0], ranked[0][1], "the most alike value")
+        found = found or self._flags.otherwise() or Meaning(None, 0.0, "no value is like it")
         scores = {value: found.confidence for value in (found.value, *found.others) if value}
         ceiling = found.confidence if found.value else LIKELY
         scores |= {value: min(score, ceiling) for value, score in ranked if value not in scores}

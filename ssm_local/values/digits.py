@@ -7,7 +7,7 @@ from ssm_local.core.text import fold
 from ssm_local.tables.cells import parse_number
 from ssm_local.values.flags import Flags
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import POSSIBLE, Finding
+from ssm_local.values.lexicon import POSSIBLE, Meaning
 from ssm_local.values.scales import interval_holding
 
 _STRAY_SHARE = 0.05  # Of a column's rows, that may be off its scale without casting doubt on the rest.
@@ -42,7 +42,7 @@ class Digits:
         self._others_labelled = "0" in labelled or "2" in labelled
         self._doubt = self._doubt_about_scale(self._rows.keys() - set(labelled))
 
-    def read(self, cell: str, number: str) -> Finding:
+    def read(self, cell: str, number: str) -> Meaning:
         known = self._known
         if found := known.exact(cell) or known.exact(number) or self._step(number):
             return found.doubted(self._doubt) if self._doubt else found
@@ -59,9 +59,9 @@ class Digits:
         customary = None if "0" in self._rows else known.lexicon.find((number,), {})
         usual = (customary and customary.value) or known.seen_under(self._header, number)
         usual = usual or (known.live("Unknown") if _is_filler(number) else None)
-        return Finding(usual, POSSIBLE if usual else 0, _UNEXPLAINED)
+        return Meaning(usual, POSSIBLE if usual else 0, _UNEXPLAINED)
 
-    def _step(self, number: str) -> Finding | None:
+    def _step(self, number: str) -> Meaning | None:
         return self._known.scale.read(number) if self._known.scale and number.isdigit() else None
 
     def _doubt_about_scale(self, numbers: set[str]) -> str:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 
 from ssm_local.core.text import fold, letters, words
-from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Finding, Lexicon
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Lexicon, Meaning
 from ssm_local.values.terms import NEGATIONS, Terms, header_terms, terms
 
 _WORDS = {
@@ -87,27 +87,27 @@ class Flags:
         )
         self._initials = dict(zip(next(fitting, ""), (True, False), strict=False))
 
-    def read(self, cell: str) -> Finding | None:
+    def read(self, cell: str) -> Meaning | None:
         """For a word, or for a sentence such as `No recurrence` under `Recurrence`."""
         plain = fold(cell).rstrip(".")
         truth = _WORDS.get(plain, self._initials.get(plain))
         if truth is not None:
             return self.meaning(truth)
-        truth = self._finding(terms(cell)) if self._answers else None
+        truth = self._is_found(terms(cell)) if self._answers else None
         if truth is None or not self._answers:
             return None
-        finding = Finding(self._answers[not truth], SYNONYM, "says so in other words")
+        meaning = Meaning(self._answers[not truth], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
-            return finding.doubted("a dash may also be a missing value")
-        return finding.doubted(_MAY_BE_REVERSED) if self._is_reversed(()) else finding
+            return meaning.doubted("a dash may also be a missing value")
+        return meaning.doubted(_MAY_BE_REVERSED) if self._is_reversed(()) else meaning
 
-    def otherwise(self) -> Finding | None:
+    def otherwise(self) -> Meaning | None:
         """For a cell that nothing else explains, such as a drug's name in a column that also says `No`."""
         if self._answers and self._is_yes_or_no and self._plain_answers == {False}:
-            return Finding(self._answers[0], POSSIBLE, "says something other than no")
+            return Meaning(self._answers[0], POSSIBLE, "says something other than no")
         return None
 
-    def _finding(self, found: Terms) -> bool | None:
+    def _is_found(self, found: Terms) -> bool | None:
         said = set(found) - self._subject - _BESIDE
         negations = said & _NOT_FOUND
         if said - negations - _FOUND - {"with"} or len(negations) > 1 or not found or {"+", "-"} <= said:
@@ -116,16 +116,16 @@ class Flags:
             return None
         return not negations
 
-    def meaning(self, truth: bool, *, is_digit: bool = False) -> Finding | None:
+    def meaning(self, truth: bool, *, is_digit: bool = False) -> Meaning | None:
         """What yes or no, or 1 or 0, stands for under this header."""
         named = None if self._is_yes_or_no else self._named_value()
         name, yes = named or ((), None)
         if yes is None and self._answers:
-            yes = Finding(self._answers[0], SYNONYM, "yes or no")
+            yes = Meaning(self._answers[0], SYNONYM, "yes or no")
         elif yes is None and self._pairs:
             is_event = "event" in self._header and self._pairs[0][0].lower() == "dead"
             reason = "the header says that 1 is the event" if is_event else "the header does not explain it"
-            yes = Finding(self._pairs[0][0], SAFE if is_event else POSSIBLE, reason)
+            yes = Meaning(self._pairs[0][0], SAFE if is_event else POSSIBLE, reason)
         if yes is None:
             return None
         if self._is_reversed(name):
@@ -143,7 +143,7 @@ class Flags:
             return yes._replace(value=opposite).doubted("the patient may have died of another cause")
         if opposite:
             return yes._replace(value=opposite)
-        return Finding(None, min(yes.confidence, LIKELY), "says only what the value is not")
+        return Meaning(None, min(yes.confidence, LIKELY), "says only what the value is not")
 
     def _is_reversed(self, name: Terms) -> bool:
         """By the header, or by its first label."""
@@ -157,7 +157,7 @@ class Flags:
                 return True
         return False
 
-    def _named_value(self) -> tuple[Terms, Finding] | None:
+    def _named_value(self) -> tuple[Terms, Meaning] | None:
         """The value that the header names, as `Dead` is in `is_dead` and `deadstatus`."""
         entries = [(name, e) for name, e in self._lexicon if e.value and not e.sites and len(e.text) > 2]
         for text in self._names:
@@ -177,9 +177,9 @@ class Flags:
                     return (
                         None
                         if self._pairs
-                        else (name, Finding(entry.value, POSSIBLE, "the header names several values"))
+                        else (name, Meaning(entry.value, POSSIBLE, "the header names several values"))
                     )
-                return name, Finding(
+                return name, Meaning(
                     entry.value, min(entry.confidence, SYNONYM), "the header names the value"
                 )
         return None

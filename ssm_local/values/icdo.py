@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
 from ssm_local.standards.standard import Standard
-from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, Cohort, Entry, Lexicon
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SAFE, SYNONYM, CohortSite, Entry, Lexicon
 from ssm_local.values.terms import terms
 from ssm_local.values.vocabulary import Line, Name, coded_lines
 
@@ -120,8 +120,8 @@ def _site_lexicon() -> Lexicon:
 def sites_of(cell: str, *, fragments: bool = True) -> set[str]:
     """The codes of the sites that a cell names or, failing that, is a fragment of."""
     found = terms(cell[:200])
-    finding = _site_lexicon().find(found, BESIDE_SITE, Cohort(confirmed=True))
-    if finding and not finding.is_safe:
-        finding = _site_lexicon().find(found, BESIDE_SITE) if fragments else None
-    named = (finding.value, *finding.others) if finding else (code[:3] for code in topography_codes(cell))
+    meaning = _site_lexicon().find(found, BESIDE_SITE, CohortSite(confirmed=True))
+    if meaning and not meaning.is_safe:
+        meaning = _site_lexicon().find(found, BESIDE_SITE) if fragments else None
+    named = (meaning.value, *meaning.others) if meaning else (code[:3] for code in topography_codes(cell))
     return {code for code in named if code and code in primary_sites()}

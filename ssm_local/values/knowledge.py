@@ -14,7 +14,7 @@ from ssm_local.tables.cells import is_missing
 from ssm_local.values import icdo
 from ssm_local.values.absence import Absence, absences
 from ssm_local.values.gleason import gleason_pattern
-from ssm_local.values.lexicon import EXACT, LIKELY, POSSIBLE, REWORDED, SAFE, SYNONYM, Entry, Finding, Lexicon
+from ssm_local.values.lexicon import EXACT, LIKELY, POSSIBLE, REWORDED, SAFE, SYNONYM, Entry, Lexicon, Meaning
 from ssm_local.values.scales import Code, scale_of
 from ssm_local.values.similarity import Similarity
 from ssm_local.values.terms import key, terms
@@ -60,7 +60,7 @@ class Knowledge:
         # A cell may carry these and mean the same.
         self.optional_terms = dict.fromkeys(terms(_OPTIONAL_WORDS.get(variable.name, "")), 1)
         self._codes_in: Callable[[str], set[str]] = lambda cell: set()
-        self._by_code: Callable[[str], Finding | None] = lambda code: None
+        self._by_code: Callable[[str], Meaning | None] = lambda code: None
         self.lexicon = Lexicon()
         self._add_own_names()
         self._add_synonyms()
@@ -81,59 +81,59 @@ class Knowledge:
             text if text in self._definitions else self._by_case.get(normalize("NFC", text or "").casefold())
         )
 
-    def exact(self, cell: str) -> Finding | None:
+    def exact(self, cell: str) -> Meaning | None:
         if value := self.live(cell) or self.live(f"{cell}, NOS"):
-            return Finding(value, EXACT, "a permissible value")
+            return Meaning(value, EXACT, "a permissible value")
         return None
 
-    def absent(self, cell: str) -> Finding | None:
+    def absent(self, cell: str) -> Meaning | None:
         """For a missing-value marker: the variable's value for that reason, and never for another."""
-        meanings = [Absence.UNKNOWN] if cell in ("U", "u") else absences(cell)
-        if not meanings and not is_missing(cell):
+        reasons = [Absence.UNKNOWN] if cell in ("U", "u") else absences(cell)
+        if not reasons and not is_missing(cell):
             return None
         own = self.lexicon.find(terms(cell), {})
         if own and own.reason != _FROM_CORPUS:
             is_short = len(letters(cell)) < 3 and not self.live(cell)
             return own.doubted("may also be a missing-value marker") if is_short else own
-        findings = [self._value_for(meaning) for meaning in meanings or [Absence.BLANK]]
-        found = next((finding for finding in findings if finding.value), findings[0])
-        values = tuple(dict.fromkeys(finding.value for finding in findings if finding.value))
+        meanings = [self._value_for(reason) for reason in reasons or [Absence.BLANK]]
+        found = next((meaning for meaning in meanings if meaning.value), meanings[0])
+        values = tuple(dict.fromkeys(meaning.value for meaning in meanings if meaning.value))
         if len(values) > 1 and "(" not in cell:
             return found.doubted("gives more than one reason")._replace(others=values)
         if found.value and letters(cell) == "na" and (self.live("Not Applicable") or "/" in cell.lstrip("#")):
             return found.doubted("may mean not available or not applicable")
         return found
 
-    def _value_for(self, meaning: Absence) -> Finding:
+    def _value_for(self, meaning: Absence) -> Meaning:
         unassessed = self.scale.values.get(Code("x")) if self.scale else None
         if meaning == Absence.UNDETERMINED:
             value = unassessed or self.live("Indeterminate") or self.live("Indeterminant")
-            return Finding(
+            return Meaning(
                 value or self.live("Unknown"), SYNONYM if value else LIKELY, "could not be assessed"
             )
         if meaning == Absence.NOT_ASSESSED and unassessed:
-            return Finding(unassessed, LIKELY, "was not assessed")
+            return Meaning(unassessed, LIKELY, "was not assessed")
         if meaning == Absence.UNKNOWN:
             value = self.live("Unknown") or next((v for v in self.values if v.startswith("Unknown ")), None)
         else:
             is_own_value = meaning in (Absence.NOT_APPLICABLE, Absence.WITHHELD)
             value = self.live(meaning if is_own_value else "Not Reported")
-        return Finding(value, SYNONYM, "a missing-value marker" + ("" if value else " with no value here"))
+        return Meaning(value, SYNONYM, "a missing-value marker" + ("" if value else " with no value here"))
 
-    def coded(self, cell: str) -> Finding | None:
+    def coded(self, cell: str) -> Meaning | None:
         """For an ICD-O-3 code or a Gleason sum. An unknown code is never taken for its neighbour."""
         if pattern := self.live(gleason_pattern(cell, self.variable.name)):
-            return Finding(pattern, SYNONYM, "its place in the Gleason sum")
+            return Meaning(pattern, SYNONYM, "its place in the Gleason sum")
         codes = sorted(self._codes_in(cell))
         if not codes and len(cell) == 4 and self._codes_in(f"{cell}/3") == {f"{cell}/3"}:
             malignant = self._by_code(f"{cell}/3")
             return malignant and malignant.doubted("the code lacks its behavior digit")
         if not codes:
             return None
-        findings = [
-            self._by_code(code) or Finding(None, 0, "a code that the dictionary lacks") for code in codes
+        meanings = [
+            self._by_code(code) or Meaning(None, 0, "a code that the dictionary lacks") for code in codes
         ]
-        return findings[0] if len(set(findings)) == 1 else findings[0].doubted("holds more than one code")
+        return meanings[0] if len(set(meanings)) == 1 else meanings[0].doubted("holds more than one code")
 
     def seen_under(self, header: str, cell: str) -> str | None:
         """The value that the corpus gives this cell under this header."""
@@ -180,12 +180,12 @@ class Knowledge:
             return
         listed = self._by_code
 
-        def by_code(code: str) -> Finding | None:
+        def by_code(code: str) -> Meaning | None:
             sharing = sorted(
                 (term for term, codes in linked.items() if code in codes), key=lambda t: "NOS" not in t
             )
             guess = (
-                Finding(sharing[0], LIKELY, "shares an NCIt concept with the code", tuple(sharing[1:]))
+                Meaning(sharing[0], LIKELY, "shares an NCIt concept with the code", tuple(sharing[1:]))
                 if sharing
                 else None
             )
@@ -214,9 +214,9 @@ class Knowledge:
     ) -> None:
         term_of = {line.code: line.term for line in reversed(lines)}
 
-        def by_code(code: str) -> Finding | None:
+        def by_code(code: str) -> Meaning | None:
             value = value_of(code, term_of.get(code, ""))
-            return Finding(value, SYNONYM, "its ICD-O-3 code") if value else None
+            return Meaning(value, SYNONYM, "its ICD-O-3 code") if value else None
 
         self._codes_in, self._by_code, self.optional_terms = codes_in, by_code, optional
         for entry in list(icdo.entries(lines, value_of)):

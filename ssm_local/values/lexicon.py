@@ -24,7 +24,7 @@ _MOST_OPTIONAL_TERMS = 7
 _SAYS_NOTHING = frozenset({"cancer", "tumor", "neoplasm", "malignancy", "malignant"})
 
 
-class Finding(NamedTuple):
+class Meaning(NamedTuple):
     value: str | None  # None, if safe, says that the cell has no value.
     confidence: float
     reason: str
@@ -34,7 +34,7 @@ class Finding(NamedTuple):
     def is_safe(self) -> bool:
         return self.confidence >= SAFE
 
-    def doubted(self, reason: str) -> "Finding":
+    def doubted(self, reason: str) -> "Meaning":
         return self._replace(confidence=min(self.confidence, LIKELY), reason=reason)
 
 
@@ -46,14 +46,14 @@ class Entry(NamedTuple):
     sites: tuple[str, ...] = ()  # The name is a fragment that holds only in cohorts of these sites.
 
 
-class Cohort(NamedTuple):
-    """The cohort's site, as a code such as C25."""
+class CohortSite(NamedTuple):
+    """The cohort's primary site, such as C25."""
 
-    site: str = ""
+    code: str = ""
     confirmed: bool = False
 
 
-_ANY_COHORT = Cohort()
+_ANY_SITE = CohortSite()
 
 
 class Lexicon:
@@ -72,7 +72,9 @@ class Lexicon:
             self._entries.setdefault(key(found), []).append(entry)
             self._run_together.setdefault(_run_together(found), []).append(entry)
 
-    def find(self, found: Terms, optional: Mapping[str, int], cohort: Cohort = _ANY_COHORT) -> Finding | None:
+    def find(
+        self, found: Terms, optional: Mapping[str, int], cohort: CohortSite = _ANY_SITE
+    ) -> Meaning | None:
         """The value that the terms name. `optional` has those that may be set aside, and what each costs."""
         droppable = [term for term in dict.fromkeys(found) if term in optional][:_MOST_OPTIONAL_TERMS]
         by_cost: defaultdict[int, list[Entry]] = defaultdict(list)
@@ -90,25 +92,25 @@ def _run_together(found: Terms) -> str:
     return re.sub(r"(?<!\d) | (?!\d)", "", " ".join(found))
 
 
-def _choose(entries: Sequence[Entry], found: Terms, cohort: Cohort) -> Finding | None:
+def _choose(entries: Sequence[Entry], found: Terms, cohort: CohortSite) -> Meaning | None:
     fragments = [entry for entry in entries if entry.sites]
     whole = sorted((entry for entry in entries if not entry.sites), key=lambda entry: -entry.confidence)
-    local = [entry for entry in fragments if cohort.site in entry.sites]
+    local = [entry for entry in fragments if cohort.code in entry.sites]
     if local and cohort.confirmed:
-        return Finding(local[0].value, local[0].confidence, FROM_SITE)
-    if cohort.site:  # Outside its own sites, `head` is the head.
+        return Meaning(local[0].value, local[0].confidence, FROM_SITE)
+    if cohort.code:  # Outside its own sites, `head` is the head.
         fragments.sort(key=lambda entry: ILL_DEFINED_SITE not in entry.sites)
     values = tuple(dict.fromkeys(entry.value for entry in (*local, *whole, *fragments) if entry.value))
     if not values:
         return None
     if not whole or (len(values) > 1 and fragments and not cohort.confirmed):
         reason = "is not a usual name in a cohort of this site" if cohort.confirmed else NEEDS_SITE
-        return Finding(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
+        return Meaning(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
     tied = [entry for entry in whole if entry.confidence == whole[0].confidence]
     # Between equals, the order of the words decides, or else a lesser name for one of them.
     seconded = {entry.value for entry in whole[len(tied) :]}
     tied = [e for e in tied if terms(e.text) == found] or [e for e in tied if e.value in seconded] or tied
     best = min(tied, key=lambda entry: len(entry.text))
     if any(entry.value != best.value and terms(entry.text) != terms(best.text) for entry in tied):
-        return Finding(best.value or values[0], POSSIBLE, "fits more than one value", values)
-    return Finding(best.value, best.confidence, best.reason) if best.value else None
+        return Meaning(best.value or values[0], POSSIBLE, "fits more than one value", values)
+    return Meaning(best.value, best.confidence, best.reason) if best.value else None

@@ -17,7 +17,7 @@ from ssm_local.values.codes import Codes, decoded
 from ssm_local.values.derive import site_named, suggest_site
 from ssm_local.values.icdo import site_code
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import EXACT, POSSIBLE, Cohort
+from ssm_local.values.lexicon import EXACT, POSSIBLE, CohortSite
 from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import is_numeric
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -61,9 +61,9 @@ class ValueMapper:
             return ValueMap(() if variable.is_gdc else tuple(decoded(profile.column, counts)))
         if variable.id not in self._knowledge:
             self._knowledge[variable.id] = self._learn(variable)
-        (knowledge, codes), cohort = self._knowledge[variable.id], Cohort()
+        (knowledge, codes), cohort = self._knowledge[variable.id], CohortSite()
         if knowledge.uses_site:
-            cohort = Cohort(
+            cohort = CohortSite(
                 site_code(site_named(site) if site else likely_site or suggest_site([(variable.id, counts)])),
                 bool(site),
             )

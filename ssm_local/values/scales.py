@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ssm_local.core.text import fold
-from ssm_local.values.lexicon import LIKELY, POSSIBLE, SYNONYM, Finding
+from ssm_local.values.lexicon import LIKELY, POSSIBLE, SYNONYM, Meaning
 from ssm_local.values.terms import HEDGES, terms
 
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
@@ -57,32 +57,32 @@ class Scale:
         self._in_run = re.compile(rf"(?:[tn](?:\d|x|is)[a-e]?)+([cp])?{axis}{_TNM_DETAIL}{_AFTER_TNM}")
         self._bare = re.compile(rf"y?([cp])?{_TNM_DETAIL}")
 
-    def read(self, cell: str, context: Collection[str] = ()) -> Finding | None:
+    def read(self, cell: str, context: Collection[str] = ()) -> Meaning | None:
         """The value of the one code in the cell. `context` holds further words that may stand beside it."""
         text = fold(cell).replace("_", " ")
         if text.startswith(("not ", "non ", "non-")):
             return None
         return self._read_tnm(text) if self.axis else self._read_ordered(text, context)
 
-    def _read_tnm(self, text: str) -> Finding | None:
+    def _read_tnm(self, text: str) -> Meaning | None:
         bare = self._bare.fullmatch(text)
         found = [bare] if bare else [*self._in_text.finditer(text), *self._in_run.finditer(text)]
         if not found:
             return None
-        finding = self._value(
+        meaning = self._value(
             [Code(match[2], _plain(f"{match[3] or ''}{match[4] or ''}")) for match in found]
         )
         before, after = text[: found[0].start()], text[found[0].end() :]
-        if finding and found[0][1] == self._other_basis:
-            return finding.doubted("clinical and pathologic staging differ")
+        if meaning and found[0][1] == self._other_basis:
+            return meaning.doubted("clinical and pathologic staging differ")
         spans = re.match(r"\s*(?:[-/]|or|to)\s*(?:\d|[a-e])\b|\s*[+?]", after)
-        if finding and (
+        if meaning and (
             spans or _WEAKENS & set(terms(before)) or (HEDGES | _OR_BEYOND) & set(terms(after)[:2])
         ):
-            return finding.doubted("does not commit to one code")
-        return finding
+            return meaning.doubted("does not commit to one code")
+        return meaning
 
-    def _read_ordered(self, text: str, context: Collection[str]) -> Finding | None:
+    def _read_ordered(self, text: str, context: Collection[str]) -> Meaning | None:
         for number, word in enumerate(_ORDINALS, 1):
             text = text.replace(word, str(number))
         text = re.sub(r"(?<![a-z])y?[cp]?[tnm]\d\w*", " ", text)  # TNM, as in `pT1a (FIGO IA)`.
@@ -92,27 +92,27 @@ class Scale:
         codes = [Code(_ROMAN.get(match[1], match[1]), match[2] or match[3] or "") for match in found]
         rest = set(terms(_ORDERED_CELL.sub(" ", text)))
         unexplained = {term for term in rest - _CAN_ACCOMPANY if term not in context and not _is_year(term)}
-        finding = self._value(codes)
-        if finding and rest & _WEAKENS:
-            return finding.doubted("does not commit to one code")
-        return finding.doubted("says more than the code") if finding and unexplained else finding
+        meaning = self._value(codes)
+        if meaning and rest & _WEAKENS:
+            return meaning.doubted("does not commit to one code")
+        return meaning.doubted("says more than the code") if meaning and unexplained else meaning
 
-    def _value(self, codes: Sequence[Code]) -> Finding | None:
-        findings = list(dict.fromkeys(map(self._nearest, codes)))
-        known = [finding for finding in findings if finding]
-        if len(findings) > 1 and known:
-            values = tuple(finding.value for finding in known if finding.value)
-            return Finding(values[0], POSSIBLE, "holds more than one code", values[1:])
-        return findings[0]
+    def _value(self, codes: Sequence[Code]) -> Meaning | None:
+        meanings = list(dict.fromkeys(map(self._nearest, codes)))
+        known = [meaning for meaning in meanings if meaning]
+        if len(meanings) > 1 and known:
+            values = tuple(meaning.value for meaning in known if meaning.value)
+            return Meaning(values[0], POSSIBLE, "holds more than one code", values[1:])
+        return meanings[0]
 
-    def _nearest(self, code: Code) -> Finding | None:
+    def _nearest(self, code: Code) -> Meaning | None:
         """The code's value, or that of the nearest code that includes it: `T1b3` is a `T1b`."""
         details = (code.detail, re.sub(r"(i|mol)[+-]$|\d$|(?<=[a-e])(iv|i+)$", "", code.detail), "")
         for detail in dict.fromkeys(details):
             if value := self.values.get(Code(code.level, detail)):
                 if detail == code.detail:
-                    return Finding(value, SYNONYM, "the same code")
-                return Finding(
+                    return Meaning(value, SYNONYM, "the same code")
+                return Meaning(
                     value, SYNONYM if "s" not in code.detail else LIKELY, "the code that includes it"
                 )
         return None
@@ -132,7 +132,7 @@ def scale_of(name: str, values: Sequence[str]) -> Scale | None:
     return Scale("", {Code(_ROMAN.get(f[3], f[3]), f[4] or ""): value for value, f in ordered.items()}, name)
 
 
-def interval_holding(number: float, values: Sequence[str]) -> Finding | None:
+def interval_holding(number: float, values: Sequence[str]) -> Meaning | None:
     """The one value, such as `1-3` or `4 or More`, that holds the number."""
     holding = []
     for value in values:
@@ -140,7 +140,7 @@ def interval_holding(number: float, values: Sequence[str]) -> Finding | None:
             low = float(found[1])
             if low <= number <= (float("inf") if found[3] else float(found[2] or low)):
                 holding.append(value)
-    return Finding(holding[0], SYNONYM, "the value that holds the number") if len(holding) == 1 else None
+    return Meaning(holding[0], SYNONYM, "the value that holds the number") if len(holding) == 1 else None
 
 
 def _plain(detail: str) -> str:

@@ -6,7 +6,7 @@ from ssm_local.values.absence import ending_in_absence
 from ssm_local.values.digits import plain_number
 from ssm_local.values.flags import HEADER_DOUBTS, Flags
 from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import FROM_SITE, LIKELY, NEEDS_SITE, POSSIBLE, SAFE, Cohort, Finding
+from ssm_local.values.lexicon import FROM_SITE, LIKELY, NEEDS_SITE, POSSIBLE, SAFE, CohortSite, Meaning
 from ssm_local.values.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
 
 _CODE_AND_LABEL = re.compile(r"\(?\d{1,2}\s*(?:[=:),_-]|\.(?!\d)|\s)\s*\(?([^\W\d].*?)\)?")
@@ -18,7 +18,7 @@ _PARTS_DIFFER = "its parts point to different values"
 
 
 class Wording:
-    def __init__(self, header: str, known: Knowledge, flags: Flags, cohort: Cohort) -> None:
+    def __init__(self, header: str, known: Knowledge, flags: Flags, cohort: CohortSite) -> None:
         self._known, self._flags, self._cohort = known, flags, cohort
         self._subject = {*header_terms(header), *header_terms(known.variable.name)}
         # A cell may repeat its header, as `ER positive` does under `ER`.
@@ -29,14 +29,14 @@ class Wording:
         }
         self._optional = {**dict.fromkeys(() if known.is_histology else repeated, 1), **known.optional_terms}
 
-    def read(self, text: str, *, respell: bool = True) -> Finding | None:
+    def read(self, text: str, *, respell: bool = True) -> Meaning | None:
         found = self._whole(text)
         if found and found.is_safe:
             return found
         reread = self._in_pieces(text) or self._absent(text) or (self._respelled(text) if respell else None)
         return reread if reread and (reread.is_safe or not found) else found
 
-    def _whole(self, text: str) -> Finding | None:
+    def _whole(self, text: str) -> Meaning | None:
         known, found = self._known, terms(text)
         flag = self._flags.read(text)
         if flag and flag.reason in HEADER_DOUBTS:
@@ -55,7 +55,7 @@ class Wording:
         scaled = known.scale.read(text, self._optional) if known.scale else None
         return scaled or named or known.lexicon.find(found, self._optional, self._cohort) or flag
 
-    def _in_pieces(self, text: str) -> Finding | None:
+    def _in_pieces(self, text: str) -> Meaning | None:
         """`1: Deceased`, `Hispanic (any race)` or `R0: No residual tumor`."""
         labelled = _CODE_AND_LABEL.fullmatch(text)
         if labelled and (found := self._whole(labelled[1])) and found.is_safe:
@@ -72,14 +72,14 @@ class Wording:
         for piece, other in zip(pieces[1:], others, strict=True):
             agrees = other is not None and other.value == first.value
             if other and other.value and other.is_safe and not agrees and not self._known.absent(piece):
-                return Finding(first.value, POSSIBLE, _PARTS_DIFFER, (other.value,))
+                return Meaning(first.value, POSSIBLE, _PARTS_DIFFER, (other.value,))
             aside = terms(piece)
             denies = len(aside) <= 3 and is_negated(aside) and not is_negated(terms(pieces[0]))
             if HEDGES.intersection(aside) or (denies and not agrees):
                 return first.doubted("the rest of the cell may qualify it")
         return first
 
-    def _code_with_words(self, text: str) -> Finding | None:
+    def _code_with_words(self, text: str) -> Meaning | None:
         """`G2 Moderately differentiated`."""
         spoken = text.replace(",", " ").split() if self._known.scale else []
         for cut in range(1, min(len(spoken), 8)):
@@ -88,7 +88,7 @@ class Wording:
                 return before if before.value == after.value else before.doubted(_PARTS_DIFFER)
         return None
 
-    def _absent(self, text: str) -> Finding | None:
+    def _absent(self, text: str) -> Meaning | None:
         """`Smoking history not available`."""
         subject, marker = ending_in_absence(text)
         found = self._known.absent(marker) if marker else None
@@ -97,11 +97,11 @@ class Wording:
             return None if names_a_value else found.doubted(_PARTLY_UNDERSTOOD)
         return found
 
-    def _respelled(self, text: str) -> Finding | None:
+    def _respelled(self, text: str) -> Meaning | None:
         spelt, is_sure = self._known.similarity.respelled(terms(text))
         found = spelt != terms(text) and self._known.lexicon.find(
             terms(" ".join(spelt)), self._optional, self._cohort
         )
         if not found or not found.is_safe:
             return found or None
-        return Finding(found.value, SAFE if is_sure else LIKELY, "seems a misspelling of it")
+        return Meaning(found.value, SAFE if is_sure else LIKELY, "seems a misspelling of it")
