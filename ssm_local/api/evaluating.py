@@ -79,7 +79,7 @@ def evaluate(
     *,
     methods: Sequence[str] = (OURS,),
     standard: StandardSource = GDC,
-    llm: LlmMode | str = LlmMode.AUTO,
+    llm: str = "auto",
     only: str = "",
     skip: str = "",
     progress: Progress = silent,

@@ -172,19 +172,8 @@ class Drafter:
             mapping = replace(
                 mapping, no_match=tuple(e for e in mapping.no_match if e.column.header in unmatched)
             )
-        cells = self._planner.cells
-        known = {None, *cells.columns}
-        marked_otherwise = {  # No decision holds a decimal mark, so their unit would confirm the wrong one.
-            link.column
-            for link in mapping.links
-            if link.column in known and link.values.decimal_mark != cells.profile(link.column).decimal_mark
-        }
-        return [
-            found
-            for found in decisions_in(mapping, self._planner.standard)
-            if {found.column, found.other} <= known
-            and not (found.topic == Topic.UNIT and found.column in marked_otherwise)
-        ]
+        known = {None, *self._planner.cells.columns}
+        return [d for d in decisions_in(mapping, self._planner.standard) if {d.column, d.other} <= known]
 
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
         from ssm_local.api.opening import reviewed_plan

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.outputs.mapping import CASE_ID, Link, Mapping
-from ssm_local.review.values import unit_answer
+from ssm_local.review.values import answer_confirming
 from ssm_local.standards.standard import Standard
 from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.tables.table import ColumnKey
@@ -55,7 +55,7 @@ def _of_link(link: Link) -> Iterator[Decision]:
     if values.several:
         yield about(Topic.SEVERAL, values.several)
     if values.unit and values.status == Status.MATCHED and values.decided_by != DecidedBy.MODEL:
-        yield about(Topic.UNIT, unit_answer(values.unit, values.date_order))
+        yield about(Topic.UNIT, answer_confirming(values))
     for cell in values.cells:
         if cell.status != Status.REVIEW and cell.decided_by != DecidedBy.MODEL:
             yield about(Topic.CELL, cell.value if cell.status == Status.MATCHED else None, cell.raw)

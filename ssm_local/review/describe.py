@@ -4,6 +4,7 @@ from bisect import bisect_left
 from datetime import datetime
 
 from ssm_local.review.history import History
+from ssm_local.review.values import DECIMAL_MARKS
 from ssm_local.store.decision import Action, Decision, Entry, Topic
 from ssm_local.store.sealing import answer_for
 
@@ -32,9 +33,11 @@ def describe(decision: Decision, *, hide_cells: bool = False) -> str:
             value = answer_for(decision, "itself")
             value = _HIDDEN if hide_cells else value or "left empty"
             return f"{column} → {name}: {cell} is {value}"
-        case Topic.UNIT | Topic.SEVERAL:
-            what = "unit" if topic == Topic.UNIT else "several values"
-            return f"{column} → {name}: {what}: {(answer or '').replace(':', ', ')}"
+        case Topic.UNIT:
+            unit, _, reading = (answer or "").removesuffix(":.").partition(":")
+            return f"{column} → {name}: unit: {unit}{reading and ', '}{DECIMAL_MARKS.get(reading, reading)}"
+        case Topic.SEVERAL:
+            return f"{column} → {name}: several values: {answer or ''}"
         case Topic.CASE_KEY | Topic.INDEX_DATE:
             return f"The {topic} is {other}{f' ({answer})' if answer else ''}"
         case Topic.CONSTANT:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,7 +18,7 @@ from ssm_local.review.draft import ORDER_NAMES, Draft, permitted, switch
 from ssm_local.review.outdated import spelt_out
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.review.values import AS_THEY_ARE, unit_answer, with_unit
+from ssm_local.review.values import AS_THEY_ARE, DECIMAL_MARKS, answer_confirming, unit_answer, with_unit
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.values.dates import ORDERS
@@ -26,6 +27,7 @@ from ssm_local.values.listing import ListedCell, list_cells
 from ssm_local.values.units import DATE, is_calendar_year, is_numeric, unit_choices, variable_unit
 from ssm_local.values.value_map import Several
 
+_FITS_EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _PREVIEWED = 30
 _SEVERAL = {
     Several.SPLIT: "keep each of the values",
@@ -178,9 +180,7 @@ class _Writer:
         if not dated and values.unit and own and values.unit != own:
             shown = f"{values.unit} to {own}"
         known = values.date_order if dated else values.unit
-        accept = (
-            (self._about(Topic.UNIT, unit_answer(values.unit or "", values.date_order)),) if known else ()
-        )
+        accept = (self._about(Topic.UNIT, answer_confirming(values)),) if known else ()
         return Item(
             "Unit",
             shown or ("not set" if own else f"numbers {AS_THEY_ARE}"),
@@ -194,8 +194,15 @@ class _Writer:
 
     def _ask_unit(self, draft: Draft) -> Question:
         link = self._link
-        answers = {unit: unit for unit in unit_choices(self._variable) if unit != DATE}
-        answers = answers or {AS_THEY_ARE: f"numbers {AS_THEY_ARE}"}
+        units = {unit: unit for unit in unit_choices(self._variable) if unit != DATE}
+        marks = [link.values.decimal_mark]
+        if any(map(_FITS_EITHER_MARK.fullmatch, self._cells.counts(link.column))):
+            marks = list(DECIMAL_MARKS)
+        answers = {
+            unit_answer(unit, mark): f"{name}, {DECIMAL_MARKS[mark]}" if len(marks) > 1 else name
+            for unit, name in (units or {AS_THEY_ARE: f"numbers {AS_THEY_ARE}"}).items()
+            for mark in marks
+        }
         if DATE in unit_choices(self._variable):
             answers |= {unit_answer(DATE, order): f"dates: {ORDER_NAMES[order]}" for order in ORDERS}
 
@@ -205,7 +212,7 @@ class _Writer:
             detail = ",  ".join(f"{before} → {after or '?'}" for before, after in pairs)
             return choice(answers[answer], self._about(Topic.UNIT, answer), detail=detail)
 
-        current = unit_answer(link.values.unit or "", link.values.date_order)
+        current = answer_confirming(link.values)
         choices = [*map(option, sorted(answers, key=lambda answer: answer != current))]
         hint = link.values.reason if link.values.status == Status.REVIEW else self._variable.description
         return Question(f"The unit of {link.column}", choices, hint=hint, shows_cells=True)

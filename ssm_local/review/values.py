@@ -21,18 +21,26 @@ from ssm_local.values.value_map import CellMapping, Several, ValueMap
 _DEPENDS_ON_SITE = re.compile(r"site|organ|^primary_diagnosis$|^morphology$|^disease_type$")
 _SUGGESTED = "as you decided for another cohort, which may not hold for this one"
 AS_THEY_ARE = "as they are"  # The answer on the unit where the variable has none.
+DECIMAL_MARKS = {".": "decimal point", ",": "decimal comma"}
 
 
-def unit_answer(unit: str, date_order: str | None = None) -> str:
-    return f"{unit}:{date_order}" if date_order else unit
+def unit_answer(unit: str, reading: str | None = None) -> str:
+    """`reading` is the order of dates, or the decimal mark of numbers."""
+    return f"{unit}:{reading}" if reading else unit
+
+
+def answer_confirming(values: ValueMap) -> str:
+    return unit_answer(values.unit or AS_THEY_ARE, values.date_order or values.decimal_mark)
 
 
 def with_unit(values: ValueMap, answer: str, decided_by: DecidedBy = DecidedBy.PERSON) -> ValueMap:
-    unit, _, order = answer.removeprefix(AS_THEY_ARE).partition(":")
+    unit, _, reading = answer.removeprefix(AS_THEY_ARE).partition(":")
+    is_mark = reading in DECIMAL_MARKS
     return replace(
         values,
         unit=unit or None,
-        date_order=order or None,
+        date_order=None if is_mark else reading or None,
+        decimal_mark=reading if is_mark else values.decimal_mark,
         status=Status.MATCHED,
         reason="",
         decided_by=decided_by,
@@ -82,6 +90,7 @@ class Recall:
         recalled = with_unit(values, precedent.decision.answer or "", DecidedBy.REMEMBERED)
         if self._is_same_cohort(precedent):
             return recalled
+        recalled = replace(recalled, decimal_mark=values.decimal_mark)  # Each file has its own.
         if bool(recalled.date_order) != bool(values.date_order):  # Dates then, and numbers now.
             return values
         agreed = (recalled.unit, recalled.date_order) == (values.unit, values.date_order)

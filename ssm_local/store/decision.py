@@ -21,7 +21,7 @@ class Topic(StrEnum):
     GROUP = "group"
     CONDITION = "condition"  # The link holds where the column `other` has `cell`.
     CELL = "cell"
-    UNIT = "unit"  # The answer is a unit, or `date` and an order.
+    UNIT = "unit"  # The answer is a unit and a decimal mark, or `date` and an order.
     SEVERAL = "several"
     CASE_KEY = "case key"  # It is the column `other`.
     INDEX_DATE = "index date"  # It is the column `other`; the answer is its order.

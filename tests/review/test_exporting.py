@@ -1,5 +1,4 @@
 import csv
-import re
 
 import pytest
 
@@ -84,13 +83,18 @@ def test_imported_pairs_bring_no_decision_from_another_database(opened, write, t
     assert opened().drafter.decisions_in(tmp_path / "pairs.csv") == [column("Sex", GENDER)]
 
 
-def test_an_imported_unit_does_not_confirm_another_decimal_mark(opened, tmp_path):
+def test_the_decimal_mark_is_chosen_with_the_unit_and_travels_in_the_mapping(opened, tmp_path):
     review = opened({"Patient": ["A1", "A2"], "Weight": ["71,250", "80,500"]})
-    review.decide([Decision(Topic.UNIT, "kg", ColumnKey("Weight"), WEIGHT)])
+    draft = review.drafter.draft()
+    (unit,) = (item for sheet in review.drafter.sheets(draft) for item in sheet.items if item.label == "Unit")
+    (comma,) = (found for found in unit.ask(draft).choices if found.label == "kg, decimal comma")
+    review.decide(comma.decisions)
     review.drafter.export(MAPPING, file := tmp_path / "mapping.yaml")
-    assert Topic.UNIT in {found.topic for found in review.drafter.decisions_in(file)}
-    file.write_text(re.sub(r"( +)unit: kg\n", r"\g<0>\1decimal_mark: ','\n", file.read_text()))
-    assert Topic.UNIT not in {found.topic for found in review.drafter.decisions_in(file)}
+    assert harmonize(tmp_path / "cohort.csv", mappings=file).to_arrow()["weight"].to_pylist()[:2] == [
+        71.25,
+        80.5,
+    ]
+    assert comma.decisions[0] in review.drafter.decisions_in(file)
 
 
 def test_doubted_numbers_can_be_confirmed_where_the_variable_has_no_unit(opened, tmp_path):
