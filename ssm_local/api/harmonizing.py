@@ -19,7 +19,7 @@ from ssm_local.install import parts
 from ssm_local.outputs import exchange, writers
 from ssm_local.outputs.choices import Choices
 from ssm_local.outputs.cohort import Cohort, apply_mapping
-from ssm_local.outputs.consistency import CHECKS
+from ssm_local.outputs.consistency import CHECKS, inconsistent_rows
 from ssm_local.outputs.findings import Finding, Severity, Topic, has
 from ssm_local.outputs.harmonized import HarmonizedTable, formula_findings, lay_out
 from ssm_local.outputs.headers import Headers
@@ -166,6 +166,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     table = lay_out(cohorts)
     for cohort in cohorts:
         findings += [*cohort.findings, *formula_findings(cohort)]
+        findings += inconsistent_rows(cohort) if project is None else ()
     findings += [*pooling_findings(cohorts), *table.findings]
     if not table.types:
         fix = "confirm a link in the mapping file"

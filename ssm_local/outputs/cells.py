@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ssm_local.core.progress import Progress, silent
+from ssm_local.core.text import letters
 from ssm_local.outputs.arrays import Codes, Mask, encode
 from ssm_local.outputs.threads import map_ahead
 from ssm_local.tables.arrays import numeric_array, text_array
@@ -70,6 +71,11 @@ class Cells:
     @property
     def rows(self) -> int:
         return len(self[next(iter(self._coded or self.columns))].codes)
+
+    @cached_property
+    def by_letters(self) -> dict[str, ColumnKey]:
+        """The columns by header, with case, spaces and punctuation set aside."""
+        return {letters(key.header): key for key in self.columns}
 
     def counts(self, key: ColumnKey) -> dict[str, int]:
         """With no rows, as when a codebook is matched alone, the cells that the column may hold."""

@@ -25,9 +25,10 @@ from ssm_local.outputs.coverage import drift, sensitive_notes
 from ssm_local.outputs.feed import Feed, Rank, resolve, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
 from ssm_local.outputs.graph import is_one_per_case
+from ssm_local.outputs.groups import UNITS_OF, unit_in
 from ssm_local.outputs.mapping import Link, Mapping
 from ssm_local.outputs.merging import merge_feeds
-from ssm_local.outputs.planner import CENSORED, SECOND_KEY, held_back_as
+from ssm_local.outputs.planner import DOUBTS, held_back_as
 from ssm_local.outputs.roles import counts_from_elsewhere, index_event
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.cells import MISSING_PATTERN
@@ -111,6 +112,7 @@ class _Application:
                 applied[link] = self._feed(link, variable)
         constants = list(self._constants())
         feeds, clashes = merge_feeds(applied)
+        feeds += self._stated_units(feeds)
         feeds, changes = protect_ages([*constants, *feeds], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [
@@ -149,11 +151,8 @@ class _Application:
         sensitive = self._cells.sampled_profile(role.column).sensitive
         held = bool(sensitive) and role.column not in self._mapping.keep_sensitive
         if held:
-            severity = Severity.REVIEW if role.confirmed else Severity.NOTE
             message, fix = f"left out: the case key may identify people ({sensitive})", HELD_KEY_FIX
-            self._findings.append(
-                replace(about_key, severity=severity, topic=Topic.SENSITIVE, message=message, fix=fix)
-            )
+            self._findings.append(replace(about_key, topic=Topic.SENSITIVE, message=message, fix=fix))
         elif not role.confirmed:
             message, fix = "taken as the case key", CONFIRM_KEY_FIX
             self._findings.append(replace(about_key, severity=Severity.NOTE, message=message, fix=fix))
@@ -193,7 +192,7 @@ class _Application:
             cause = f"it counts from {origin}, which is not the index date"
             fix = f"choose that date with --index-date; or remove the link {IN_MAPPING}"
         elif link.status == Status.REVIEW:
-            cause = link.reason if link.reason in (SECOND_KEY, CENSORED) else "the match is in review"
+            cause = link.reason if link.reason in DOUBTS else "the match is in review"
             fix = f"confirm, change or remove the link {IN_MAPPING}"
         else:
             return variable
@@ -244,6 +243,29 @@ class _Application:
         latest, earliest = largest_in_case(days, cases), -largest_in_case(-days, cases)
         is_blank = _missing(self._cells[index.column])
         return np.where(is_blank & (latest == earliest), latest, days)
+
+    def _stated_units(self, feeds: Sequence[Feed]) -> list[Feed]:
+        """The `Gy` of `Dose (Gy)`, beside each of the column's numbers, unless the mapping gives a unit."""
+        given = {(link.target, link.group) for link in self._mapping.links}
+        constants = {(constant.target, constant.group) for constant in self._mapping.constants}
+        stated = []
+        for feed in feeds:
+            variable = (
+                self._standard.find(UNITS_OF.get(feed.variable.id, "")) if feed.variable.is_gdc else None
+            )
+            if (
+                not variable
+                or (variable.id, feed.group) in given | constants
+                or (variable.id, "") in constants
+            ):
+                continue
+            if unit := unit_in(self._cells.columns[feed.columns[0]], variable):
+                given.add((variable.id, feed.group))
+                everywhere = uniform(variable, feed.group, (unit,), Rank.EXACT, self._cells.rows)
+                stated.append(
+                    replace(everywhere, columns=feed.columns).emptied(feed.row_ranks >= Rank.PLACEHOLDER)
+                )
+        return stated
 
     def _constants(self) -> Iterator[Feed]:
         for constant in self._mapping.constants:

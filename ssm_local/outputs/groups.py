@@ -5,10 +5,11 @@ from collections.abc import Mapping as Lookup
 from dataclasses import replace
 
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.core.text import words
+from ssm_local.core.text import fold, letters, words
 from ssm_local.outputs.mapping import Constant, Link, Mapping
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import Column
+from ssm_local.values.absence import absence
 
 TREATMENT_TYPE = "treatment.treatment_type"
 _ANY_DRUG = "Pharmaceutical Therapy, NOS"
@@ -67,6 +68,35 @@ _GENE_NAMES = {
 }
 # Gene symbols that are also words of a header.
 _WORDS = frozenset({"set", "max", "was", "met", "kit", "rel", "fev", "rest"})
+# Each stands for the whole name of a test: `Creatinine clearance` is no creatinine.
+_TEST_NAMES = {
+    "hb|hgb|haemoglobin": "Hemoglobin",
+    "hct|haematocrit": "Hematocrit",
+    "wbc": "Leukocytes",
+    "anc": "Absolute Neutrophil",
+    "plt|platelet": "Platelets",
+    "ldh": "Lactate Dehydrogenase",
+    "afp": "Alpha Fetoprotein",
+    "b?hcg": "Human Chorionic Gonadotropin",
+    "crp": "C-Reactive Protein",
+    "bun": "Blood Urea Nitrogen",
+    "b2m": "Beta 2 Microglobulin",
+    "hpv": "Human Papillomavirus",
+    "ebv": "Epstein-Barr Virus",
+    "psa": "Prostate-Specific Antigen (PSA)",
+}
+_BESIDE_TEST = re.compile(
+    r"\b(serum|plasma|baseline|(pre|post) ?(op|operative|treatment)|at diagnosis|levels?|count|index|value|"
+    r"test|result|status|positive|negative)\b"
+)
+_UNIT_AT_END = re.compile(r"[(\[]([^(\[]+)[)\]]$|[ ,_]([^ ,_(\[]+)$")
+TEST_VALUE = "molecular_test.test_value"
+NAMES_OF_TESTS = ("molecular_test.gene_symbol", "molecular_test.laboratory_test", "molecular_test.antigen")
+# The variable that holds each number's unit.
+UNITS_OF = {
+    TEST_VALUE: "molecular_test.test_units",
+    "treatment.treatment_dose": "treatment.treatment_dose_units",
+}
 # A column that feeds one of these is a record in itself. Others only describe one.
 _RECORD_MAKERS = frozenset({"treatment.treatment_or_therapy", "molecular_test.test_result"})
 
@@ -79,10 +109,9 @@ def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column, *,
     node = link.target.partition(".")[0]
     if node not in ("treatment", "molecular_test") or link.group or not standard.is_gdc:
         return replace(mapping, links=(*mapping.links, link))
-    named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
-    constants = next(filter(None, named), {})
+    constants = constants_of(column, link, standard)
     constants.pop(link.target, None)
-    says_what = {TREATMENT_TYPE, "molecular_test.gene_symbol"} & constants.keys()
+    says_what = {TREATMENT_TYPE, *NAMES_OF_TESTS} & constants.keys()
     if link.target not in _RECORD_MAKERS and (
         not says_what or (typed and constants == {TREATMENT_TYPE: _ANY_DRUG})
     ):
@@ -103,6 +132,13 @@ def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column, *,
     )
 
 
+def constants_of(column: Column, link: Link, standard: Standard) -> dict[str, str]:
+    """From the column's header, or else from its label."""
+    node = link.target.partition(".")[0]
+    named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
+    return next(filter(None, named), {})
+
+
 def constants_in(header: str, node: str, standard: Standard) -> dict[str, str]:
     """The values that the header gives the node's variables: `ER (IHC)` gives a gene and a method."""
     text = " ".join(words(header))
@@ -117,7 +153,32 @@ def constants_in(header: str, node: str, standard: Standard) -> dict[str, str]:
             "molecular_test.gene_symbol": _gene(header, text, standard),
             "molecular_test.molecular_analysis_method": _first(_METHODS, text),
         }
+        if found["molecular_test.gene_symbol"] not in _permitted(standard, "molecular_test.gene_symbol"):
+            found = _test(header, standard) | found
     return {target: value for target, value in found.items() if value in _permitted(standard, target)}
+
+
+def unit_in(column: Column, units: Variable) -> str:
+    """The permissible value that ends the column's header or label, as `ng/mL` does `CEA (ng/mL)`."""
+    spelt = {_plain_unit(value.value): value.value for value in units.values if not absence(value.value)}
+    ends = filter(None, map(_UNIT_AT_END.search, (column.key.header, *column.labels[:1])))
+    return next(filter(None, (spelt.get(_plain_unit(end[1] or end[2])) for end in ends)), "")
+
+
+def _plain_unit(unit: str) -> str:
+    unit = re.sub(r"[\s^]|cells|^[x×]", "", fold(unit).replace("%", "percent"))
+    return re.sub("μ|mc(?=[gl])", "u", unit)
+
+
+def _test(header: str, standard: Standard) -> dict[str, str]:
+    """The laboratory test or the antigen that the header names, with nothing else but a unit or a time."""
+    name = letters(_BESIDE_TEST.sub("", " ".join(words(re.sub(r"[(\[].*|\S+/\S+$", "", header)))))
+    name = next((letters(test) for short, test in _TEST_NAMES.items() if re.fullmatch(short, name)), name)
+    for target in NAMES_OF_TESTS[1:]:
+        for value in _permitted(standard, target):
+            if letters(value) == name and not absence(value):
+                return {target: value}
+    return {}
 
 
 def _first(patterns: Lookup[str, str], text: str) -> str:

@@ -10,7 +10,7 @@ from ssm_local.core.text import words
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.outputs import roles
 from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.groups import TREATMENT_TYPE, grouped
+from ssm_local.outputs.groups import NAMES_OF_TESTS, TEST_VALUE, TREATMENT_TYPE, constants_of, grouped
 from ssm_local.outputs.mapping import CASE_ID, FOLLOWS, CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.standards.public import public_among
 from ssm_local.standards.standard import Standard, ValueType, Variable
@@ -19,7 +19,7 @@ from ssm_local.tables.profile import Profile
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.convert import Outcome, convert
 from ssm_local.values.derive import derived_targets, suggest_site
-from ssm_local.values.doubts import rechecked
+from ssm_local.values.doubts import held_to_units, rechecked
 from ssm_local.values.measures import propose_measure
 from ssm_local.values.units import DATE, is_numeric, takes_dates, unit_choices, variable_unit
 from ssm_local.values.value_map import ValueMap
@@ -29,6 +29,8 @@ ProposeValues = Callable[[Profile, Lookup[str, int], Variable, Site | None], Val
 
 SECOND_KEY = "another column is the case key"
 CENSORED = "patients with no such event have a time too, so the link needs a condition"
+UNNAMED_TEST = "nothing says which test the numbers are of"
+DOUBTS = (SECOND_KEY, CENSORED, UNNAMED_TEST)
 _CELLS_RECHECKED = 1000
 _AGE_AT_DIAGNOSIS = "diagnosis.age_at_diagnosis"
 _EVENTS = (".days_to_progression", ".days_to_recurrence", ".days_to_death")
@@ -53,7 +55,7 @@ def links_from(matches: Iterable[ColumnMatch]) -> list[Link | NoMatch]:
     ]
 
 
-def _doubted(link: Link) -> Link:
+def _doubted(link: Link, *, names_test: bool) -> Link:
     """A model's match may name the right variable, and yet not be safe to write."""
     if (link.status, link.decided_by) != (Status.MATCHED, DecidedBy.MODEL):
         return link
@@ -61,6 +63,8 @@ def _doubted(link: Link) -> Link:
         return replace(link, status=Status.REVIEW, reason=SECOND_KEY)
     if link.target.endswith(_EVENTS) and not _SURVIVAL.isdisjoint(words(link.column.header)):
         return replace(link, status=Status.REVIEW, reason=CENSORED)
+    if link.target == TEST_VALUE and not names_test:
+        return replace(link, status=Status.REVIEW, reason=UNNAMED_TEST)
     return link
 
 
@@ -98,7 +102,12 @@ class Planner:
         self.cells.load((link.column for link in links), progress)
         mapping = self._with_case_key(replace(mapping, no_match=(*mapping.no_match, *unmatched)), links)
         key = mapping.case_key and mapping.case_key.column
-        links = [_doubted(link) for link in links if (link.column, link.target) != (key, CASE_ID)]
+        names_tests = any(link.target in NAMES_OF_TESTS for link in (*mapping.links, *links))
+        links = [
+            _doubted(link, names_test=names_tests or self._names_test(link))
+            for link in links
+            if (link.column, link.target) != (key, CASE_ID)
+        ]
         mapping = self._with_proposed_site(mapping, links)
         if derive and self.standard.is_gdc:
             links += self._derived(mapping, links)
@@ -128,7 +137,7 @@ class Planner:
         profile = self.cells.profile(link.column)
         if link.status != Status.MATCHED and variable.type == ValueType.CATEGORY and not profile.complete:
             return link  # Probably free text, which must not be copied into a mapping file.
-        proposed = self.propose_values(profile, self.cells.counts(link.column), variable, mapping.site)
+        proposed = self._proposed_values(link, profile, variable, mapping.site)
         if link.status != Status.MATCHED:
             proposed = _without_private_cells(proposed, variable)
         old = link.values
@@ -152,19 +161,21 @@ class Planner:
         return self._with_proposed_index_date(replace(mapping, links=tuple(links)))
 
     def recheck(self, mapping: Mapping) -> Mapping:
-        """The mapping, without the orders of day and month and the decimal marks that the table belies."""
+        """The mapping, without the units, orders of day and month and decimal marks that the table belies."""
 
         def checked(column: ColumnKey, values: ValueMap) -> ValueMap:
             if column not in self.cells.columns:
                 return values
             return rechecked(values, self.cells[column].distinct[:_CELLS_RECHECKED].to_pylist())
 
-        links = [
-            replace(link, values=checked(link.column, link.values))
-            if (variable := self.standard.find(link.target)) and is_numeric(variable)
-            else link
-            for link in mapping.links
-        ]
+        def checked_link(link: Link) -> Link:
+            variable = self.standard.find(link.target)
+            if not (variable and is_numeric(variable) and link.column in self.cells.columns):
+                return link
+            said = () if link.when else roles.units_beside(link.column, self.cells, variable)
+            return replace(link, values=held_to_units(checked(link.column, link.values), said))
+
+        links = list(map(checked_link, mapping.links))
         index = mapping.index_date
         if index and checked(index.column, ValueMap((), DATE, index.date_order)).status == Status.REVIEW:
             index = replace(index, date_order=None)
@@ -188,6 +199,23 @@ class Planner:
             answers = {cell.lower() for cell, _ in self.cells.profile(link.column).frequent}
             target = "treatment.treatment_or_therapy" if answers <= TRUTHS.keys() else target
         return replace(link, target=target if self.standard.find(target) else CASE_ID)
+
+    def _names_test(self, link: Link) -> bool:
+        column = self.cells.columns[link.column]
+        return link.target == TEST_VALUE and not constants_of(column, link, self.standard).keys().isdisjoint(
+            NAMES_OF_TESTS
+        )
+
+    def _proposed_values(
+        self, link: Link, profile: Profile, variable: Variable, site: Site | None
+    ) -> ValueMap:
+        said = roles.units_beside(link.column, self.cells, variable)
+        if len(said) == 1:
+            labels = (*profile.column.labels, f"in {min(said)}")
+            profile = replace(profile, column=replace(profile.column, labels=labels))
+        return held_to_units(
+            self.propose_values(profile, self.cells.counts(link.column), variable, site), said
+        )
 
     def _with_case_key(self, mapping: Mapping, links: Sequence[Link]) -> Mapping:
         if mapping.case_key:

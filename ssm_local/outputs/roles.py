@@ -4,13 +4,13 @@ import re
 from collections.abc import Collection, Iterable
 
 from ssm_local.core.status import Status
-from ssm_local.core.text import words
+from ssm_local.core.text import letters, words
 from ssm_local.outputs.cells import Cells
 from ssm_local.outputs.mapping import INDEX_EVENT, Mapping
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.profile import Kind
 from ssm_local.tables.table import ColumnKey
-from ssm_local.values.units import DATE, is_calendar_year
+from ssm_local.values.units import DATE, is_calendar_year, unit_choices, unit_named
 
 # Stands for the index date where a variable is called for.
 DAYS_TO_INDEX = Variable("", "days_to_index", type=ValueType.INTEGER)
@@ -24,6 +24,8 @@ _KEY_HEADERS = (
     rf"(\w+ )?({_CASE}) uuid",
 )
 _ORIGIN = re.compile(r"\b(?:from|since|after) (.+?)(?: to | until |$)")
+_UNIT_WORDS = ("u", "unit", "units", "uom", "unitofmeasure", "einheit", "unidad", "unite")
+_MOST_UNITS = 100
 _TIMES_OF_DIAGNOSIS = ("diagnosis.days_to_diagnosis", "diagnosis.year_of_diagnosis")
 _INDEX_EVENTS = {
     r"recur\w*|relapse|progression|metasta\w+|second\w*|death|birth|last": "",
@@ -51,6 +53,18 @@ def likeliest_case_key(
 def _key_rank(key: ColumnKey) -> int:
     header = " ".join(words(key.header))
     return next((n for n, sign in enumerate(_KEY_HEADERS) if re.fullmatch(sign, header)), len(_KEY_HEADERS))
+
+
+def units_beside(key: ColumnKey, cells: Cells, variable: Variable) -> set[str]:
+    """The column's units as another gives them: `WEIGHTU`, `Weight unit`, or a `Unit` just after it."""
+    stem, after = letters(key.header).removesuffix("value"), cells.columns[key].position + 1
+    named = [cells.by_letters.get(stem + word) for word in _UNIT_WORDS]
+    following = [
+        c.key for c in cells.table.columns[after : after + 1] if letters(c.key.header) in _UNIT_WORDS
+    ]
+    source, choices = next(filter(None, (*named, *following)), None), unit_choices(variable)
+    said = cells[source].distinct[:_MOST_UNITS].to_pylist() if source and choices else []
+    return {unit for cell in said if (unit := unit_named(cell, choices))}
 
 
 def needs_index_date(mapping: Mapping, standard: Standard) -> bool:

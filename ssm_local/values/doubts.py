@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from ssm_local.core.status import Status
+from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import fold, words
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.cells import parse_number
@@ -60,6 +60,19 @@ def rechecked(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
         reason = f"the decimal mark seems to be '{mark}', unlike the mapping's"
         return replace(value_map, decimal_mark=mark, status=Status.REVIEW, reason=reason)
     return value_map
+
+
+def held_to_units(value_map: ValueMap, said: Collection[str]) -> ValueMap:
+    """The value map, in review if the table's column of units says otherwise and no person chose."""
+    if (
+        value_map.unit in (None, DATE)
+        or value_map.decided_by != DecidedBy.MODEL
+        or {*said} <= {value_map.unit}
+    ):
+        return value_map
+    reason = f"the column of units says {' and '.join(sorted(said))}"
+    reason += "; give each unit a link of its own, with a condition" if len(said) > 1 else ""
+    return replace(value_map, status=Status.REVIEW, reason=reason)
 
 
 def period_in(name: str) -> str:

@@ -35,6 +35,7 @@ _UNITS = {
     "g": _Unit("mass", 1, "g gm gr gram grams gramos"),
     "kg": _Unit("mass", 1e3, "kg kgs kilo kilos kilogram kilograms"),
     "lb": _Unit("mass", 453.59237, "lb lbs pound pounds libras"),
+    "um": _Unit("length", 1e-4, "um μm micron microns micrometers micrometres"),
     "mm": _Unit("length", 0.1, "mm millimeter millimeters millimetre millimetres"),
     "cm": _Unit("length", 1, "cm cms centimeter centimeters centimetre centimetres"),
     "m": _Unit("length", 100, "m meter meters metre metres metros"),

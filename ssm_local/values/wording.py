@@ -9,7 +9,8 @@ from ssm_local.values.knowledge import Knowledge
 from ssm_local.values.lexicon import FROM_SITE, LIKELY, NEEDS_SITE, POSSIBLE, SAFE, CohortSite, Meaning
 from ssm_local.values.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
 
-_CODE_AND_LABEL = re.compile(r"\(?\d{1,2}\s*(?:[=:),_-]|\.(?!\d)|\s)\s*\(?([^\W\d].*?)\)?")
+_GOES_ON = r"(?i:(?:out )?(?:of|and|und|von|de|sur|et|y|e) (?:grade |stage |g)?[\div]+\b)"  # As in `2 of 3`.
+_CODE_AND_LABEL = re.compile(rf"\(?\d{{1,2}}\s*(?:[=:),_-]|\.(?!\d)|\s)\s*\(?(?!{_GOES_ON})([^\W\d].*?)\)?")
 _ASIDES = re.compile(r"[():\[\]]|\s[-–]\s|(?:(?<=^yes)|(?<=^no)),", re.IGNORECASE)
 _KEEPS_MEANING = NEGATIONS | HEDGES | {"positive", "other", "former", "high", "low", "left", "right", "+"}
 _BESIDE_ABSENCE = frozenset(terms("history status value result data information is was staging to"))

@@ -118,3 +118,10 @@ def test_a_drug_stays_with_the_treatment_of_its_row(propose):
         "drug,kind\nCisplatin,Chemotherapy\n", drug="therapeutic_agents", kind="treatment.treatment_type"
     )
     assert ([link.group for link in mapping.links], mapping.constants) == (["", ""], ())
+
+
+def test_the_values_of_a_test_that_nothing_names_wait(propose):
+    _, mapping = propose("result,CEA\n1.5,2\n", result="test_value", CEA="test_value")
+    assert [link.status for link in mapping.links] == [Status.REVIEW, Status.MATCHED]
+    _, mapping = propose("test,result\nAlbumin,2\n", test="laboratory_test", result="test_value")
+    assert [link.status for link in mapping.links] == [Status.MATCHED, Status.MATCHED]

@@ -193,3 +193,9 @@ def test_a_full_mapping_loads_neither_a_model_nor_pandas(installed, example, tmp
 def test_a_header_may_change_its_case_and_spaces(run, read):
     assert run("ID , SEX\nA,F\n", f"case_key: id\nlinks: [{SEX}]").is_complete
     assert read() == {"submitter_id": ["A"], "gender": ["female"]}
+
+
+def test_a_table_that_loses_its_proposed_case_key_is_not_complete(run, read):
+    table = "MRN,sex\n10000001,male\n10000002,female\n"
+    result = run(table, "case_key: {column: MRN, confirmed: false}\nlinks: {column: sex, target: gender}")
+    assert (list(read()), result.is_complete) == (["gender"], False)

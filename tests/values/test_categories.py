@@ -62,6 +62,8 @@ def test_a_cell_gets_its_value(written, target, cell, value):
         ("ajcc_pathologic_stage", "T2a"),
         ("tumor_grade", "G1 Poorly differentiated"),
         ("tumor_grade", "3+3"),
+        ("tumor_grade", "2 of 3"),
+        ("tumor_grade", "1 and 2"),
         ("tobacco_smoking_status", "smoker"),
         ("tobacco_smoking_status", "yes"),
         ("tobacco_smoking_status", "current or former smoker"),
