@@ -25,7 +25,7 @@ from ssm_local.outputs.coverage import drift, sensitive_notes
 from ssm_local.outputs.feed import Feed, Rank, resolve, uniform
 from ssm_local.outputs.findings import Finding, Severity, Topic, about, rows_where
 from ssm_local.outputs.graph import is_one_per_case
-from ssm_local.outputs.groups import UNITS_OF, unit_in
+from ssm_local.outputs.header_units import header_units
 from ssm_local.outputs.mapping import Link, Mapping
 from ssm_local.outputs.merging import merge_feeds
 from ssm_local.outputs.planner import DOUBTS, held_back_as
@@ -112,7 +112,7 @@ class _Application:
                 applied[link] = self._feed(link, variable)
         constants = list(self._constants())
         feeds, clashes = merge_feeds(applied)
-        feeds += self._stated_units(feeds)
+        feeds += list(header_units(feeds, mapping, self._cells, self._standard))
         feeds, changes = protect_ages([*constants, *feeds], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [
@@ -243,29 +243,6 @@ class _Application:
         latest, earliest = largest_in_case(days, cases), -largest_in_case(-days, cases)
         is_blank = _missing(self._cells[index.column])
         return np.where(is_blank & (latest == earliest), latest, days)
-
-    def _stated_units(self, feeds: Sequence[Feed]) -> list[Feed]:
-        """The `Gy` of `Dose (Gy)`, beside each of the column's numbers, unless the mapping gives a unit."""
-        given = {(link.target, link.group) for link in self._mapping.links}
-        constants = {(constant.target, constant.group) for constant in self._mapping.constants}
-        stated = []
-        for feed in feeds:
-            variable = (
-                self._standard.find(UNITS_OF.get(feed.variable.id, "")) if feed.variable.is_gdc else None
-            )
-            if (
-                not variable
-                or (variable.id, feed.group) in given | constants
-                or (variable.id, "") in constants
-            ):
-                continue
-            if unit := unit_in(self._cells.columns[feed.columns[0]], variable):
-                given.add((variable.id, feed.group))
-                everywhere = uniform(variable, feed.group, (unit,), Rank.EXACT, self._cells.rows)
-                stated.append(
-                    replace(everywhere, columns=feed.columns).emptied(feed.row_ranks >= Rank.PLACEHOLDER)
-                )
-        return stated
 
     def _constants(self) -> Iterator[Feed]:
         for constant in self._mapping.constants:

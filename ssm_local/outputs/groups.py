@@ -5,9 +5,9 @@ from collections.abc import Mapping as Lookup
 from dataclasses import replace
 
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.core.text import fold, letters, words
+from ssm_local.core.text import letters, words
 from ssm_local.outputs.mapping import Constant, Link, Mapping
-from ssm_local.standards.standard import Standard, Variable
+from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import Column
 from ssm_local.values.absence import absence
 
@@ -87,16 +87,11 @@ _TEST_NAMES = {
 }
 _BESIDE_TEST = re.compile(
     r"\b(serum|plasma|baseline|(pre|post) ?(op|operative|treatment)|at diagnosis|levels?|count|index|value|"
-    r"test|result|status|positive|negative)\b"
+    r"test|testing|result|status|positive|negative|method|assay|type|strain|units?|date( of)?|days to|by|"
+    r"ihc|ish|pcr)\b"
 )
-_UNIT_AT_END = re.compile(r"[(\[]([^(\[]+)[)\]]$|[ ,_]([^ ,_(\[]+)$")
 TEST_VALUE = "molecular_test.test_value"
 NAMES_OF_TESTS = ("molecular_test.gene_symbol", "molecular_test.laboratory_test", "molecular_test.antigen")
-# The variable that holds each number's unit.
-UNITS_OF = {
-    TEST_VALUE: "molecular_test.test_units",
-    "treatment.treatment_dose": "treatment.treatment_dose_units",
-}
 # A column that feeds one of these is a record in itself. Others only describe one.
 _RECORD_MAKERS = frozenset({"treatment.treatment_or_therapy", "molecular_test.test_result"})
 
@@ -158,20 +153,8 @@ def constants_in(header: str, node: str, standard: Standard) -> dict[str, str]:
     return {target: value for target, value in found.items() if value in _permitted(standard, target)}
 
 
-def unit_in(column: Column, units: Variable) -> str:
-    """The permissible value that ends the column's header or label, as `ng/mL` does `CEA (ng/mL)`."""
-    spelt = {_plain_unit(value.value): value.value for value in units.values if not absence(value.value)}
-    ends = filter(None, map(_UNIT_AT_END.search, (column.key.header, *column.labels[:1])))
-    return next(filter(None, (spelt.get(_plain_unit(end[1] or end[2])) for end in ends)), "")
-
-
-def _plain_unit(unit: str) -> str:
-    unit = re.sub(r"[\s^]|cells|^[x×]", "", fold(unit).replace("%", "percent"))
-    return re.sub("μ|mc(?=[gl])", "u", unit)
-
-
 def _test(header: str, standard: Standard) -> dict[str, str]:
-    """The laboratory test or the antigen that the header names, with nothing else but a unit or a time."""
+    """The laboratory test or the antigen that the header names, with at most its unit, time or method."""
     name = letters(_BESIDE_TEST.sub("", " ".join(words(re.sub(r"[(\[].*|\S+/\S+$", "", header)))))
     name = next((letters(test) for short, test in _TEST_NAMES.items() if re.fullmatch(short, name)), name)
     for target in NAMES_OF_TESTS[1:]:

@@ -112,6 +112,8 @@ class Flags:
         negations = said & _NOT_FOUND
         if said - negations - _FOUND - {"with"} or len(negations) > 1 or not found or {"+", "-"} <= said:
             return None
+        if said & {"negative", "absent"} and said & {"positive", "present"}:  # Neither negates the other.
+            return None
         if not said and not (self._is_yes_or_no and set(found) & self._subject):
             return None
         return not negations

@@ -93,6 +93,9 @@ class Scale:
         rest = set(terms(_ORDERED_CELL.sub(" ", text)))
         unexplained = {term for term in rest - _CAN_ACCOMPANY if term not in context and not _is_year(term)}
         meaning = self._value(codes)
+        is_score = "score" in rest or ("gleason" in rest and not re.search("group|gg", text))
+        if meaning and is_score and (meaning.value or "").startswith("G"):
+            return meaning.doubted("a score is not a grade")
         if meaning and rest & _WEAKENS:
             return meaning.doubted("does not commit to one code")
         return meaning.doubted("says more than the code") if meaning and unexplained else meaning

@@ -11,6 +11,7 @@ from ssm_local.values.terms import HEDGES, NEGATIONS, header_terms, is_negated, 
 
 _GOES_ON = r"(?i:(?:out )?(?:of|and|und|von|de|sur|et|y|e) (?:grade |stage |g)?[\div]+\b)"  # As in `2 of 3`.
 _CODE_AND_LABEL = re.compile(rf"\(?\d{{1,2}}\s*(?:[=:),_-]|\.(?!\d)|\s)\s*\(?(?!{_GOES_ON})([^\W\d].*?)\)?")
+_CODE = re.compile(r"(?i)\b((g|grade |stage |[cp]?[tnm])\d|i{1,3}\b|iv\b)")
 _ASIDES = re.compile(r"[():\[\]]|\s[-–]\s|(?:(?<=^yes)|(?<=^no)),", re.IGNORECASE)
 _KEEPS_MEANING = NEGATIONS | HEDGES | {"positive", "other", "former", "high", "low", "left", "right", "+"}
 _BESIDE_ABSENCE = frozenset(terms("history status value result data information is was staging to"))
@@ -72,7 +73,9 @@ class Wording:
             return first.doubted(_PARTLY_UNDERSTOOD)  # It may be the item's number in a list.
         for piece, other in zip(pieces[1:], others, strict=True):
             agrees = other is not None and other.value == first.value
-            if other and other.value and other.is_safe and not agrees and not self._known.absent(piece):
+            names_code = self._known.scale and _CODE.search(piece)  # As in `G2 (focal G3)`.
+            differs = other and (other.is_safe or names_code) and not agrees
+            if other and other.value and differs and not self._known.absent(piece):
                 return Meaning(first.value, POSSIBLE, _PARTS_DIFFER, (other.value,))
             aside = terms(piece)
             denies = len(aside) <= 3 and is_negated(aside) and not is_negated(terms(pieces[0]))

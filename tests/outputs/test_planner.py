@@ -125,3 +125,9 @@ def test_the_values_of_a_test_that_nothing_names_wait(propose):
     assert [link.status for link in mapping.links] == [Status.REVIEW, Status.MATCHED]
     _, mapping = propose("test,result\nAlbumin,2\n", test="laboratory_test", result="test_value")
     assert [link.status for link in mapping.links] == [Status.MATCHED, Status.MATCHED]
+
+
+def test_a_tests_result_and_its_method_make_one_record(propose):
+    table = "HPV_status,HPV_method\nPositive,PCR\n"
+    _, mapping = propose(table, HPV_status="test_result", HPV_method="molecular_analysis_method")
+    assert [link.group for link in mapping.links] == ["Human Papillomavirus"] * 2
