@@ -101,10 +101,9 @@ def _header(sketch: Sketch, by_entry: Scores, index: Index) -> dict[str, Scores]
 
 
 def _cells(sketch: Sketch, index: Index) -> dict[str, Scores]:
-    size, keys = len(index.slots), tokens.cell_keys(sketch.cells)
+    size = len(index.slots)
     return {
-        "permissible": index.permissible.dot(keys, size),
-        "example_cells": index.example_cells.dot(keys, size),
+        "permissible": index.permissible.dot(tokens.cell_keys(sketch.cells), size),
         "cell_words": index.cell_stems.cosine(tokens.stems(sketch.cells), size),
         "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(sketch.cells), size)),
     }

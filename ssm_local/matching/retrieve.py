@@ -15,6 +15,7 @@ from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
 from ssm_local.matching.index import Index, Slot
 from ssm_local.matching.sketch import DATE, Sketch
+from ssm_local.matching.tokens import cell_keys
 from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.standard import ValueType
 
@@ -129,7 +130,7 @@ class _Retriever:
             for place in (*places, len(scores) - 1)
         )
         slot = None if named is None else index.slots[named]
-        contradicted = named is not None and _contradicts(sketch, index.slots[named], evidence, named)
+        contradicted = named is not None and _contradicts(sketch, index, evidence, named)
         return Retrieval(sketch, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
 
 
@@ -166,8 +167,9 @@ def _weigh(evidence: Evidence, calibration: Calibration) -> Scores:
     return np.asarray(scores)
 
 
-def _contradicts(sketch: Sketch, slot: Slot, evidence: Evidence, place: int) -> bool:
+def _contradicts(sketch: Sketch, index: Index, evidence: Evidence, place: int) -> bool:
     """Whether the cells are not of the variable's type, or are known better as another variable's."""
+    slot = index.slots[place]
     if not sketch.cells or slot.type == ValueType.TEXT:
         return False
     if slot.type in (ValueType.INTEGER, ValueType.NUMBER):
@@ -175,5 +177,6 @@ def _contradicts(sketch: Sketch, slot: Slot, evidence: Evidence, place: int) -> 
             sum(cell != DATE and not any(map(str.isdigit, cell)) for cell in sketch.cells)
             > len(sketch.cells) / 2
         )
-    known = np.maximum(evidence.kinds["permissible"], evidence.kinds["example_cells"])
+    in_examples = index.example_cells.dot(cell_keys(sketch.cells), len(index.slots))
+    known = np.maximum(evidence.kinds["permissible"], in_examples)
     return bool(evidence.kinds["permissible"][place] < 0.5 and known[place] < max(0.5, known.max()))
