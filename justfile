@@ -69,4 +69,4 @@ bench-other shared="../shared": setup
 # The first install compiles llama.cpp, which takes a few minutes.
 [private]
 install extras:
-    @[ ".venv/installed{{extras}}" -nt pyproject.toml ] || { pip install --editable ".{{extras}}" && touch ".venv/installed{{extras}}"; }
+    @[ ".venv/installed{{extras}}" -nt pyproject.toml ] || { echo "Installing ssm-local{{extras}}. The first time takes a few minutes."; pip install --quiet --editable ".{{extras}}" && touch ".venv/installed{{extras}}"; }

@@ -1,5 +1,6 @@
 """The command line. It parses, calls `ssm_local.api`, and prints."""
 
+import atexit
 import gc
 import importlib
 import os
@@ -84,5 +85,6 @@ def main() -> None:
         sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin on the models' cores.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Spares the last collection, of objects that are about to go anyway.
     guard_against_crashes()
     cli(prog_name="ssm-local")

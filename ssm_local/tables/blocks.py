@@ -28,7 +28,7 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> Pars
     quotes = _count(data, _QUOTE) if '"' in block else 0
     if quotes % 2 and (end := _end_of_whole_rows(data, delimiter)):
         data, rest = data[:end] + b"\n", data[end:-1].decode()
-    if (table := _read(data, delimiter, width)) is None:
+    if (table := _read(data, delimiter, width, 1 if quotes else 2)) is None:
         return None
     lines = _count(data, _LINE_END) if quotes else table.num_rows
     if lines != table.num_rows and not rest and _end_of_whole_rows(data, delimiter) != len(data):
@@ -42,12 +42,12 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> Pars
     return Parsed(_without_blank_rows(arrays[fields.start : fields.stop]), lines - 1, rest)
 
 
-def _read(data: bytes, delimiter: str, width: int) -> pa.Table | None:
+def _read(data: bytes, delimiter: str, width: int, parts: int) -> pa.Table | None:
     names = list(map(str, range(width)))
     try:
         return csv.read_csv(
             pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+            csv.ReadOptions(column_names=names, block_size=len(data) // parts + 1, use_threads=parts > 1),
             csv.ParseOptions(delimiter=delimiter, ignore_empty_lines=False),
             csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         )
@@ -74,7 +74,9 @@ def _is_filled(array: pa.Array) -> pa.Array:
 
 
 def _is_too_long(array: pa.Array) -> bool:
-    return bool(array.nbytes > LONGEST_CELL and pc.max(pc.utf8_length(array)).as_py() > LONGEST_CELL)
+    return bool(
+        array.get_total_buffer_size() > LONGEST_CELL and pc.max(pc.utf8_length(array)).as_py() > LONGEST_CELL
+    )
 
 
 def _without_blank_rows(arrays: Sequence[pa.Array]) -> list[pa.Array]:

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ssm_local.tables.blocks import Parsed
 
 HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
-BLOCK_CHARACTERS = 1_000_000
+BLOCK_CHARACTERS = 2_000_000
 CHARACTERS_PER_FIELD = 500  # The blocks of a wide table are longer, so that each holds many rows.
 _HEAD_ROWS = 10  # The fewest that the layout of a longer file is found from.
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
