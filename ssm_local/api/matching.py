@@ -120,12 +120,13 @@ def retrieve_candidates(
     """The first stage alone, unsaved."""
     target = load_target(standard, progress)
     index, calibration = target.load_index(progress), target.calibration
-    with ThreadPoolExecutor(1) as pool:  # The encoder loads while a long table is read.
-        loading = pool.submit(lambda: target.encoder)
+    with ThreadPoolExecutor(1) as pool:
+        if table.held_rows is None:  # The encoder loads while a long table is read. A failure recurs below.
+            pool.submit(lambda: target.encoder)
         profiles = profile_table(table, progress)
     sketches = [sketch_profile(profile) for profile in profiles]
     count = max(top_k, _FEWEST_OPTIONS)
-    retrievals = retrieve(sketches, index, loading.result(), calibration, count, progress, target.bridge)
+    retrievals = retrieve(sketches, index, target.encoder, calibration, count, progress, target.bridge)
     columns = tuple(
         decide(column.key, retrieval, calibration.confidence, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)

@@ -42,17 +42,20 @@ def gather_evidence(
         "examples": np.log(entries),
         "retired": np.array([slot.retired for slot in index.slots], float),
     }
+    # A generated corpus may stray from its variables, so their own text counts apart. The GDC's needs none.
+    means = {"centroid": index.centroids}
+    if index.details:
+        means["own_text"] = index.vectors[index.starts].astype(np.float32)
     for start in range(0, len(sketches), _COLUMNS_A_REPORT):
         progress("Matching columns", start, len(sketches))
         chunk = sketches[start : start + _COLUMNS_A_REPORT]
         vectors = _embed(chunk, encoder)
         further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
-        to_centroids = cosines(index.centroids, vectors)
-        for sketch, near, similarity, centroid in zip(chunk, *found, to_centroids, strict=True):
-            meaning = _neighbours(near, similarity.astype(float), index) | {
-                "centroid": centroid.astype(float)
-            }
+        likeness = {kind: cosines(rows, vectors) for kind, rows in means.items()}
+        for place, (sketch, near, similarity) in enumerate(zip(chunk, *found, strict=True)):
+            meaning = _neighbours(near, similarity.astype(float), index)
+            meaning |= {kind: scores[place].astype(float) for kind, scores in likeness.items()}
             spelling = _spelling(sketch, index)
             kinds = (
                 meaning | _header(sketch, spelling, index) | _cells(sketch, index) | constant | next(further)
