@@ -56,8 +56,8 @@ def _review(machine):
     with machine.terminal("match", TABLE, *OFF) as (process, until):
         until("Candidates")
         until("Saved", "n")
-        until("ote", "t")
-        until("Saved", "ask Qzxjvson\r")
+        until("A note on", "t")
+        until(": note: ask", "ask Qzxjvson\r")
         until("Why:", "v")
         until("error", "e")
         until("Open a table", "\x1b")
