@@ -4,10 +4,10 @@ from bisect import bisect_left
 from datetime import datetime
 
 from ssm_local.review.history import History
-from ssm_local.review.values import DECIMAL_MARKS
 from ssm_local.store.decision import Action, Decision, Entry, Topic
 from ssm_local.store.sealing import answer_for
 
+DECIMAL_MARKS = {".": "decimal point", ",": "decimal comma"}
 _A_CELL = "a cell"
 _HIDDEN = "(hidden)"
 

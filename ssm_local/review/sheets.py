@@ -14,11 +14,12 @@ from ssm_local.outputs.graph import is_one_per_case
 from ssm_local.outputs.harmonized import as_text
 from ssm_local.outputs.mapping import CASE_ID, Link
 from ssm_local.outputs.planner import held_back_as
+from ssm_local.review.describe import DECIMAL_MARKS
 from ssm_local.review.draft import ORDER_NAMES, Draft, permitted, switch
 from ssm_local.review.outdated import spelt_out
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.review.values import AS_THEY_ARE, DECIMAL_MARKS, answer_confirming, unit_answer, with_unit
+from ssm_local.review.values import AS_THEY_ARE, answer_confirming, unit_answer, with_unit
 from ssm_local.standards.standard import Variable
 from ssm_local.store.decision import Decision, Topic
 from ssm_local.values.dates import ORDERS

@@ -9,6 +9,7 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import letters, words
 from ssm_local.outputs.mapping import Site
 from ssm_local.outputs.planner import ProposeValues
+from ssm_local.review.describe import DECIMAL_MARKS
 from ssm_local.review.memory import Memory, Precedent, known_as
 from ssm_local.review.outdated import value_meant
 from ssm_local.standards.standard import Variable
@@ -21,7 +22,6 @@ from ssm_local.values.value_map import CellMapping, Several, ValueMap
 _DEPENDS_ON_SITE = re.compile(r"site|organ|^primary_diagnosis$|^morphology$|^disease_type$")
 _SUGGESTED = "as you decided for another cohort, which may not hold for this one"
 AS_THEY_ARE = "as they are"  # The answer on the unit where the variable has none.
-DECIMAL_MARKS = {".": "decimal point", ",": "decimal comma"}
 
 
 def unit_answer(unit: str, reading: str | None = None) -> str:
