@@ -114,7 +114,8 @@ def _program() -> str:
 
 
 def _libraries() -> str:
-    needed = packages.with_dependencies("ssm-local", _EXTRAS)[1:]
+    # pip comes with Python, whose distributor may patch it and not its hashes. Only downloads run it.
+    needed = [found for found in packages.with_dependencies("ssm-local", _EXTRAS)[1:] if found.name != "pip"]
     records = {package.name: hashes for package in needed if (hashes := packages.recorded(package))}
     if not records:
         raise _SkippedError("Their installer recorded no hashes.")
