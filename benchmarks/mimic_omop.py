@@ -9,6 +9,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from table_to_table import print_statuses
+
 from ssm_local.api import resources
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.status import Status
@@ -62,10 +64,7 @@ def main() -> None:
     print(
         f"matched: {count['right']} right, {count['wrong']} wrong; coverage {count['right'] / reachable:.3f}"
     )
-    for side in ("with", "without"):
-        print(
-            f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status)
-        )
+    print_statuses(count)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,13 @@ from ssm_local.runtime.encoder import RememberingEncoder
 from ssm_local.standards.read import read_standard
 
 
+def print_statuses(count: Counter[str]) -> None:
+    for side in ("with", "without"):
+        print(
+            f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status)
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("bench", type=Path)
@@ -69,10 +76,7 @@ def main() -> None:
         f"precision {right / max(1, right + wrong):.3f}, "
         f"or {right / max(1, right + wrong + unjudged):.3f} if every unjudged pair is wrong"
     )
-    for side in ("with", "without"):
-        print(
-            f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status)
-        )
+    print_statuses(count)
 
 
 if __name__ == "__main__":

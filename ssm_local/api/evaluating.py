@@ -101,7 +101,7 @@ def evaluate(
         outcomes: dict[str, list[Any]] = {}
         for table in tables:
             progress(f"Scoring {name}", len(outcomes), len(tables))
-            outcomes[table.name] = list(table.mark(method(table) if table.profiles else {}))
+            outcomes[table.name] = list(table.mark(method(table) if table.labelled_keys else {}))
         scores[name] = Scores(outcomes)
     notes = tuple(note for table in tables for note in table.notes())
     return Evaluation(scores, target.title, target.versions, notes, maker.held_back)

@@ -46,6 +46,11 @@ class LabelledTable:
     standard: Standard
 
     @cached_property
+    def labelled_keys(self) -> set[ColumnKey]:
+        """The gold's columns that the table has."""
+        return {column.key for column in self.table.columns} & self.gold.keys()
+
+    @cached_property
     def profiles(self) -> list[Profile]:
         """Of the labelled columns."""
         return [profile for profile in profile_table(self.table) if profile.column.key in self.gold]
@@ -59,9 +64,8 @@ class LabelledTable:
 
     def notes(self) -> Iterator[str]:
         """What the gold names in vain."""
-        present = {column.key for column in self.table.columns}
         for key, right in self.gold.items():
-            if key not in present:
+            if key not in self.labelled_keys:
                 yield f"{self.name} has no column {str(key)!r}, so it counts as not found."
             elif right and not any(map(self.standard.find, right)):
                 yield f"{self.name}: the standard has no {min(right)!r}, so {str(key)!r} counts as wrong."
