@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ssm_local.api import language_models, matching, resources
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, atomic_write, writing
+from ssm_local.core.files import StrPath, write_text, writing
 from ssm_local.core.progress import Progress, silent
 from ssm_local.evaluation.ablation import UNWEIGHTED, ablation
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method, read_labelled
@@ -70,8 +70,7 @@ class Evaluation:
         with writing(folder):
             Path(folder).mkdir(parents=True, exist_ok=True)
         for name, text in texts.items():
-            with atomic_write(Path(folder) / name) as scratch:
-                scratch.write_text(text, encoding="utf-8")
+            write_text(Path(folder) / name, text)
 
 
 def evaluate(

@@ -13,7 +13,7 @@ from ssm_local.api.codebooks import TableSource
 from ssm_local.api.planning import MappingSource, Plan, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, atomic_write
+from ssm_local.core.files import StrPath, write_text
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts
 from ssm_local.outputs import exchange, writers
@@ -129,8 +129,8 @@ class Harmonized:
 
     def write_report(self, path: StrPath) -> None:
         submission = self.submission and replace(self.submission, findings=list(self.findings))
-        _write_text(
-            report_html(self.verdict, self.cohorts, self.findings, submission), Path(path), self.inputs
+        write_text(
+            Path(path), report_html(self.verdict, self.cohorts, self.findings, submission), self.inputs
         )
 
     def _refuse_if_stopped(self) -> None:
@@ -259,12 +259,7 @@ def export_mapping(plan: Plan, path: StrPath) -> None:
             text = exchange.bdi_kit_text(plan.mapping, plan.standard)
         case _:
             text = plan.to_yaml()
-    _write_text(text, Path(path), plan.inputs)
-
-
-def _write_text(text: str, path: Path, inputs: Sequence[Path]) -> None:
-    with atomic_write(path, inputs) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+    write_text(Path(path), text, plan.inputs)
 
 
 def _names(plans: Sequence[Plan]) -> list[str]:

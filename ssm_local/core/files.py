@@ -44,6 +44,12 @@ def _replacing(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]
             flush(final.parent)
 
 
+def write_text(path: Path, text: str, inputs: Iterable[Path | None] = ()) -> None:
+    """Atomically, in UTF-8, with the text's own line ends."""
+    with atomic_write(path, inputs) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
     """Yield a scratch folder that becomes `path`, which must not exist, if the block succeeds."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import write_text
 from ssm_local.install import parts, sources
 from ssm_local.install.build_dictionary import read_dictionary
 from ssm_local.install.fetch import fetch
@@ -100,8 +100,7 @@ def _exam() -> Exam:
 
 
 def _write_json(content: object, path: Path) -> None:
-    with atomic_write(path) as scratch:
-        scratch.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+    write_text(path, json.dumps(content, indent=2) + "\n")
 
 
 def _log(step: str, done: int, total: int) -> None:

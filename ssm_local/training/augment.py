@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import write_text
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import letters, words
 from ssm_local.standards.corpus import NONE, Example
@@ -46,7 +46,7 @@ def write_corpus(
 
     def save() -> None:
         if unsaved:
-            _write(corpus / GENERATED, "\n".join([*_generated(corpus).splitlines(), *unsaved, ""]))
+            write_text(corpus / GENERATED, "\n".join([*_generated(corpus).splitlines(), *unsaved, ""]))
             unsaved.clear()
 
     try:
@@ -81,7 +81,7 @@ def import_corpus(standard: Standard, source: Path, corpus: Path) -> Path:
         if line.startswith("## ") and (name := line[3:].strip()) != NONE:
             lines[place] = f"## {standard.key(standard.variable(name))}"
     path = corpus / f"imported-{source.stem}.txt"
-    _write(path, "\n".join([*lines, ""]))
+    write_text(path, "\n".join([*lines, ""]))
     return path
 
 
@@ -97,8 +97,3 @@ def _headings(text: str) -> list[str]:
 def _field(text: str) -> str:
     """The text with nothing that the corpus's format would read as its own."""
     return " ".join(_SYNTAX.sub(" ", text[:_LONGEST_FIELD]).split())
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic_write(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")

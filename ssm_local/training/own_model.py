@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, sha256
+from ssm_local.core.files import atomic_folder, remove_folder, sha256, write_text
 from ssm_local.core.progress import Progress
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.matching.calibration import Calibration
@@ -97,8 +97,7 @@ def train_model(
         build_encoder(course.base, adapter, scratch)
     exam = course.exam(OnnxEncoder(built / "encoder"), progress)
     fitted = calibrate(exam, progress, course.generic)
-    with atomic_write(built / "calibration.json") as scratch:
-        scratch.write_text(json.dumps(asdict(fitted), indent=2), encoding="utf-8")
+    write_text(built / "calibration.json", json.dumps(asdict(fitted), indent=2))
     before = _right(course.exam(encoder, progress), calibration)
     training = Training(exam.held_back * _FORMS, before, _right(exam, fitted))
     if training.is_better:
