@@ -14,7 +14,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ssm_local.api.resources import load_standard
-from ssm_local.api.training import DEFAULT, proposals_for
+from ssm_local.api.training import proposals_for
 from ssm_local.core.files import atomic_folder
 from ssm_local.core.progress import silent
 from ssm_local.core.status import Status
@@ -23,20 +23,21 @@ from ssm_local.install import parts, sources
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.install.fetch import fetch
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import ColumnText, text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import build_index
 from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.sketch import Sketch, sketch_profile
 from ssm_local.runtime.encoder import Encoder, OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.detect import read_standard
 from ssm_local.standards.standard import Standard, Variable
+from ssm_local.store.own_models import DEFAULT
 from ssm_local.tables.table import ColumnKey
 from ssm_local.training.augment import lacking, write_corpus
 from ssm_local.training.drift import drift_filter
 from ssm_local.training.own_model import Course, train_model
 
-Questions = dict[str, list[tuple[Sketch, set[str]]]]  # Columns with their acceptable variables, by group.
+Questions = dict[str, list[tuple[ColumnText, set[str]]]]  # Columns with their acceptable variables, by group.
 
 
 def plain_dictionary(variables: Sequence[Variable], work: Path) -> Standard:
@@ -73,7 +74,7 @@ def read_questions(bench: Path) -> Questions:
     questions: Questions = defaultdict(list)
     for table in read_labelled(bench, load_standard()):
         group = "CPTAC" if table.name.startswith("cptac") else "others"
-        questions[group] += [(sketch_profile(p), set(table.gold[p.column.key])) for p in table.profiles]
+        questions[group] += [(text_of_column(p), set(table.gold[p.column.key])) for p in table.profiles]
     return questions
 
 
@@ -87,7 +88,7 @@ def score(
     index, figures, accepted = build_index(standard, corpus, {}, encoder), [], []
     for group, columns in questions.items():
         right = []
-        found = retrieve([sketch for sketch, _ in columns], index, encoder, calibration, 64)
+        found = retrieve([column_text for column_text, _ in columns], index, encoder, calibration, 64)
         for retrieval, (_, gold) in zip(found, columns, strict=True):
             match = decide(ColumnKey(""), retrieval, calibration.confidence, 1)
             right.append(match.candidates[0].target in gold)

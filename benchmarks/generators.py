@@ -13,12 +13,13 @@ from pathlib import Path
 from cold_start import plain_dictionary, score, trained, untuned_encoder
 
 from ssm_local.api.resources import load_examples, load_standard
-from ssm_local.api.training import DEFAULT, LARGE, RULES, proposals_for
+from ssm_local.api.training import LARGE, RULES, proposals_for
 from ssm_local.core.progress import silent
 from ssm_local.install import parts
 from ssm_local.matching.calibration import Calibration
-from ssm_local.matching.sketch import sketch_example
+from ssm_local.matching.column_text import text_of_example
 from ssm_local.standards.corpus import read_corpus
+from ssm_local.store.own_models import DEFAULT
 from ssm_local.training.augment import GENERATED, write_corpus
 from ssm_local.training.drift import drift_filter
 
@@ -37,7 +38,7 @@ def main() -> None:
     standard = plain_dictionary([v for v in load_standard().by_name.values() if v.node in NODES], work)
     lines = [line for line in load_examples() if line.variable in standard.matchable]
     asked = lines[:: math.ceil(len(lines) / QUESTIONS)]
-    questions = {"corpus lines": [(sketch_example(line), {line.variable}) for line in asked]}
+    questions = {"corpus lines": [(text_of_example(line), {line.variable}) for line in asked]}
     encoder, generic = untuned_encoder(work), Calibration.load(parts.OTHER_CALIBRATION)
     filters = {
         "none": lambda _, headers: list(headers),

@@ -14,8 +14,8 @@ from ssm_local.api.matching import match
 from ssm_local.api.opening import open_review
 from ssm_local.api.resources import load_standard
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.evaluation.gold import LabelledTable, read_labelled
-from ssm_local.store.decision import Decision, Topic
 
 
 class Tally(NamedTuple):

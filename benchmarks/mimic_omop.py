@@ -16,13 +16,13 @@ from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.status import Status
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import build_index
 from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.sketch import sketch_profile
 from ssm_local.standards.codebook import as_table
-from ssm_local.standards.read import read_standard
-from ssm_local.tables.profiling import profile_table
+from ssm_local.standards.formats.detect import read_standard
+from ssm_local.tables.profile.profiling import profile_table
 
 
 def main() -> None:
@@ -41,11 +41,11 @@ def main() -> None:
     calibration = Calibration.load(SHIPPED_MODELS / "calibration_other.json")
     bridge = GdcBridge(resources.load_index(), encoder, resources.load_calibration())
     table = as_table(mimic)
-    sketches = [sketch_profile(profile) for profile in profile_table(table)]
+    column_texts = [text_of_column(profile) for profile in profile_table(table)]
     if arguments.no_context:
-        sketches = [replace(sketch, context="") for sketch in sketches]
+        column_texts = [replace(column_text, context="") for column_text in column_texts]
     index = build_index(omop, [], {}, encoder, bridge=bridge)
-    retrievals = retrieve(sketches, index, encoder, calibration, 64, bridge=bridge)
+    retrievals = retrieve(column_texts, index, encoder, calibration, 64, bridge=bridge)
 
     count: Counter[str] = Counter()
     for variable, column, retrieval in zip(mimic.matchable.values(), table.columns, retrievals, strict=True):

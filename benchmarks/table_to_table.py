@@ -20,12 +20,12 @@ from ssm_local.evaluation.gold import read_labelled
 from ssm_local.install import parts
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import build_index
 from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.sketch import sketch_profile
 from ssm_local.runtime.encoder import RememberingEncoder
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.detect import read_standard
 
 
 def print_statuses(count: Counter[str]) -> None:
@@ -44,19 +44,19 @@ def main() -> None:
     encoder = RememberingEncoder(resources.load_encoder())
     calibration = Calibration.load(parts.OTHER_CALIBRATION)
     cross = cache(GdcBridge(resources.load_index(), encoder, resources.load_calibration()))
-    bridge = None if arguments.no_bridge else lambda sketches, _: cross(tuple(sketches), silent)
-    golds, indexes, columns, sketches = {}, {}, {}, {}
+    bridge = None if arguments.no_bridge else lambda column_texts, _: cross(tuple(column_texts), silent)
+    golds, indexes, columns, column_texts = {}, {}, {}, {}
     for labelled in read_labelled(arguments.bench, resources.load_standard()):
         path = labelled.table.path
         golds[path] = {str(key).strip(): variables for key, variables in labelled.gold.items()}
         indexes[path] = build_index(read_standard(path), [], {}, encoder, bridge=bridge)
         columns[path] = [profile.column.key for profile in labelled.profiles]
-        sketches[path] = [sketch_profile(profile) for profile in labelled.profiles]
+        column_texts[path] = [text_of_column(profile) for profile in labelled.profiles]
 
     count: Counter[str] = Counter()
     for source, target in permutations(golds, 2):
         names = {slot.target: slot.name for slot in indexes[target].slots}
-        retrievals = retrieve(sketches[source], indexes[target], encoder, calibration, 64, bridge=bridge)
+        retrievals = retrieve(column_texts[source], indexes[target], encoder, calibration, 64, bridge=bridge)
         for key, retrieval in zip(columns[source], retrievals, strict=True):
             match = decide(key, retrieval, calibration.confidence, 1)
             ours = golds[source][str(key).strip()]

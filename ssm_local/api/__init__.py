@@ -4,14 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ssm_local.api.bundling import Bundle as Bundle
-    from ssm_local.api.bundling import bundle as bundle
-    from ssm_local.api.diagnosing import Diagnosis as Diagnosis
-    from ssm_local.api.diagnosing import doctor as doctor
     from ssm_local.api.evaluating import Evaluation as Evaluation
     from ssm_local.api.evaluating import evaluate as evaluate
-    from ssm_local.api.forgetting import Erasure as Erasure
-    from ssm_local.api.forgetting import forget as forget
     from ssm_local.api.harmonizing import Harmonized as Harmonized
     from ssm_local.api.harmonizing import check as check
     from ssm_local.api.harmonizing import export_mapping as export_mapping
@@ -44,17 +38,23 @@ if TYPE_CHECKING:
     from ssm_local.core.errors import SsmError as SsmError
     from ssm_local.core.status import DecidedBy as DecidedBy
     from ssm_local.core.status import Status as Status
-    from ssm_local.outputs.choices import Choices as Choices
-    from ssm_local.outputs.mapping import Constant as Constant
-    from ssm_local.outputs.mapping import Pair as Pair
+    from ssm_local.decisions.options import Choices as Choices
+    from ssm_local.mapping.mapping import Constant as Constant
+    from ssm_local.mapping.mapping import Pair as Pair
     from ssm_local.tables.table import ReadOptions as ReadOptions
+    from ssm_local.upkeep.bundling import Bundle as Bundle
+    from ssm_local.upkeep.bundling import bundle as bundle
+    from ssm_local.upkeep.doctor import Diagnosis as Diagnosis
+    from ssm_local.upkeep.doctor import doctor as doctor
+    from ssm_local.upkeep.forget import Erasure as Erasure
+    from ssm_local.upkeep.forget import forget as forget
     from ssm_local.values.value_map import Several as Several
 
 _NAMES = {
-    "api.bundling": "Bundle bundle",
-    "api.diagnosing": "Diagnosis doctor",
+    "upkeep.bundling": "Bundle bundle",
+    "upkeep.doctor": "Diagnosis doctor",
     "api.evaluating": "Evaluation evaluate",
-    "api.forgetting": "Erasure forget",
+    "upkeep.forget": "Erasure forget",
     "api.harmonizing": "Harmonized check export_mapping harmonize",
     "api.language_models": "add_model list_models remove_model use_model",
     "api.matching": "Run match",
@@ -67,8 +67,8 @@ _NAMES = {
     "api.values": "MappedValues map_values",
     "core.errors": "NotSetUpError SsmError",
     "core.status": "DecidedBy Status",
-    "outputs.choices": "Choices",
-    "outputs.mapping": "Constant Pair",
+    "decisions.options": "Choices",
+    "mapping.mapping": "Constant Pair",
     "tables.table": "ReadOptions",
     "values.value_map": "Several",
 }

@@ -8,7 +8,7 @@ from typing import Any
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
 TableSource = StrPath | Any  # A file, or a DataFrame.
@@ -23,7 +23,7 @@ def read_source(
             raise SsmError("Give a table, or a codebook to match alone.")
         return read_table(source, options)
     from ssm_local.standards.codebook import as_table, describe
-    from ssm_local.standards.read import read_standard
+    from ssm_local.standards.formats.detect import read_standard
 
     path = Path(codebook)
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):

@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, NamedTuple
 from ssm_local.api import planning
 from ssm_local.api.harmonizing import Harmonized, check, export_mapping
 from ssm_local.api.memory import histories, with_memory
-from ssm_local.api.planning import Plan, planner_for
+from ssm_local.api.planning import Plan, proposer_for
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.from_mapping import decisions_in
+from ssm_local.decisions.interpreter import MappingBuilder
+from ssm_local.harmonize.submission import require_gdc
+from ssm_local.mapping.mapping import Link
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.outputs.mapping import Link
-from ssm_local.outputs.submission import require_gdc
-from ssm_local.review.adopt import decisions_in
-from ssm_local.review.draft import Draft
-from ssm_local.review.mapping import MappingBuilder
-from ssm_local.review.sheets import Sheet, Sheets
-from ssm_local.store.decision import Decision, Topic
+from ssm_local.review.questions import Draft
+from ssm_local.review.value_rows import Sheet, Sheets
 
 if TYPE_CHECKING:
     from ssm_local.api.reviewing import Review
@@ -68,16 +68,16 @@ class Snapshot:
 class Drafter:
     def __init__(self, review: Review) -> None:
         self._review = review
-        planner = planner_for(review.run.table, review.run.target)
-        planner.cells.remember(review.run.profiles)
-        self._planner = with_memory(planner, review.memory, review.digest)
-        self._build, self._sheets, self._lock = MappingBuilder(self._planner, review.seal), Sheets(), Lock()
+        proposer = proposer_for(review.run.table, review.run.target)
+        proposer.cells.remember(review.run.profiles)
+        self._proposer = with_memory(proposer, review.memory, review.digest)
+        self._build, self._sheets, self._lock = MappingBuilder(self._proposer, review.seal), Sheets(), Lock()
         self._last: tuple[int, Draft] | None = None
         self._pooled: dict[int, tuple[int, Plan]] = {}  # With the length of the run's history.
 
     @property
     def exports(self) -> list[Export]:
-        return [export for export in EXPORTS if export != SUBMISSION or self._planner.standard.is_gdc]
+        return [export for export in EXPORTS if export != SUBMISSION or self._proposer.standard.is_gdc]
 
     def snapshot(self) -> Snapshot:
         review = self._review
@@ -90,7 +90,7 @@ class Drafter:
         if not match.target:
             return match
         old = match.target
-        new = self._planner.placed(Link(match.key, old, decided_by=DecidedBy.MODEL)).target
+        new = self._proposer.placed(Link(match.key, old, decided_by=DecidedBy.MODEL)).target
         if new == old:
             return match
         first, *others = match.candidates
@@ -109,12 +109,12 @@ class Drafter:
                 mapping = self._build(matches, snapshot.decisions, progress)
                 mapping = replace(mapping, made_with=tuple(review.run.versions.items()))
                 targets = {match.key: match.target for match in matches if match.status == Status.MATCHED}
-                self._last = snapshot.version, Draft(self._planner, mapping, targets)
+                self._last = snapshot.version, Draft(self._proposer, mapping, targets)
             return self._last[1]
 
     def plan(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Plan:
         run = self._review.run
-        return Plan(self._planner, self.draft(snapshot, progress).mapping, (run.codebook, run.target.origin))
+        return Plan(self._proposer, self.draft(snapshot, progress).mapping, (run.codebook, run.target.origin))
 
     def sheets(self, draft: Draft) -> list[Sheet]:
         with self._lock:
@@ -123,7 +123,7 @@ class Drafter:
     def coverage(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Harmonized:
         """Everything that stands between the run and a complete table or, for the GDC, a valid submission."""
         snapshot = snapshot or self.snapshot()
-        project = (snapshot.project or _ANY_PROJECT) if self._planner.standard.is_gdc else None
+        project = (snapshot.project or _ANY_PROJECT) if self._proposer.standard.is_gdc else None
         return check(self._plans(snapshot, progress), project, progress=progress)
 
     def export(
@@ -132,7 +132,7 @@ class Drafter:
         """Write it, and return the verdict on what was written."""
         snapshot = snapshot or self.snapshot()
         if export == SUBMISSION:
-            require_gdc(self._planner.standard)
+            require_gdc(self._proposer.standard)
         if export == SUBMISSION and not snapshot.project:
             raise SsmError("A submission needs a project code.")
         if export == MATCHES:
@@ -172,8 +172,8 @@ class Drafter:
             mapping = replace(
                 mapping, no_match=tuple(e for e in mapping.no_match if e.column.header in unmatched)
             )
-        known = {None, *self._planner.cells.columns}
-        return [d for d in decisions_in(mapping, self._planner.standard) if {d.column, d.other} <= known]
+        known = {None, *self._proposer.cells.columns}
+        return [d for d in decisions_in(mapping, self._proposer.standard) if {d.column, d.other} <= known]
 
     def _plans(self, snapshot: Snapshot, progress: Progress) -> list[Plan]:
         from ssm_local.api.opening import reviewed_plan

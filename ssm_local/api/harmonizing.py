@@ -15,32 +15,33 @@ from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, write_text
 from ssm_local.core.progress import Progress, silent
-from ssm_local.install import parts
-from ssm_local.outputs import exchange, writers
-from ssm_local.outputs.choices import Choices
-from ssm_local.outputs.cohort import Cohort, apply_mapping
-from ssm_local.outputs.consistency import CHECKS, inconsistent_rows
-from ssm_local.outputs.findings import Finding, Severity, Topic, has
-from ssm_local.outputs.harmonized import HarmonizedTable, formula_findings, lay_out
-from ssm_local.outputs.headers import Headers
-from ssm_local.outputs.mapping import Mapping
-from ssm_local.outputs.pooling import (
+from ssm_local.decisions.options import Choices
+from ssm_local.harmonize.checks import CHECKS, inconsistent_rows
+from ssm_local.harmonize.cohort import Cohort, apply_mapping
+from ssm_local.harmonize.findings import Finding, Severity, Topic, has
+from ssm_local.harmonize.harmonized_table import HarmonizedTable, formula_findings, lay_out
+from ssm_local.harmonize.pooling import (
     INDEX_DATES_DIFFER,
     SHARED_CASE_IDS,
     one_variable_per_concept,
     pooling_findings,
 )
-from ssm_local.outputs.report import report_html
-from ssm_local.outputs.submission import (
+from ssm_local.harmonize.submission import (
     Submission,
     build_submission,
     require_gdc,
     snapshot_notice,
     write_submission,
 )
+from ssm_local.install import parts
+from ssm_local.mapping.mapping import Mapping
 from ssm_local.standards.corpus import read_twins
-from ssm_local.tables.read import read_table
+from ssm_local.tables.headers import Headers
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions
+from ssm_local.writers import exchange
+from ssm_local.writers import table_files as writers
+from ssm_local.writers.report import report_html
 
 ACCEPTABLE = (*CHECKS, INDEX_DATES_DIFFER, SHARED_CASE_IDS)
 _MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}
@@ -160,7 +161,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     if len(plans) > 1 and standard.is_gdc:
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
     cohorts = tuple(
-        apply_mapping(standard, each.planner.cells, mapping, name, progress)
+        apply_mapping(standard, each.proposer.cells, mapping, name, progress)
         for each, (name, mapping) in zip(plans, mappings.items(), strict=True)
     )
     table = lay_out(cohorts)

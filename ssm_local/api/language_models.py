@@ -13,7 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
-from ssm_local.install.own_models import DEFAULT, MeasuredModel, OwnModels, download_folder
+from ssm_local.store.own_models import DEFAULT, MeasuredModel, OwnModels, download_folder
 
 if TYPE_CHECKING:
     from ssm_local.matching.select import Selector

@@ -17,16 +17,16 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.retrieve import Retrieval, retrieve
 from ssm_local.matching.select import LlmMode, should_ask
-from ssm_local.matching.sketch import sketch_profile
 from ssm_local.runtime.language_model import MOST_ANSWERS
 from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
-from ssm_local.tables.profile import Profile
-from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.profile.column_profile import ColumnProfile
+from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 _FEWEST_OPTIONS = MOST_ANSWERS  # So that neither `top_k` nor `llm_k` cuts what the confidence is drawn from.
@@ -37,7 +37,7 @@ class Run:
     """One table matched against one standard."""
 
     table: Table
-    profiles: tuple[Profile, ...] = field(repr=False)
+    profiles: tuple[ColumnProfile, ...] = field(repr=False)
     columns: tuple[ColumnMatch, ...]
     standard: str  # Its name.
     versions: Mapping[str, str]  # Of the dictionary, the models and ssm-local.
@@ -48,7 +48,7 @@ class Run:
 
     def to_json(self) -> dict[str, Any]:
         """What `ssm-local match --json` prints. It holds no cell."""
-        from ssm_local.outputs.matches import describe_column
+        from ssm_local.writers.matches import describe_column
 
         return {
             "run": self.id,
@@ -62,7 +62,7 @@ class Run:
 
     def to_csv(self, path: StrPath) -> None:
         """Write what `ssm-local match -o` does: one row for each column."""
-        from ssm_local.outputs.matches import write_matches
+        from ssm_local.writers.matches import write_matches
 
         inputs = (self.table.path, self.codebook, self.target.origin)
         write_matches(self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), inputs)
@@ -124,9 +124,9 @@ def retrieve_candidates(
         if table.held_rows is None:  # The encoder loads while a long table is read. A failure recurs below.
             pool.submit(lambda: target.encoder)
         profiles = profile_table(table, progress)
-    sketches = [sketch_profile(profile) for profile in profiles]
+    column_texts = [text_of_column(profile) for profile in profiles]
     count = max(top_k, _FEWEST_OPTIONS)
-    retrievals = retrieve(sketches, index, target.encoder, calibration, count, progress, target.bridge)
+    retrievals = retrieve(column_texts, index, target.encoder, calibration, count, progress, target.bridge)
     columns = tuple(
         decide(column.key, retrieval, calibration.confidence, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)

@@ -13,26 +13,26 @@ from sqlite_utils import Database
 from ssm_local.api.standards import GDC, Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
-from ssm_local.matching.sketch import sketch_profile
+from ssm_local.decisions.decision import Action, Entry
+from ssm_local.decisions.describe import describe, describe_entry
+from ssm_local.decisions.history import History
+from ssm_local.decisions.memory import Memory, Precedent, known_as
+from ssm_local.decisions.sealing import Seal
+from ssm_local.decisions.standing import Columns
+from ssm_local.decisions.traits import LEAST_FITTING
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.tokens import cell_keys
-from ssm_local.review.columns import Columns
-from ssm_local.review.describe import describe, describe_entry
-from ssm_local.review.history import History
-from ssm_local.review.memory import Memory, Precedent, known_as
-from ssm_local.review.traits import LEAST_FITTING
 from ssm_local.standards.standard import Variable
 from ssm_local.store.database import transaction
-from ssm_local.store.decision import Action, Entry
 from ssm_local.store.history import append_action, read_history
 from ssm_local.store.key import read_key
 from ssm_local.store.runs import has_decisions, read_digests, read_standard_ids
-from ssm_local.store.sealing import Seal
-from ssm_local.tables.profile import Profile
+from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
     from ssm_local.api.matching import Run
-    from ssm_local.outputs.planner import Planner
+    from ssm_local.mapping.proposer import Proposer
 
 
 class ListedDecision(NamedTuple):
@@ -83,9 +83,9 @@ def columns_of(run: Run, memory: Memory, history: History | None = None) -> Colu
     return Columns(run.columns, run.profiles, lambda: run.target.standard, knows_cells, memory, history)
 
 
-def _knows_cells(target: Target, profile: Profile, variable: Variable) -> bool:
+def _knows_cells(target: Target, profile: ColumnProfile, variable: Variable) -> bool:
     index, slots_own = target.index, target.standard.matchable[target.standard.key(variable)]
-    shares = index.example_cells.dot(cell_keys(sketch_profile(profile).cells), len(index.slots))
+    shares = index.example_cells.dot(cell_keys(text_of_column(profile).cells), len(index.slots))
     return any(
         share >= LEAST_FITTING
         for slot, share in zip(index.slots, shares, strict=True)
@@ -152,18 +152,18 @@ def histories(run: int | None = None, db: StrPath | None = None) -> dict[int, Hi
     return {number: History(entries) for number, entries in found.items()}
 
 
-def remembering(planner: Planner, db: StrPath | None = None, standard_id: str = GDC) -> Planner:
-    """The planner, with its proposals for cells and units revised by the decisions in the database."""
+def remembering(proposer: Proposer, db: StrPath | None = None, standard_id: str = GDC) -> Proposer:
+    """The proposer, with its proposals for cells and units revised by the decisions in the database."""
     with transaction(db) as database:
         if not has_decisions(database):
-            return planner
+            return proposer
         memory = read_memory(database, standard_id)
-    return with_memory(planner, memory, planner.cells.table.digest or None)
+    return with_memory(proposer, memory, proposer.cells.table.digest or None)
 
 
-def with_memory(planner: Planner, memory: Memory, digest: str | None) -> Planner:
+def with_memory(proposer: Proposer, memory: Memory, digest: str | None) -> Proposer:
     """It also keeps each proposal, so that a mapping can be built again after every decision."""
-    from ssm_local.review.values import Recall
+    from ssm_local.decisions.recall import Recall
 
-    proposals = Recall(memory, digest).around(planner.propose_values)
-    return replace(planner, propose_values=proposals)
+    proposals = Recall(memory, digest).around(proposer.propose_values)
+    return replace(proposer, propose_values=proposals)

@@ -14,11 +14,11 @@ from ssm_local.api.standards import GDC, StandardSource, Target, list_standards,
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
-from ssm_local.review.history import History
+from ssm_local.decisions.history import History
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
 from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
 if TYPE_CHECKING:

@@ -14,18 +14,18 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.choices import Choices, after_proposals, before_proposals
-from ssm_local.outputs.exchange import read_pairs
-from ssm_local.outputs.headers import Headers
-from ssm_local.outputs.mapping import Link, Mapping, NoMatch, Pair, Site
-from ssm_local.outputs.mapping_file import is_full_mapping, mapping_text, read_mapping
-from ssm_local.outputs.planner import Planner, ProposeValues, held_back_as, links_from
-from ssm_local.outputs.roles import key_like
+from ssm_local.decisions.options import Choices, after_proposals, before_proposals
+from ssm_local.mapping.mapping import Link, Mapping, NoMatch, Pair, Site
+from ssm_local.mapping.mapping_file import is_full_mapping, mapping_text, read_mapping
+from ssm_local.mapping.proposer import Proposer, ProposeValues, held_back_as, links_from
+from ssm_local.mapping.roles import key_like
 from ssm_local.standards.standard import Standard, Variable
-from ssm_local.tables.profile import Profile
+from ssm_local.tables.encoded import EncodedTable
+from ssm_local.tables.headers import Headers
+from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 from ssm_local.values.value_map import ValueMap
+from ssm_local.writers.exchange import read_pairs
 
 if TYPE_CHECKING:
     from ssm_local.api.matching import Run
@@ -38,7 +38,7 @@ MappingSource = StrPath | Mapping | Sequence[Pair] | None
 class Plan:
     """A table with its mapping, for `check` and `export_mapping`."""
 
-    planner: Planner
+    proposer: Proposer
     mapping: Mapping
     files: tuple[Path | None, ...] = ()  # Of the mapping, the codebook and the standard.
     warning: str = ""  # Of a reviewed run: the decisions on what the standard no longer has.
@@ -50,11 +50,11 @@ class Plan:
 
     @property
     def table(self) -> Table:
-        return self.planner.cells.table
+        return self.proposer.cells.table
 
     @property
     def standard(self) -> Standard:
-        return self.planner.standard
+        return self.proposer.standard
 
     def to_yaml(self) -> str:
         """The text of the full mapping file."""
@@ -94,30 +94,30 @@ def plan(
         )
 
     run = matched() if given is None else None
-    planner = planner_for(run.table if run else read_source(source, options, codebook), target)
+    proposer = proposer_for(run.table if run else read_source(source, options, codebook), target)
     if isinstance(given, Mapping):
-        full = _from_full(planner, given, choices, progress)
+        full = _from_full(proposer, given, choices, progress)
         if refresh or choices.site or choices.keep_sensitive:
-            full = planner.refresh(full)
-        if refresh and full.unknown_among(planner.cells.columns):
-            full = _with_matches(planner, full, matched(), progress)
+            full = proposer.refresh(full)
+        if refresh and full.unknown_among(proposer.cells.columns):
+            full = _with_matches(proposer, full, matched(), progress)
     else:
         from ssm_local.api.memory import remembering
 
-        planner = remembering(planner, db, target.id)
-        full = before_proposals(planner.empty(), choices, planner)
+        proposer = remembering(proposer, db, target.id)
+        full = before_proposals(proposer.empty(), choices, proposer)
         if run:
-            full = _with_matches(planner, full, run, progress)
+            full = _with_matches(proposer, full, run, progress)
         else:
-            full = _with_pairs(planner, full, given or (), derive, progress)
+            full = _with_pairs(proposer, full, given or (), derive, progress)
     file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
     files = file, Path(codebook) if codebook else None, target.origin
-    return Plan(planner, after_proposals(full, choices, planner), files)
+    return Plan(proposer, after_proposals(full, choices, proposer), files)
 
 
-def planner_for(table: Table, standard: StandardSource = GDC) -> Planner:
+def proposer_for(table: Table, standard: StandardSource = GDC) -> Proposer:
     target = load_target(standard)
-    return Planner(target.standard, Cells(table), _lazy_proposer(target))
+    return Proposer(target.standard, EncodedTable(table), _lazy_proposer(target))
 
 
 def target_for(
@@ -148,7 +148,7 @@ def _lazy_proposer(target: Target) -> ProposeValues:
         return value_mapper(target)
 
     def propose(
-        profile: Profile, counts: Lookup[str, int], variable: Variable, site: Site | None
+        profile: ColumnProfile, counts: Lookup[str, int], variable: Variable, site: Site | None
     ) -> ValueMap:
         name = site.name if site else None
         return mapper().propose(profile, counts, variable, name if site and site.confirmed else None, name)
@@ -156,8 +156,8 @@ def _lazy_proposer(target: Target) -> ProposeValues:
     return propose
 
 
-def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: Progress) -> Mapping:
-    standard = planner.standard
+def _from_full(proposer: Proposer, mapping: Mapping, choices: Choices, progress: Progress) -> Mapping:
+    standard = proposer.standard
     renamed = not standard.is_gdc and mapping.version == standard.version
     if mapping.standard.casefold() != standard.name.casefold() and not renamed:
         raise SsmError(f"The mapping is to {mapping.standard}, not {standard.name}.")
@@ -166,34 +166,34 @@ def _from_full(planner: Planner, mapping: Mapping, choices: Choices, progress: P
         variable = standard.find(target)
         return variable.id if variable else target
 
-    unknown = Headers(mapping.unknown_among(planner.cells.columns))
+    unknown = Headers(mapping.unknown_among(proposer.cells.columns))
 
     def in_table(column: ColumnKey) -> ColumnKey:
         """A header may have changed its case or its surrounding spaces."""
-        alike = [] if column in planner.cells.columns else unknown.find(str(column))
+        alike = [] if column in proposer.cells.columns else unknown.find(str(column))
         return alike[0] if len(alike) == 1 else column
 
     mapping = mapping.with_columns(in_table)
     links = tuple(replace(link, target=in_full(link.target)) for link in mapping.links)
     constants = tuple(replace(constant, target=in_full(constant.target)) for constant in mapping.constants)
-    planner.cells.load((key for key in mapping.used_columns if key in planner.cells.columns), progress)
+    proposer.cells.load((key for key in mapping.used_columns if key in proposer.cells.columns), progress)
     return before_proposals(
-        replace(mapping, standard=standard.name, links=links, constants=constants), choices, planner
+        replace(mapping, standard=standard.name, links=links, constants=constants), choices, proposer
     )
 
 
-def _with_matches(planner: Planner, mapping: Mapping, run: "Run", progress: Progress) -> Mapping:
-    planner.cells.remember(run.profiles)
+def _with_matches(proposer: Proposer, mapping: Mapping, run: "Run", progress: Progress) -> Mapping:
+    proposer.cells.remember(run.profiles)
     known = {link.column for link in mapping.links} | {entry.column for entry in mapping.no_match}
     matches = [found for found in run.columns if found.key not in known]
     mapping = replace(mapping, made_with=tuple(run.versions.items()))
-    return planner.extend(mapping, links_from(matches), progress=progress)
+    return proposer.extend(mapping, links_from(matches), progress=progress)
 
 
 def _with_pairs(
-    planner: Planner, mapping: Mapping, pairs: Sequence[Pair], derive: bool, progress: Progress
+    proposer: Proposer, mapping: Mapping, pairs: Sequence[Pair], derive: bool, progress: Progress
 ) -> Mapping:
-    cells = planner.cells
+    cells = proposer.cells
     headers = Headers(cells.columns, cells.table.name)
     paired = [(key, pair) for pair in pairs for key in headers.require(pair.source, pair.occurrence)]
     unmatched = [NoMatch(key) for key, pair in paired if not pair.target]
@@ -205,7 +205,7 @@ def _with_pairs(
         if pair.target
     ]
     confirmed = {
-        link: planner.standard.variable(link.target) for link in links if link.status == Status.MATCHED
+        link: proposer.standard.variable(link.target) for link in links if link.status == Status.MATCHED
     }
     cells.load([*(link.column for link in links), *key_like(cells.columns)], progress)
     held = [
@@ -213,6 +213,6 @@ def _with_pairs(
     ]
     if not any(pair.occurrence for pair in pairs):  # A person wrote them, where `match` numbers its own.
         mapping = replace(mapping, keep_sensitive=tuple(dict.fromkeys((*mapping.keep_sensitive, *held))))
-    mapping = planner.extend(mapping, [*links, *unmatched], derive=derive, progress=progress)
+    mapping = proposer.extend(mapping, [*links, *unmatched], derive=derive, progress=progress)
     unlisted = map(NoMatch, mapping.unknown_among(cells.columns))
     return replace(mapping, no_match=(*mapping.no_match, *unlisted))

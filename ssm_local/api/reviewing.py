@@ -16,14 +16,14 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import Action, Decision, Topic, Traits
+from ssm_local.decisions.describe import describe_step
+from ssm_local.decisions.history import History
+from ssm_local.decisions.memory import REMEMBERED_TOPICS, Memory
+from ssm_local.decisions.outdated import outdated, with_label
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.select import LlmMode
-from ssm_local.review.describe import describe_step
-from ssm_local.review.history import History
-from ssm_local.review.memory import REMEMBERED_TOPICS, Memory
-from ssm_local.review.outdated import outdated, with_label
 from ssm_local.store.database import transaction
-from ssm_local.store.decision import Action, Decision, Topic, Traits
 from ssm_local.store.history import append_action, append_decisions, read_history
 from ssm_local.store.runs import Place, read_digests, save_match, save_progress
 from ssm_local.tables.table import ColumnKey

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import chain, zip_longest
 
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
+from ssm_local.matching.column_text import ColumnText, plain_header
 from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.sketch import Sketch, plain_header
 from ssm_local.review.search import WordSearch
 from ssm_local.standards.standard import Variable
 
@@ -38,8 +38,8 @@ def _by_words(target: Target) -> tuple[list[Variable], WordSearch]:
 
 
 def _by_meaning(query: str, target: Target) -> list[Variable]:
-    sketch = Sketch(plain_header(query), ())
+    column_text = ColumnText(plain_header(query), ())
     (found,) = retrieve(
-        [sketch], target.index, target.encoder, target.calibration, _BY_MEANING, bridge=target.bridge
+        [column_text], target.index, target.encoder, target.calibration, _BY_MEANING, bridge=target.bridge
     )
     return [target.standard.variable(option.slot.target) for option in found.options]

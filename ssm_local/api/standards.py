@@ -11,9 +11,9 @@ from ssm_local.api.target import Target as Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
-from ssm_local.install import own_standards
-from ssm_local.install.own_standards import GDC as GDC
-from ssm_local.install.own_standards import OwnStandard
+from ssm_local.store import own_standards
+from ssm_local.store.own_standards import GDC as GDC
+from ssm_local.store.own_standards import OwnStandard
 from ssm_local.tables.table import ReadOptions
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: P
     target = named(name)
     before = target.standard
     if own := target.own:
-        from ssm_local.standards.read import read_standard
+        from ssm_local.standards.formats.detect import read_standard
 
         origin = Path(path or own.origin)
         options = own.options if origin.suffix == Path(own.origin).suffix else ReadOptions()
@@ -131,7 +131,7 @@ def has_training(name: str) -> bool:
 
 
 def _keep(path: Path, name: str | None, options: ReadOptions | None, progress: Progress) -> OwnStandard:
-    from ssm_local.standards.read import read_standard
+    from ssm_local.standards.formats.detect import read_standard
 
     progress("Reading the standard", 0, 0)
     if options in (None, ReadOptions()):  # A file is read as it was when it was added.

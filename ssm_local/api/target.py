@@ -13,9 +13,10 @@ from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.progress import Progress, silent
-from ssm_local.install import own_standards, parts, sources
-from ssm_local.install.own_standards import GDC, OwnStandard
+from ssm_local.install import parts, sources
 from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins
+from ssm_local.store import own_standards
+from ssm_local.store.own_standards import GDC, OwnStandard
 
 if TYPE_CHECKING:
     from ssm_local.matching.bridge import GdcBridge
@@ -148,7 +149,7 @@ class Target:
     def _stored(self) -> Standard:
         if not self.own:
             return own_standards.read_release()
-        from ssm_local.values.units import as_measured
+        from ssm_local.cells.units import as_measured
 
         standard = self.own.read()
         return replace(standard, variables=tuple(map(as_measured, standard.variables)))

@@ -14,8 +14,8 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts
-from ssm_local.install.own_models import DEFAULT, OwnModels
 from ssm_local.standards.corpus import NONE, Example
+from ssm_local.store.own_models import DEFAULT, OwnModels
 
 if TYPE_CHECKING:
     from ssm_local.standards.standard import Variable
@@ -142,11 +142,11 @@ def proposals_for(
 
     if generator == RULES:
         return ((variable, Proposal()) for variable in variables)
-    from ssm_local.runtime.gguf_writer import GgufWriter
+    from ssm_local.runtime.gguf_generator import GgufGenerator
 
     path = _generator_file(generator)
     progress("Loading the language model", 0, 0)
-    return propose(variables, GgufWriter(path))
+    return propose(variables, GgufGenerator(path))
 
 
 def _generator_file(generator: str) -> Path:
@@ -174,8 +174,8 @@ def _corpus(target: Target, lines_before: int) -> Corpus:
 def _decided(target: Target, db: StrPath | None) -> list[Example]:
     """The columns that a person has decided, with their recurring categories and no other cell."""
     from ssm_local.api.memory import read_memory
+    from ssm_local.decisions.decision import Topic
     from ssm_local.store.database import transaction
-    from ssm_local.store.decision import Topic
 
     with transaction(db) as database:
         precedents = read_memory(database, target.id).latest()

@@ -8,19 +8,19 @@ from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
+from ssm_local.cells.units import variable_unit
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
-from ssm_local.values.lexicon import NEEDS_SITE
+from ssm_local.values.categories.value_names import NEEDS_SITE
 from ssm_local.values.listing import ListedCell, list_cells
 from ssm_local.values.propose import ValueMapper
-from ssm_local.values.units import variable_unit
 
 if TYPE_CHECKING:
     from ssm_local.api.codebooks import TableSource
     from ssm_local.api.planning import MappingSource, Plan
-    from ssm_local.outputs.choices import Choices
-    from ssm_local.outputs.mapping import Link
+    from ssm_local.decisions.options import Choices
+    from ssm_local.mapping.mapping import Link
     from ssm_local.standards.standard import Variable
     from ssm_local.tables.table import ColumnKey, ReadOptions
 
@@ -106,9 +106,9 @@ def map_values(
 
 
 def _columns(planned: Plan) -> Iterator[MappedColumn]:
-    from ssm_local.outputs.planner import held_back_as
+    from ssm_local.mapping.proposer import held_back_as
 
-    cells, mapping = planned.planner.cells, planned.mapping
+    cells, mapping = planned.proposer.cells, planned.mapping
     for link in mapping.links:
         variable = planned.standard.find(link.target)
         usable = link.status == Status.MATCHED and link.column in cells.columns

@@ -16,8 +16,8 @@ def bundle(output: Path | None, training: bool) -> None:
     Writes one file with the program, its dependencies, the models, your added standards and the licences.
     `sh FILE` installs it on Linux with this version of Python. It holds no run, decision or table.
     """
-    from ssm_local.api import bundling
     from ssm_local.cli.console import note, progress_display
+    from ssm_local.upkeep import bundling
 
     with progress_display(log=True) as progress:
         made = bundling.bundle(output, training=training, progress=progress)

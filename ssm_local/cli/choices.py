@@ -71,8 +71,8 @@ def choice_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_choices(**arguments: Any) -> Any:
-        from ssm_local.outputs.choices import Choices
-        from ssm_local.outputs.mapping import Constant
+        from ssm_local.decisions.options import Choices
+        from ssm_local.mapping.mapping import Constant
         from ssm_local.values.value_map import Several
 
         given = {field.name: arguments.pop(field.name) for field in fields(Choices)}

@@ -65,7 +65,7 @@ def runs(as_json: bool, db: Path | None) -> None:
     """List the runs, the last one opened first."""
     from ssm_local.api.opening import list_runs
     from ssm_local.cli.console import print_json, print_table
-    from ssm_local.review.describe import local_time
+    from ssm_local.decisions.describe import local_time
 
     listed = list_runs(db=db)
     fields = ("id", "opened", "columns", "to_review", "decisions", "standard")
@@ -110,7 +110,7 @@ def export(run: int, output: Path | None, file: Path | None, db: Path | None) ->
 
 def _print_decisions(listed: list[ListedDecision], as_json: bool, if_none: str) -> None:
     from ssm_local.cli.console import note, print_json, print_table
-    from ssm_local.review.describe import local_time
+    from ssm_local.decisions.describe import local_time
 
     if as_json:
         print_json({"decisions": [decision._asdict() for decision in listed]})

@@ -18,10 +18,10 @@ def doctor(as_json: bool, db: Path | None) -> None:
     """
     from rich.filesize import decimal
 
-    from ssm_local.api import diagnosing
     from ssm_local.cli.console import note, print_json, print_table, print_text, progress_display
     from ssm_local.core.folders import data_folder
     from ssm_local.core.text import printable
+    from ssm_local.upkeep import doctor as diagnosing
 
     with progress_display() as progress:
         found = diagnosing.doctor(db=db, progress=progress)

@@ -22,9 +22,9 @@ def forget(runs: tuple[int, ...], everything: bool, yes: bool, db: Path | None) 
 
     They go from the database file's bytes too. Your tables, your exports and the installed models stay.
     """
-    from ssm_local.api import forgetting
     from ssm_local.cli.console import is_interactive, note
     from ssm_local.core.errors import SsmError
+    from ssm_local.upkeep import forget as forgetting
 
     if bool(runs) == everything:
         raise click.UsageError("Give either a RUN from `ssm-local decisions runs`, or --all.")

@@ -22,8 +22,8 @@ from ssm_local.cli.options import (
 
 if TYPE_CHECKING:
     from ssm_local.api.harmonizing import Harmonized
-    from ssm_local.outputs.choices import Choices
-    from ssm_local.outputs.findings import Finding
+    from ssm_local.decisions.options import Choices
+    from ssm_local.harmonize.findings import Finding
     from ssm_local.tables.table import ReadOptions
 
 STOPPED, INCOMPLETE = 1, 3
@@ -76,7 +76,7 @@ def harmonize(
     """
     from ssm_local.api import harmonizing as api
     from ssm_local.cli.console import print_json, progress_display
-    from ssm_local.outputs.mapping_file import is_full_mapping
+    from ssm_local.mapping.mapping_file import is_full_mapping
 
     if gdc and not project:
         raise click.UsageError("--gdc needs --project.")

@@ -21,7 +21,7 @@ from ssm_local.cli.options import (
 
 if TYPE_CHECKING:
     from ssm_local.api.planning import Plan
-    from ssm_local.outputs.choices import Choices
+    from ssm_local.decisions.options import Choices
     from ssm_local.tables.table import ReadOptions
 
 

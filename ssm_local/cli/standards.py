@@ -118,8 +118,8 @@ def _print_about(target: Target) -> None:
 def _row(variable: Variable) -> tuple[str, ...]:
     from textwrap import shorten
 
-    from ssm_local.review.outdated import spelt_out
-    from ssm_local.values.units import variable_unit
+    from ssm_local.cells.units import variable_unit
+    from ssm_local.decisions.outdated import spelt_out
 
     values, unit = variable.values, variable_unit(variable)
     shown = map(spelt_out, values[:_VALUES_SHOWN])

@@ -27,7 +27,7 @@ from ssm_local.core.status import Status
 
 if TYPE_CHECKING:
     from ssm_local.api.values import MappedColumn, MappedValues
-    from ssm_local.outputs.choices import Choices
+    from ssm_local.decisions.options import Choices
     from ssm_local.tables.table import ReadOptions
     from ssm_local.values.listing import ListedCell
 
@@ -113,7 +113,7 @@ def _print_values(mapped: MappedValues) -> None:
 
 def _rows(column: MappedColumn) -> Iterator[tuple[str, ...]]:
     """A column of numbers gets a row for its unit, and one for each kind of cell that is not a number."""
-    from ssm_local.values.units import DATE, is_numeric, variable_unit
+    from ssm_local.cells.units import DATE, is_numeric, variable_unit
 
     value_map = column.link.values
     if not is_numeric(column.variable):

@@ -36,3 +36,19 @@ def spreadsheet_safe(text: str) -> str:
     bare = text.strip()
     runs = bare.startswith(("=", "+", "-", "@")) and bare.strip("+-") and not _NUMBER.fullmatch(bare)
     return f"'{text}" if runs else text
+
+
+def one_line(value: object) -> str:
+    """A scalar on one line, and "" for anything else."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    line = " ".join(str(value).split()) if isinstance(value, str | int | float) else ""
+    if line.isascii():
+        return line
+    return unicodedata.normalize("NFC", line.encode(errors="replace").decode())  # JSON has lone surrogates.
+
+
+def delimited_field(text: str, delimiter: str, *, guarded: bool = True) -> str:
+    """The text as a field, in quotes only if it must be. Guarded, it cannot become a formula."""
+    text = spreadsheet_safe(text) if guarded else text
+    return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text

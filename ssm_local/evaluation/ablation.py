@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from ssm_local.core.progress import Progress
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.sketch import sketch_profile
 from ssm_local.tables.table import ColumnKey
 from ssm_local.training.calibrate import Exam, calibrate, count_right
 
@@ -21,10 +21,12 @@ def ablation(kind: str, index: Index, exam: Exam, progress: Progress) -> tuple[M
     calibration = calibrate(exam, progress, without=kind)
 
     def answer(labelled: LabelledTable) -> dict[ColumnKey, Answer]:
-        sketches = [sketch_profile(profile) for profile in labelled.profiles]
+        column_texts = [text_of_column(profile) for profile in labelled.profiles]
         if kind in (CDE_ID, LABELS):
-            sketches = [replace(s, cde_id="") if kind == CDE_ID else replace(s, labels=()) for s in sketches]
-        retrievals = retrieve(sketches, index, exam.encoder, calibration, DEPTH)
+            column_texts = [
+                replace(s, cde_id="") if kind == CDE_ID else replace(s, labels=()) for s in column_texts
+            ]
+        retrievals = retrieve(column_texts, index, exam.encoder, calibration, DEPTH)
         if kind == NAMING:
             retrievals = [replace(retrieval, named=None) for retrieval in retrievals]
         return {

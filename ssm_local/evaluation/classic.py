@@ -7,10 +7,10 @@ from itertools import product
 from pandas import DataFrame, Series
 from valentine import algorithms, valentine_match
 
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.errors import SsmError
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method
-from ssm_local.tables.cells import parse_number
-from ssm_local.tables.profile import Kind, Profile
+from ssm_local.tables.profile.column_profile import ColumnProfile, Kind
 from ssm_local.tables.table import ColumnKey
 
 Cells = Mapping[str, Sequence[str | float]]  # By header.
@@ -46,7 +46,7 @@ def classic_method(name: str) -> Method:
     return answer
 
 
-def _cells(profile: Profile) -> Sequence[str | float]:
+def _cells(profile: ColumnProfile) -> Sequence[str | float]:
     cells = [cell for cell, _ in profile.frequent]
     if profile.kind not in (Kind.INTEGER, Kind.NUMBER):
         return cells

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.outputs.exchange import read_pairs
 from ssm_local.standards.standard import Standard
-from ssm_local.tables.profile import Profile
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
+from ssm_local.tables.profile.column_profile import ColumnProfile
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey, Table
+from ssm_local.writers.exchange import read_pairs
 
 DEPTH = 80  # Candidates a column. A variable ranked lower counts as not found.
 
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
         return cls([c.target for c in column.candidates], column.status == Status.MATCHED, column.confidence)
 
 
-class Outcome(NamedTuple):
+class Judged(NamedTuple):
     source: str
     has_match: bool  # False where the gold says that no variable fits.
     rank: int | None  # Of the first right variable, from 1.
@@ -51,16 +51,16 @@ class LabelledTable:
         return {column.key for column in self.table.columns} & self.gold.keys()
 
     @cached_property
-    def profiles(self) -> list[Profile]:
+    def profiles(self) -> list[ColumnProfile]:
         """Of the labelled columns."""
         return [profile for profile in profile_table(self.table) if profile.column.key in self.gold]
 
-    def mark(self, answers: Mapping[ColumnKey, Answer]) -> Iterator[Outcome]:
+    def mark(self, answers: Mapping[ColumnKey, Answer]) -> Iterator[Judged]:
         for key, right in self.gold.items():
             answer = answers.get(key, Answer([]))
             variables = enumerate(map(self.standard.variable, answer.targets), 1)
             rank = next((place for place, found in variables if {found.id, found.name} & right), None)
-            yield Outcome(str(key), bool(right), rank, answer.matched, answer.confidence)
+            yield Judged(str(key), bool(right), rank, answer.matched, answer.confidence)
 
     def notes(self) -> Iterator[str]:
         """What the gold names in vain."""

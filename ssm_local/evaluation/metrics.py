@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ssm_local.evaluation.gold import Outcome
+from ssm_local.evaluation.gold import Judged
 from ssm_local.matching.decide import MATCHED_FROM
 
 CUTOFFS = (3, 5, 10, 20, 50)
@@ -32,7 +32,7 @@ class Band(NamedTuple):
     right: Estimate
 
 
-def metrics(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
+def metrics(outcomes: Sequence[Judged]) -> dict[str, Estimate]:
     """A metric that no column bears on is left out."""
     with_match = [outcome for outcome in outcomes if outcome.has_match]
     samples = {
@@ -49,11 +49,11 @@ def metrics(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
     return {name: estimate(sample) for name, sample in samples.items() if sample}
 
 
-def found_within(outcomes: Sequence[Outcome], k: int) -> list[float]:
+def found_within(outcomes: Sequence[Judged], k: int) -> list[float]:
     return [bool(outcome.rank and outcome.rank <= k) for outcome in outcomes if outcome.has_match]
 
 
-def bands(outcomes: Sequence[Outcome]) -> list[Band]:
+def bands(outcomes: Sequence[Judged]) -> list[Band]:
     stated = [(o.confidence, o.rank == 1) for o in outcomes if o.confidence is not None]
     found = []
     for start, end in pairwise(_BAND_EDGES):

@@ -10,10 +10,10 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import Progress
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method
+from ssm_local.matching.column_text import ColumnText, serialize, text_of_column, text_of_variable
 from ssm_local.matching.index import Slot
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.matching.select import Selector
-from ssm_local.matching.sketch import Sketch, serialize, sketch_profile, sketch_variable
 from ssm_local.runtime.encoder import Encoder, RememberingEncoder, embed_all
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard
@@ -30,7 +30,7 @@ class CosineRetriever:
         self, encoder: Encoder, standard: Standard, slots: Sequence[Slot], progress: Progress
     ) -> None:
         self._encoder, self._slots = RememberingEncoder(encoder), slots
-        texts = [serialize(sketch_variable(variable)) for variable in standard.matchable.values()]
+        texts = [serialize(text_of_variable(variable)) for variable in standard.matchable.values()]
         self._vectors = embed_all(encoder, texts, "Embedding the standard", progress)
 
     def method(self, selector: Selector | None, k: int) -> Method:
@@ -39,7 +39,7 @@ class CosineRetriever:
         def answer(labelled: LabelledTable) -> dict[ColumnKey, Answer]:
             answers = {}
             for profile in labelled.profiles:
-                retrieval = self._retrieve(sketch_profile(profile))
+                retrieval = self._retrieve(text_of_column(profile))
                 targets = [option.slot.target for option in retrieval.options]
                 if selector and labelled.gold[profile.column.key]:
                     targets.insert(0, targets.pop(selector.votes(retrieval, k)[:-1].argmax()))
@@ -48,13 +48,13 @@ class CosineRetriever:
 
         return answer
 
-    def _retrieve(self, sketch: Sketch) -> Retrieval:
-        similarity = np.append(self._vectors @ self._encoder.embed([serialize(sketch)])[0], 0)
+    def _retrieve(self, column_text: ColumnText) -> Retrieval:
+        similarity = np.append(self._vectors @ self._encoder.embed([serialize(column_text)])[0], 0)
         *options, none = (
             Option(self._slots[place], similarity[place], similarity[place], "", 0, False)
             for place in (*(-similarity[:-1]).argsort(kind="stable")[:DEPTH], -1)
         )
-        return Retrieval(sketch, tuple(options), none, None, False)
+        return Retrieval(column_text, tuple(options), none, None, False)
 
 
 def trained_encoder(

@@ -6,16 +6,16 @@ from functools import cached_property
 from statistics import mean
 from typing import Any
 
-from ssm_local.evaluation.gold import Outcome
+from ssm_local.evaluation.gold import Judged
 from ssm_local.evaluation.metrics import Band, Estimate, bands, metrics
 
 
 @dataclass(frozen=True)
 class Scores:
-    by_table: Mapping[str, Sequence[Outcome]]
+    by_table: Mapping[str, Sequence[Judged]]
 
     @cached_property
-    def outcomes(self) -> list[Outcome]:
+    def outcomes(self) -> list[Judged]:
         return [outcome for outcomes in self.by_table.values() for outcome in outcomes]
 
     @cached_property

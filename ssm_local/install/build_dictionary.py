@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from ssm_local.install.sources import DICTIONARY, source
-from ssm_local.standards.gdc import read_gdc
+from ssm_local.standards.formats.gdc import read_gdc
 from ssm_local.standards.standard import Standard
 
 _SCHEMAS = "schemas.json"

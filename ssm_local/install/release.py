@@ -8,13 +8,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.limited_files import MOST_BYTES, files_in
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install.fetch import fetch_url
-from ssm_local.standards.assemble import content_hash
-from ssm_local.standards.documents import SUFFIXES, Documents, entries
-from ssm_local.standards.files import MOST_BYTES, files_in
-from ssm_local.standards.gdc import links, read_gdc
-from ssm_local.standards.json_schema import gen3_nodes
+from ssm_local.standards.formats.assemble import content_hash
+from ssm_local.standards.formats.documents import SUFFIXES, Documents, entries
+from ssm_local.standards.formats.gdc import links, read_gdc
+from ssm_local.standards.formats.json_schema import gen3_nodes
 
 API = "https://api.gdc.cancer.gov"
 _EVERY_NODE = "/v0/submission/_dictionary/_all"

@@ -11,11 +11,11 @@ from dataclasses import dataclass
 
 from ssm_local.core.progress import Progress
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.details import ANY_VARIABLE
 from ssm_local.matching.index import Index
 from ssm_local.matching.postings import Bag
 from ssm_local.matching.retrieve import Retrieval, retrieve
-from ssm_local.matching.sketch import Sketch
 from ssm_local.runtime.encoder import Encoder
 
 _OPTIONS = 8
@@ -28,11 +28,11 @@ class GdcBridge:
     encoder: Encoder
     calibration: Calibration
 
-    def __call__(self, sketches: Sequence[Sketch], progress: Progress) -> list[Bag]:
+    def __call__(self, column_texts: Sequence[ColumnText], progress: Progress) -> list[Bag]:
         bags: list[Bag] = []
-        for start in range(0, len(sketches), _AT_ONCE):
-            progress("Comparing with the GDC", start, len(sketches))
-            chunk = sketches[start : start + _AT_ONCE]
+        for start in range(0, len(column_texts), _AT_ONCE):
+            progress("Comparing with the GDC", start, len(column_texts))
+            chunk = column_texts[start : start + _AT_ONCE]
             bags += map(_shares, retrieve(chunk, self.index, self.encoder, self.calibration, _OPTIONS))
         return bags
 

@@ -22,7 +22,7 @@ class Calibration:
 
 
 @dataclass(frozen=True)
-class Say:
+class VoteWeight:
     """How far a language model's vote counts."""
 
     retrieval: float  # The weight left to retrieval's scores.

@@ -3,9 +3,9 @@
 import re
 from itertools import product
 
+from ssm_local.matching.column_text import plain_header
 from ssm_local.matching.index import Slot
 from ssm_local.matching.retrieve import Retrieval
-from ssm_local.matching.sketch import plain_header
 from ssm_local.standards.standard import ValueType
 
 _CODE = re.compile(r"\d")
@@ -39,7 +39,7 @@ _SAME_IN_GDC_FROM = 0.8
 
 def caution(retrieval: Retrieval, slot: Slot) -> str:
     """Why the variable may not be used for the column unreviewed, or nothing."""
-    header, cells = retrieval.sketch.header, retrieval.sketch.cells
+    header, cells = retrieval.column_text.header, retrieval.column_text.cells
     if slot.retired:
         return "the variable is retired"
     named = slot == retrieval.named
@@ -47,7 +47,7 @@ def caution(retrieval: Retrieval, slot: Slot) -> str:
         return doubt
     if named:
         return ""
-    terse = _ABBREVIATION.fullmatch(header) and not retrieval.sketch.labels
+    terse = _ABBREVIATION.fullmatch(header) and not retrieval.column_text.labels
     if terse and slot.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, cells)):
         return "neither so short a header nor bare codes confirm it"
     for variables, (pattern, doubt) in _DOUBTS.items():
@@ -59,9 +59,9 @@ def caution(retrieval: Retrieval, slot: Slot) -> str:
 
 def _unlike_names(retrieval: Retrieval, slot: Slot, *, named: bool) -> str:
     """With no corpus, nothing has taught the encoder that `ldl` is not `hdl`, nor `visit 2` `visit 1`."""
-    header, name = retrieval.sketch.header, plain_header(slot.name)
+    header, name = retrieval.column_text.header, plain_header(slot.name)
     numbered = _PLACEHOLDER.fullmatch(header) and _PLACEHOLDER.fullmatch(name)
-    ours = _telling(header, *retrieval.sketch.labels[:1])
+    ours = _telling(header, *retrieval.column_text.labels[:1])
     theirs = _telling(name, plain_header(slot.label or slot.description))
     pairs = [(_unshared(one, other), _unshared(other, one), one) for one, other in product(ours, theirs)]
     if any(not (extra or lacking) for extra, lacking, _ in pairs) or (named and not numbered):

@@ -9,9 +9,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
+from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.details import Details, meaning_text, table_vector
 from ssm_local.matching.evidence import Scores
-from ssm_local.matching.sketch import Sketch
 from ssm_local.runtime.encoder import Encoder, unit
 
 _LIKENESS = 18.0
@@ -22,7 +22,11 @@ _IF_NOT_RELATIONAL = 0.15
 
 class Contexts:
     def __init__(
-        self, tables: Mapping[str, Sequence[Sketch]], details: Details, names: Sequence[str], encoder: Encoder
+        self,
+        tables: Mapping[str, Sequence[ColumnText]],
+        details: Details,
+        names: Sequence[str],
+        encoder: Encoder,
     ) -> None:
         """`tables` holds the columns of each context, and `names` the name of each variable."""
         self._vectors = {

@@ -86,7 +86,7 @@ def _reason(retrieval: Retrieval, options: Sequence[Option], status: Status) -> 
         parts.append("same caDSR id")
     if first.permissible:
         parts.append(f"{first.permissible:.0%} of the common cells are permissible values")
-    if not retrieval.sketch.cells:
+    if not retrieval.column_text.cells:
         parts.append("the column is empty")
     if retrieval.named and first.slot != retrieval.named:
         parts.append(f"the cells do not fit {retrieval.named.name}")

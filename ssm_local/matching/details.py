@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.progress import Progress
+from ssm_local.matching.column_text import ColumnText, plain_header, plain_prose, serialize, text_of_variable
 from ssm_local.matching.postings import Bag, Postings
-from ssm_local.matching.sketch import Sketch, plain_header, plain_prose, serialize, sketch_variable
 from ssm_local.runtime.encoder import Encoder, Vectors, embed_all
 from ssm_local.standards.standard import Standard, Variable
 
 # For each column, the shares of the GDC variables that it may be. See `bridge.py`.
-Bridge = Callable[[Sequence[Sketch], Progress], list[Bag]]
+Bridge = Callable[[Sequence[ColumnText], Progress], list[Bag]]
 
 ANY_VARIABLE = ""  # In a bridge's bag, the sum of the shares.
 _STEP = "Indexing the standard"
@@ -50,19 +50,19 @@ def table_vector(context: Vectors, meanings: Vectors) -> Vectors:
     return vector
 
 
-def name_text(column: Sketch) -> str:
-    return serialize(Sketch(column.header, ()))
+def name_text(column: ColumnText) -> str:
+    return serialize(ColumnText(column.header, ()))
 
 
-def meaning_text(column: Sketch) -> str:
+def meaning_text(column: ColumnText) -> str:
     """The name over its labels, without the cells."""
-    return serialize(Sketch(column.header, column.labels))
+    return serialize(ColumnText(column.header, column.labels))
 
 
-def _as_column(variable: Variable) -> Sketch:
-    own = sketch_variable(variable)
+def _as_column(variable: Variable) -> ColumnText:
+    own = text_of_variable(variable)
     labels = dict.fromkeys(plain_header(text) for text in (variable.label, variable.description))
     cells = own.cells if variable.values or variable.example_cells else ()
-    return Sketch(
+    return ColumnText(
         own.header, cells, tuple(text for text in labels if text and text != own.header), variable.cde_id
     )

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.matching import tokens
+from ssm_local.matching.column_text import ColumnText, serialize
 from ssm_local.matching.detail_evidence import detail_evidence
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.index import Index
-from ssm_local.matching.sketch import Sketch, serialize
 from ssm_local.runtime.encoder import Encoder, Vectors, unit
 from ssm_local.runtime.search import cosines, nearest
 
@@ -31,7 +31,7 @@ class Evidence:
 
 
 def gather_evidence(
-    sketches: Sequence[Sketch],
+    column_texts: Sequence[ColumnText],
     index: Index,
     encoder: Encoder,
     progress: Progress = silent,
@@ -46,32 +46,39 @@ def gather_evidence(
     means = {"centroid": index.centroids}
     if index.details:
         means["own_text"] = index.vectors[index.starts].astype(np.float32)
-    for start in range(0, len(sketches), _COLUMNS_A_REPORT):
-        progress("Matching columns", start, len(sketches))
-        chunk = sketches[start : start + _COLUMNS_A_REPORT]
+    for start in range(0, len(column_texts), _COLUMNS_A_REPORT):
+        progress("Matching columns", start, len(column_texts))
+        chunk = column_texts[start : start + _COLUMNS_A_REPORT]
         vectors = _embed(chunk, encoder)
         further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
         likeness = {kind: cosines(rows, vectors) for kind, rows in means.items()}
-        for place, (sketch, near, similarity) in enumerate(zip(chunk, *found, strict=True)):
+        for place, (column_text, near, similarity) in enumerate(zip(chunk, *found, strict=True)):
             meaning = _neighbours(near, similarity.astype(float), index)
             meaning |= {kind: scores[place].astype(float) for kind, scores in likeness.items()}
-            spelling = _spelling(sketch, index)
+            spelling = _spelling(column_text, index)
             kinds = (
-                meaning | _header(sketch, spelling, index) | _cells(sketch, index) | constant | next(further)
+                meaning
+                | _header(column_text, spelling, index)
+                | _cells(column_text, index)
+                | constant
+                | next(further)
             )
             yield Evidence(kinds, near[(-similarity - spelling[near]).argsort(kind="stable")])
 
 
-def _embed(sketches: Sequence[Sketch], encoder: Encoder) -> Vectors:
+def _embed(column_texts: Sequence[ColumnText], encoder: Encoder) -> Vectors:
     """A column with other names is the mean of itself under each name."""
-    views = [[replace(sketch, header=header) for header in _names(sketch)] for sketch in sketches]
+    views = [
+        [replace(column_text, header=header) for header in _names(column_text)]
+        for column_text in column_texts
+    ]
     vectors = encoder.embed([serialize(view) for group in views for view in group])
     return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, views[:-1])])))
 
 
-def _names(sketch: Sketch) -> tuple[str, ...]:
-    return (sketch.header, *sketch.labels[:_LABELS])
+def _names(column_text: ColumnText) -> tuple[str, ...]:
+    return (column_text.header, *column_text.labels[:_LABELS])
 
 
 def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) -> dict[str, Scores]:
@@ -83,16 +90,16 @@ def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) ->
     return {"nearest": closest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
 
 
-def _spelling(sketch: Sketch, index: Index) -> Scores:
+def _spelling(column_text: ColumnText, index: Index) -> Scores:
     """How like each entry's header the column's is spelt."""
     by_name = [
-        index.entry_trigrams.cosine(tokens.trigrams(name), len(index.vectors)) for name in _names(sketch)
+        index.entry_trigrams.cosine(tokens.trigrams(name), len(index.vectors)) for name in _names(column_text)
     ]
     return np.asarray(np.max(by_name, axis=0))
 
 
-def _header(sketch: Sketch, by_entry: Scores, index: Index) -> dict[str, Scores]:
-    size, names = len(index.slots), _names(sketch)
+def _header(column_text: ColumnText, by_entry: Scores, index: Index) -> dict[str, Scores]:
+    size, names = len(index.slots), _names(column_text)
     spellings = [tokens.trigrams(name) for name in names]
     spelling = np.maximum.reduceat(by_entry, index.starts)
     return {
@@ -103,10 +110,10 @@ def _header(sketch: Sketch, by_entry: Scores, index: Index) -> dict[str, Scores]
     }
 
 
-def _cells(sketch: Sketch, index: Index) -> dict[str, Scores]:
+def _cells(column_text: ColumnText, index: Index) -> dict[str, Scores]:
     size = len(index.slots)
     return {
-        "permissible": index.permissible.dot(tokens.cell_keys(sketch.cells), size),
-        "cell_words": index.cell_stems.cosine(tokens.stems(sketch.cells), size),
-        "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(sketch.cells), size)),
+        "permissible": index.permissible.dot(tokens.cell_keys(column_text.cells), size),
+        "cell_words": index.cell_stems.cosine(tokens.stems(column_text.cells), size),
+        "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(column_text.cells), size)),
     }

@@ -18,15 +18,21 @@ from numpy.typing import NDArray
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import fold
 from ssm_local.matching import tokens
+from ssm_local.matching.column_text import (
+    ColumnText,
+    plain_header,
+    serialize,
+    text_of_example,
+    text_of_variable,
+)
 from ssm_local.matching.details import Bridge, Details, build_details
 from ssm_local.matching.postings import Bag, Postings
-from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
 from ssm_local.runtime.encoder import Encoder, Vectors, embed_all, unit
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 
 REVISION = 3  # Raise it when `build_index` gives other files for a user's standard.
-NO_VARIABLE = Sketch("row counter", ())  # The last slot's own text.
+NO_VARIABLE = ColumnText("row counter", ())  # The last slot's own text.
 _TYPICAL_CELLS = {
     ValueType.INTEGER: ("1", "7", "60", "500"),
     ValueType.NUMBER: ("0.5", "7", "60", "500"),
@@ -112,11 +118,11 @@ def build_index(
     groups = [*map(_own_entries, variables), [NO_VARIABLE]]
     headers = [[v.name, v.label][: len(own)] for v, own in zip(variables, groups, strict=False)]
     headers.append([NO_VARIABLE.header])
-    seen = [list(sketch_variable(v).cells if v.example_cells else ()) for v in variables] + [[]]
+    seen = [list(text_of_variable(v).cells if v.example_cells else ()) for v in variables] + [[]]
     places = {key: place for place, key in enumerate([*standard.matchable, NONE])}
     for example in examples:
         if (place := places.get(example.variable)) is not None:
-            groups[place].append(sketch_example(example))
+            groups[place].append(text_of_example(example))
             headers[place].append(example.header)
             seen[place] += groups[place][-1].cells
 
@@ -149,8 +155,8 @@ def build_index(
     )
 
 
-def _own_entries(variable: Variable) -> list[Sketch]:
-    own, label = sketch_variable(variable), plain_header(variable.label)
+def _own_entries(variable: Variable) -> list[ColumnText]:
+    own, label = text_of_variable(variable), plain_header(variable.label)
     return [own, replace(own, header=label)] if label and label != own.header else [own]
 
 
@@ -169,10 +175,10 @@ def _slot(key: str, variable: Variable, twins: Mapping[str, str]) -> Slot:
 
 def _typical_cells(variable: Variable) -> tuple[str, ...]:
     if variable.values or variable.example_cells:
-        return sketch_variable(variable).cells[:4]
+        return text_of_variable(variable).cells[:4]
     return _TYPICAL_CELLS.get(variable.type, ())
 
 
-def _pooled(groups: list[list[Sketch]], bag_of: Callable[[Sketch], Bag]) -> Postings:
+def _pooled(groups: list[list[ColumnText]], bag_of: Callable[[ColumnText], Bag]) -> Postings:
     counts = [Counter(token for column in group for token in bag_of(column)) for group in groups]
     return Postings.of_rare([{token: count**0.5 for token, count in bag.items()} for bag in counts])

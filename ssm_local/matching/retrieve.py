@@ -10,11 +10,11 @@ import numpy as np
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import DATE, ColumnText
 from ssm_local.matching.context import Contexts
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
 from ssm_local.matching.index import Index, Slot
-from ssm_local.matching.sketch import DATE, Sketch
 from ssm_local.matching.tokens import cell_keys
 from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.standard import ValueType
@@ -39,7 +39,7 @@ class Option:
 
 @dataclass(frozen=True)
 class Retrieval:
-    sketch: Sketch
+    column_text: ColumnText
     options: tuple[Option, ...]  # Best first.
     none: Option
     named: Slot | None  # The variable that the header names. It is always among the options.
@@ -48,7 +48,7 @@ class Retrieval:
 
 
 def retrieve(
-    sketches: Sequence[Sketch],
+    column_texts: Sequence[ColumnText],
     index: Index,
     encoder: Encoder,
     calibration: Calibration,
@@ -58,21 +58,21 @@ def retrieve(
 ) -> list[Retrieval]:
     retriever = _Retriever(index, encoder, calibration, count, bridge)
     tables = defaultdict(list)
-    for sketch in sketches:
-        tables[sketch.context].append(sketch)
+    for column_text in column_texts:
+        tables[column_text.context].append(column_text)
     loose = tables.pop("", [])
     if not (tables and index.details and len(index.details.node_vectors) > 1):
-        return retriever.retrieve(sketches, progress)
+        return retriever.retrieve(column_texts, progress)
 
     contexts = Contexts(tables, index.details, [slot.name for slot in index.slots[:-1]], encoder)
     found = dict(zip(loose, retriever.retrieve(loose, silent), strict=True))
     for context, columns in tables.items():
-        progress("Matching columns", len(found), len(sketches))
+        progress("Matching columns", len(found), len(column_texts))
         # Weighed twice, so that only one column's scores are held at a time.
         claims = reduce(np.logaddexp, (scores[:-1] for _, scores in retriever.weigh(columns, silent)))
         shift = contexts.shift(context, claims)
         found.update(zip(columns, retriever.retrieve(columns, silent, shift), strict=True))
-    return [found[sketch] for sketch in sketches]
+    return [found[column_text] for column_text in column_texts]
 
 
 class _Retriever:
@@ -88,23 +88,30 @@ class _Retriever:
                 self._by_name[letters(name)].append(place)
         self._by_words = {_in_any_order(s.name): self._by_name[letters(s.name)] for s in index.slots[:-1]}
 
-    def weigh(self, sketches: Sequence[Sketch], progress: Progress) -> Iterator[tuple[Evidence, Scores]]:
-        gathered = gather_evidence(sketches, self._index, self._encoder, progress, self._bridge)
-        for sketch, evidence in zip(sketches, gathered, strict=True):
-            yield evidence, _weigh(evidence, self._calibration) + _SAME_CDE * (self._cde_ids == sketch.cde_id)
+    def weigh(
+        self, column_texts: Sequence[ColumnText], progress: Progress
+    ) -> Iterator[tuple[Evidence, Scores]]:
+        gathered = gather_evidence(column_texts, self._index, self._encoder, progress, self._bridge)
+        for column_text, evidence in zip(column_texts, gathered, strict=True):
+            yield (
+                evidence,
+                _weigh(evidence, self._calibration) + _SAME_CDE * (self._cde_ids == column_text.cde_id),
+            )
 
     def retrieve(
-        self, sketches: Sequence[Sketch], progress: Progress, shift: Scores | None = None
+        self, column_texts: Sequence[ColumnText], progress: Progress, shift: Scores | None = None
     ) -> list[Retrieval]:
         return [
-            self._best_options(sketch, evidence, log_shares(scores), shift)
-            for sketch, (evidence, scores) in zip(sketches, self.weigh(sketches, progress), strict=True)
+            self._best_options(column_text, evidence, log_shares(scores), shift)
+            for column_text, (evidence, scores) in zip(
+                column_texts, self.weigh(column_texts, progress), strict=True
+            )
         ]
 
     def _best_options(
-        self, sketch: Sketch, evidence: Evidence, alone: Scores, shift: Scores | None
+        self, column_text: ColumnText, evidence: Evidence, alone: Scores, shift: Scores | None
     ) -> Retrieval:
-        index, header = self._index, sketch.header
+        index, header = self._index, column_text.header
         scores = alone if shift is None else _shifted(alone, shift)
         places = _best(scores[:-1], self._count)
         namesakes = self._by_name.get(letters(header)) or self._by_words.get(_in_any_order(header), [])
@@ -123,15 +130,15 @@ class _Retriever:
                 float(evidence.kinds["nearest"][place]),
                 index.headers[like[place]] if place in like else "",
                 float(evidence.kinds["permissible"][place]),
-                bool(self._cde_ids[place] == sketch.cde_id),
+                bool(self._cde_ids[place] == column_text.cde_id),
                 float(scores[place] - alone[place]),
                 float(evidence.kinds["same_in_gdc"][place]) if index.details else 0.0,
             )
             for place in (*places, len(scores) - 1)
         )
         slot = None if named is None else index.slots[named]
-        contradicted = named is not None and _contradicts(sketch, index, evidence, named)
-        return Retrieval(sketch, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
+        contradicted = named is not None and _contradicts(column_text, index, evidence, named)
+        return Retrieval(column_text, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
 
 
 def _best(scores: Scores, count: int) -> list[int]:
@@ -167,16 +174,16 @@ def _weigh(evidence: Evidence, calibration: Calibration) -> Scores:
     return np.asarray(scores)
 
 
-def _contradicts(sketch: Sketch, index: Index, evidence: Evidence, place: int) -> bool:
+def _contradicts(column_text: ColumnText, index: Index, evidence: Evidence, place: int) -> bool:
     """Whether the cells are not of the variable's type, or are known better as another variable's."""
     slot = index.slots[place]
-    if not sketch.cells or slot.type == ValueType.TEXT:
+    if not column_text.cells or slot.type == ValueType.TEXT:
         return False
     if slot.type in (ValueType.INTEGER, ValueType.NUMBER):
         return (
-            sum(cell != DATE and not any(map(str.isdigit, cell)) for cell in sketch.cells)
-            > len(sketch.cells) / 2
+            sum(cell != DATE and not any(map(str.isdigit, cell)) for cell in column_text.cells)
+            > len(column_text.cells) / 2
         )
-    in_examples = index.example_cells.dot(cell_keys(sketch.cells), len(index.slots))
+    in_examples = index.example_cells.dot(cell_keys(column_text.cells), len(index.slots))
     known = np.maximum(evidence.kinds["permissible"], in_examples)
     return bool(evidence.kinds["permissible"][place] < 0.5 and known[place] < max(0.5, known.max()))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ssm_local.matching import prompts
-from ssm_local.matching.calibration import Say
+from ssm_local.matching.calibration import VoteWeight
 from ssm_local.matching.decide import decide
 from ssm_local.matching.evidence import Scores
 from ssm_local.matching.result import ColumnMatch
@@ -36,17 +36,19 @@ class Selector:
     name: str
     model: "LanguageModel"
     tuned: bool  # Whether it was trained on our prompt.
-    say: Say | None = None  # None gives it no say: its selection is only shown.
+    say: VoteWeight | None = None  # None gives it no say: its selection is only shown.
 
     def votes(self, retrieval: Retrieval, k: int) -> Scores:
         """The log-probability of each option on the ballot."""
         slots = [option.slot for option in ballot(retrieval, k)]
         if self.tuned:
             answers = [prompts.tuned_answer(slot.name) for slot in slots]
-            likelihoods = self.model.score_continuations(prompts.tuned_prompt(retrieval.sketch), answers)
+            likelihoods = self.model.score_continuations(prompts.tuned_prompt(retrieval.column_text), answers)
         else:
             answers = [prompts.chat_answer(slot.name) for slot in slots]
-            likelihoods = self.model.score_replies(prompts.chat_prompt(retrieval.sketch, slots[:-1]), answers)
+            likelihoods = self.model.score_replies(
+                prompts.chat_prompt(retrieval.column_text, slots[:-1]), answers
+            )
         return np.maximum(log_shares(np.array(likelihoods)), _WORST_VOTE)
 
     def select(self, retrieved: ColumnMatch, retrieval: Retrieval, k: int) -> ColumnMatch:
@@ -79,7 +81,7 @@ def margin(retrieval: Retrieval) -> float:
     return first - second
 
 
-def count_votes(retrieval: Retrieval, votes: Sequence[float] | Scores, say: Say) -> Retrieval:
+def count_votes(retrieval: Retrieval, votes: Sequence[float] | Scores, say: VoteWeight) -> Retrieval:
     """Share out the ballot's total score anew. Options that were not on it keep theirs, and stay below."""
     k = len(votes) - 1
     options = ballot(retrieval, k)

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import letters, words
+from ssm_local.matching.column_text import DATE
 from ssm_local.matching.postings import Bag
-from ssm_local.matching.sketch import DATE
-from ssm_local.tables.cells import parse_number
 
 _STEM = 5
 _RUNS = ((re.compile(r"[^\W\d]+"), "a"), (re.compile(r"\d+"), "9"), (re.compile(r"a( a)+"), "a a"))

@@ -1,1 +1,1 @@
-"""What decisions mean: for their own run, for its mapping, and for later files. It does no I/O."""
+"""What a review screen shows and asks. It does no I/O."""

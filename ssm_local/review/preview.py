@@ -5,19 +5,19 @@ from dataclasses import replace
 import numpy as np
 
 from ssm_local.core.status import Status
-from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.converting import count_from_index, holds_dates, index_days
-from ssm_local.outputs.feed import Feed
-from ssm_local.outputs.harmonized import as_text
-from ssm_local.outputs.mapping import IndexDate, Link
+from ssm_local.harmonize.converting import count_from_index, holds_dates, index_days
+from ssm_local.harmonize.harmonized_table import as_text
+from ssm_local.harmonize.variable_column import VariableColumn
+from ssm_local.mapping.mapping import IndexDate, Link
 from ssm_local.standards.standard import Variable
+from ssm_local.tables.encoded import EncodedTable
 from ssm_local.values.convert import convert
 
 _ROWS_SEARCHED = 500
 
 
 def preview(
-    link: Link, variable: Variable, cells: Cells, index: IndexDate | None, count: int
+    link: Link, variable: Variable, cells: EncodedTable, index: IndexDate | None, count: int
 ) -> list[tuple[str, str]]:
     """The first cells that are not empty, before and after, as if unit and index date were confirmed."""
     column = cells[link.column]
@@ -27,7 +27,7 @@ def preview(
     values = [
         found.values for found in convert(before, replace(link.values, status=Status.MATCHED), variable)
     ]
-    feed = Feed(variable, "", (), np.arange(len(rows)), values, np.zeros(len(rows), np.uint8))
+    feed = VariableColumn(variable, "", (), np.arange(len(rows)), values, np.zeros(len(rows), np.uint8))
     if holds_dates(feed):
         days = index_days(index, cells)[rows] if index else np.full(len(rows), np.nan)
         feed, _ = count_from_index(feed, link, days)

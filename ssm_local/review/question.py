@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ssm_local.store.decision import Decision
+from ssm_local.decisions.decision import Decision
 from ssm_local.store.runs import Place
 
 

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 
 from ssm_local.core.status import Status
-from ssm_local.outputs import findings
-from ssm_local.outputs.converting import IN_MAPPING
-from ssm_local.outputs.findings import Finding
-from ssm_local.outputs.graph import is_one_per_case
-from ssm_local.outputs.mapping import Link
-from ssm_local.outputs.roles import needs_index_date
-from ssm_local.review.draft import Draft, switch
+from ssm_local.decisions.decision import YES, Decision, Topic
+from ssm_local.harmonize import findings
+from ssm_local.harmonize.converting import IN_MAPPING
+from ssm_local.harmonize.findings import Finding
+from ssm_local.mapping.mapping import Link
+from ssm_local.mapping.roles import needs_index_date
 from ssm_local.review.question import Choice, choice
-from ssm_local.store.decision import YES, Decision, Topic
+from ssm_local.review.questions import Draft, switch
+from ssm_local.standards.graph import is_one_per_case
 from ssm_local.store.runs import Place
 
 _VITAL_STATUS, _DAYS_TO_DEATH = "demographic.vital_status", "demographic.days_to_death"
@@ -84,7 +84,7 @@ def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
 def _times_of_death(draft: Draft) -> Iterator[Choice]:
     """A follow-up that ends in a death gives the time of that death. Dates wait for the index date."""
     index = draft.mapping.index_date
-    if needs_index_date(draft.mapping, draft.planner.standard) and not (index and index.confirmed):
+    if needs_index_date(draft.mapping, draft.proposer.standard) and not (index and index.confirmed):
         yield Choice("Choose the index date", then=draft.index_date)
     if any(link.target == _DAYS_TO_DEATH for link in draft.mapping.links):
         return
@@ -109,9 +109,9 @@ def _times_of_death(draft: Draft) -> Iterator[Choice]:
 def _of_links(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
     if finding.topic not in (findings.Topic.CONFLICT, findings.Topic.VALIDATION):
         return
-    repeats = not is_one_per_case(draft.planner.standard, finding.target.partition(".")[0])
+    repeats = not is_one_per_case(draft.proposer.standard, finding.target.partition(".")[0])
     if "breaks the dictionary" in finding.message and len(links) == 1:
-        column = draft.planner.cells[links[0].column]
+        column = draft.proposer.cells[links[0].column]
         cells = {column.distinct[column.codes[row - 1]].as_py() for row in finding.rows.first} - {""}
         empty = Decision(Topic.CELL, None, links[0].column, finding.target)
         yield choice("Leave such cells empty", *(empty._replace(cell=cell) for cell in sorted(cells)))
@@ -125,7 +125,7 @@ def _of_links(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Cho
 
 def _causes(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
     for column in finding.columns:
-        if column not in draft.planner.cells.columns:
+        if column not in draft.proposer.cells.columns:
             continue
         link = next((link for link in links if link.column == column), None)
         about_match = finding.topic == findings.Topic.COLUMN and link and link.status == Status.MATCHED

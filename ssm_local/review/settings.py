@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from functools import partial
 
 from ssm_local.core.errors import SsmError
-from ssm_local.review.draft import Draft, switch
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.store.decision import Decision, Topic
+from ssm_local.review.questions import Draft, switch
 
 _OF_A_SUBMISSION = ("Project", "Each row is", "Parents")
 
@@ -32,7 +32,7 @@ def settings_of(
         ),
         Choice("Pooled with", names or "no other run", then=partial(_pooling, pooled, others)),
     ]
-    if not draft.planner.standard.is_gdc:
+    if not draft.proposer.standard.is_gdc:
         unused = {*_OF_A_SUBMISSION, *(() if site else ("Site",))}
         settings = [setting for setting in settings if setting.label not in unused]
     for check in mapping.accepted:

@@ -11,11 +11,11 @@ from rapidfuzz import fuzz, process
 
 from ssm_local.core.status import Status
 from ssm_local.core.text import letters, words
+from ssm_local.decisions.decision import Traits
+from ssm_local.decisions.memory import Precedent
+from ssm_local.decisions.traits import same_family
 from ssm_local.matching.decide import MATCHED_FROM
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.review.memory import Precedent
-from ssm_local.review.traits import same_family
-from ssm_local.store.decision import Traits
 
 _ALIKE_FROM = 75  # The likeness of two headers, out of 100;
 _ALIKE_WITH_CELLS_FROM = 55  # less will do when the columns share their categories.

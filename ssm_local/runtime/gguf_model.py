@@ -32,7 +32,7 @@ def _discard_log(level: int, text: bytes, user_data: ctypes.c_void_p) -> None:
     pass
 
 
-class Row(NamedTuple):
+class BatchRow(NamedTuple):
     token: int
     position: int
     sequences: list[int]  # The answers that it belongs to.
@@ -125,9 +125,9 @@ class GgufModel:
         for sequence, branch in enumerate(branches):
             for length in range(len(branch) + 1):
                 sharers.setdefault(branch[:length], []).append(sequence)
-        rows = [Row(token, position, sharers[()]) for position, token in enumerate(prompt[:-1])]
+        rows = [BatchRow(token, position, sharers[()]) for position, token in enumerate(prompt[:-1])]
         for prefix, sequences in sharers.items():
-            rows.append(Row((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
+            rows.append(BatchRow((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
         if len(rows) > llama.llama_n_ctx(self._context) or len(branches) > MOST_ANSWERS:
             raise SsmError(
                 f"That many candidates do not fit the context of {self._path.name}. Lower `--llm-k`."
@@ -137,13 +137,13 @@ class GgufModel:
             llama.llama_memory_clear(memory, False)
             return self._read(rows)
 
-    def _read(self, rows: Sequence[Row]) -> dict[Tokens, Logits]:
+    def _read(self, rows: Sequence[BatchRow]) -> dict[Tokens, Logits]:
         logits: dict[Tokens, Logits] = {}
         for start in range(0, len(rows), self._step):
             logits |= self._decode(rows[start : start + self._step])
         return logits
 
-    def _decode(self, rows: Sequence[Row]) -> dict[Tokens, Logits]:
+    def _decode(self, rows: Sequence[BatchRow]) -> dict[Tokens, Logits]:
         batch = self._batch
         batch.n_tokens = len(rows)
         for at, row in enumerate(rows):

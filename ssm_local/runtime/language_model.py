@@ -19,6 +19,6 @@ class Request(NamedTuple):
     grammar: str  # In GBNF. The text ends as soon as the grammar lets it.
 
 
-class Writer(Protocol):
+class TextGenerator(Protocol):
     def write(self, opening: str, requests: Sequence[Request]) -> Iterator[tuple[int, str]]:
         """Each request's place and the text that follows `opening` and its prompt, as each is finished."""

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.text import letters
-from ssm_local.standards.assemble import Format
-from ssm_local.standards.documents import text
-from ssm_local.standards.redcap import YES_OR_NO, checkbox_column
+from ssm_local.core.text import letters, one_line
+from ssm_local.standards.formats.assemble import Format
+from ssm_local.standards.formats.redcap import YES_OR_NO, checkbox_column
 from ssm_local.standards.standard import PermissibleValue, Standard, Variable
-from ssm_local.tables.layout import name_columns
+from ssm_local.tables.read.layout import name_columns
 from ssm_local.tables.table import Column, ReadOptions, Table
 
 _FORM_STATUS = tuple(
@@ -62,7 +61,7 @@ class _Entries:
                 self._labelled[variable.label].append(variable)
 
     def called(self, header: str) -> list[Variable]:
-        name = text(header)
+        name = one_line(header)
         return self._exact.get(name) or self._loose.get(_loosely(name)) or self._labelled.get(name) or []
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from unicodedata import normalize
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.limited_files import read_bytes
 from ssm_local.core.text import letters
-from ssm_local.standards.files import read_bytes
 
 NONE = "NONE"  # The label of columns that no variable fits.
 _HELD_BACK_ONE_IN = 8

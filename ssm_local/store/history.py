@@ -7,11 +7,11 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from ssm_local.store.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.decisions.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.decisions.sealing import Seal
 from ssm_local.store.key import read_key
 from ssm_local.store.runs import now
-from ssm_local.store.sealing import Seal
-from ssm_local.tables.profile import Kind
+from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import ColumnKey
 
 _ENCRYPTED = (Topic.NOTE, Topic.CONSTANT, Topic.CELL)  # Their answers may be typed, or drawn from a cell.

@@ -11,7 +11,7 @@ from sqlite_utils import Database
 
 from ssm_local.core.status import Status
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.tables.profile import Profile
+from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 _GDC = "gdc"  # The id of the standard of a run whose versions name none.
@@ -56,7 +56,7 @@ def now() -> str:
 def save_run(
     db: Database,
     table: Table,
-    profiles: Sequence[Profile],
+    profiles: Sequence[ColumnProfile],
     matches: Sequence[ColumnMatch],
     standard: str,
     versions: Mapping[str, str],
@@ -83,7 +83,7 @@ def save_run(
 
 
 def save_match(
-    db: Database, run_id: int, profile: Profile, match: ColumnMatch, versions: Mapping[str, str]
+    db: Database, run_id: int, profile: ColumnProfile, match: ColumnMatch, versions: Mapping[str, str]
 ) -> None:
     """Save one column again, once the language model has voted on it."""
     _put(db, "columns", [_row(run_id, profile, match)])
@@ -165,7 +165,7 @@ def _saved(row: Mapping[str, Any]) -> SavedRun:
     )
 
 
-def _row(run_id: int, profile: Profile, match: ColumnMatch) -> dict[str, object]:
+def _row(run_id: int, profile: ColumnProfile, match: ColumnMatch) -> dict[str, object]:
     return {
         "run": run_id,
         "position": profile.column.position,

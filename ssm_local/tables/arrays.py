@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
-from ssm_local.tables.cells import GROUP_MARKS, NUMBER_PATTERNS
+from ssm_local.cells.numbers import GROUP_MARKS, NUMBER_PATTERNS
 
 Counted = tuple[pa.Array, NDArray[np.int64]]  # Distinct cells and their counts.
 

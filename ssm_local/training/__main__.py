@@ -12,7 +12,6 @@ from ssm_local.core.files import write_text
 from ssm_local.install import parts, sources
 from ssm_local.install.build_dictionary import read_dictionary
 from ssm_local.install.fetch import fetch
-from ssm_local.install.own_models import MeasuredModel
 from ssm_local.install.setup import set_up
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
@@ -20,6 +19,7 @@ from ssm_local.matching.select import Selector
 from ssm_local.runtime.encoder import OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
 from ssm_local.standards.standard import Standard
+from ssm_local.store.own_models import MeasuredModel
 from ssm_local.training.calibrate import Exam, calibrate, count_right, prepare_exam
 from ssm_local.training.generic import fit_generic, mock_exams
 from ssm_local.training.measure import measure

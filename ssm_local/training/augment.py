@@ -13,7 +13,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.core.text import letters, words
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, Variable
-from ssm_local.tables.text import find_encoding, read_blocks
+from ssm_local.tables.read.decoding import find_encoding, read_blocks
 from ssm_local.training.drift import Filter
 from ssm_local.training.proposals import Proposal
 from ssm_local.training.variants import cell_variant, further_samples, header_variants

@@ -9,12 +9,12 @@ import numpy as np
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import ColumnText, text_of_example
 from ssm_local.matching.decide import confidence_inputs, ranked
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, gather_evidence
 from ssm_local.matching.index import Index, build_index
 from ssm_local.matching.retrieve import Retrieval, log_shares, retrieve
-from ssm_local.matching.sketch import Sketch, sketch_example
 from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
@@ -36,17 +36,19 @@ class Exam:
 
     index: Index
     encoder: Encoder
-    sketches: list[Sketch]
+    column_texts: list[ColumnText]
     answers: list[str]  # Each column's group of twins.
     importance: Array
     held_back: int  # How many of the columns come first and have a header that is new to every model.
     bridge: Bridge | None = None
 
     def evidence(self, progress: Progress = silent) -> Iterator[Evidence]:
-        return gather_evidence(self.sketches, self.index, self.encoder, progress, self.bridge)
+        return gather_evidence(self.column_texts, self.index, self.encoder, progress, self.bridge)
 
     def retrieve(self, calibration: Calibration) -> list[Retrieval]:
-        return retrieve(self.sketches, self.index, self.encoder, calibration, _OPTIONS, bridge=self.bridge)
+        return retrieve(
+            self.column_texts, self.index, self.encoder, calibration, _OPTIONS, bridge=self.bridge
+        )
 
 
 def prepare_exam(
@@ -70,7 +72,7 @@ def prepare_exam(
             standard, trained, twins, encoder, progress, bridge=bridge, detailed=not standard.schemas
         ),
         encoder,
-        [sketch_example(column) for column in columns],
+        [text_of_example(column) for column in columns],
         [twins.get(column.variable, column.variable) for column in columns],
         importance / importance.mean() if columns else importance,
         len(held_back),
@@ -174,7 +176,7 @@ def fit_confidence(retrievals: Sequence[Retrieval], answers: Sequence[str], impo
 
 def count_right(exam: Exam, calibration: Calibration) -> int:
     """Of the held-back columns."""
-    held_back = replace(exam, sketches=exam.sketches[: exam.held_back])
+    held_back = replace(exam, column_texts=exam.column_texts[: exam.held_back])
     return sum(map(is_right, held_back.retrieve(calibration), exam.answers))
 
 

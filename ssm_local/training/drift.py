@@ -6,8 +6,8 @@ import numpy as np
 
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import letters
+from ssm_local.matching.column_text import ColumnText, plain_header
 from ssm_local.matching.details import name_text
-from ssm_local.matching.sketch import Sketch, plain_header
 from ssm_local.runtime.encoder import Encoder, embed_all
 from ssm_local.standards.standard import Standard, Variable
 
@@ -40,4 +40,4 @@ def drift_filter(standard: Standard, encoder: Encoder, progress: Progress, margi
 
 
 def _texts(headers: Sequence[str]) -> list[str]:
-    return [name_text(Sketch(plain_header(header), ())) for header in headers]
+    return [name_text(ColumnText(plain_header(header), ())) for header in headers]

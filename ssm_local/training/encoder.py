@@ -17,7 +17,13 @@ from transformers import AutoModel, logging
 
 from ssm_local.core.progress import Progress
 from ssm_local.core.text import fold
-from ssm_local.matching.sketch import Sketch, plain_header, serialize, sketch_example, sketch_variable
+from ssm_local.matching.column_text import (
+    ColumnText,
+    plain_header,
+    serialize,
+    text_of_example,
+    text_of_variable,
+)
 from ssm_local.runtime.encoder import MAX_TOKENS, Vectors
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
@@ -106,17 +112,17 @@ def train_encoder(
     """Write `adapter`. Training begins at the adapter `start`, and `gpu` lets it use one if there is one."""
     torch.manual_seed(seed)
     random = Random(seed)
-    columns: dict[str, list[Sketch]] = defaultdict(list)
+    columns: dict[str, list[ColumnText]] = defaultdict(list)
     rows_only = augmentation == Augmentation.ROWS
     for name, variable in standard.matchable.items():
-        own = sketch_variable(variable)
+        own = text_of_variable(variable)
         if rows_only:
             columns[name].append(own)
         else:
-            described = Sketch(plain_header(variable.name), (fold(variable.description),))
+            described = ColumnText(plain_header(variable.name), (fold(variable.description),))
             columns[twins.get(name, name)] += dict.fromkeys((own, described))
     for example in () if rows_only else examples:
-        columns[twins.get(example.variable, example.variable)].append(sketch_example(example))
+        columns[twins.get(example.variable, example.variable)].append(text_of_example(example))
     unmatched = columns.pop(NONE, [])
     classes = list(columns.values())
 
@@ -143,7 +149,7 @@ def train_encoder(
         centroids.copy_(normalize(centroids))
         return loss
 
-    def view(column: Sketch) -> str:
+    def view(column: ColumnText) -> str:
         return serialize((sample_rows if rows_only else add_noise)(column, random))
 
     batches = [b for _ in range(epochs) for b in _epoch(classes, unmatched, neighbours, view, random)]
@@ -167,10 +173,10 @@ def _contrastive_loss(vectors: torch.Tensor, labels: torch.Tensor, centroids: to
 
 
 def _epoch(
-    classes: list[list[Sketch]],
-    unmatched: list[Sketch],
+    classes: list[list[ColumnText]],
+    unmatched: list[ColumnText],
     neighbours: list[list[int]],
-    view: Callable[[Sketch], str],
+    view: Callable[[ColumnText], str],
     random: Random,
 ) -> list[Batch]:
     """Every column once, in a fresh view."""

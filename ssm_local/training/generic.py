@@ -14,9 +14,9 @@ import numpy as np
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import text_of_example
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.index import build_index
-from ssm_local.matching.sketch import sketch_example
 from ssm_local.runtime.encoder import Encoder
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, Variable
@@ -70,7 +70,7 @@ def mock_exams(
         yield Exam(
             build_index(Standard("mock", "", tuple(chosen)), corpus, meant, encoder, bridge=crossing),
             encoder,
-            [sketch_example(line) for line in columns],
+            [text_of_example(line) for line in columns],
             [twin(line) if twin(line) in present else NONE for line in columns],
             np.ones(len(columns)),
             len(columns),

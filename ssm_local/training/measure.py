@@ -6,10 +6,10 @@ from random import Random
 import numpy as np
 
 from ssm_local.core.progress import Progress
-from ssm_local.install.own_models import Measurement
-from ssm_local.matching.calibration import Calibration, Say
+from ssm_local.matching.calibration import Calibration, VoteWeight
 from ssm_local.matching.evidence import Scores
 from ssm_local.matching.select import LlmMode, Selector, ballot, count_votes, should_ask
+from ssm_local.store.own_models import Measurement
 from ssm_local.training.calibrate import Exam, fit_confidence, is_right
 from ssm_local.training.fit import fit_choice
 
@@ -20,7 +20,7 @@ _RIDGE = 1.0
 
 def measure(
     selector: Selector, exam: Exam, calibration: Calibration, progress: Progress
-) -> tuple[Measurement, Say | None]:
+) -> tuple[Measurement, VoteWeight | None]:
     everything = exam.retrieve(calibration)[: exam.held_back]
     close = [place for place, retrieval in enumerate(everything) if should_ask(retrieval, LlmMode.AUTO)]
     places = Random(0).sample(close, min(len(close), COLUMNS))
@@ -40,7 +40,7 @@ def measure(
     on_retrieval, on_vote, none_bias = fit_choice(
         inputs[winnable], right[winnable], importance[winnable], _RIDGE
     )
-    say = Say(on_retrieval, on_vote, none_bias, [])
+    say = VoteWeight(on_retrieval, on_vote, none_bias, [])
     voted = [count_votes(retrieval, vote, say) for retrieval, vote in zip(retrievals, votes, strict=True)]
 
     before, after = (np.array(list(map(is_right, found, answers))) for found in (retrievals, voted))
@@ -48,7 +48,9 @@ def measure(
     if on_vote <= 0 or not _clearly_more(int((after & ~before).sum()), int((before & ~after).sum())):
         return Measurement(len(places), int(before.sum()), alone, int(before.sum())), None
     measurement = Measurement(len(places), int(before.sum()), alone, int(after.sum()))
-    return measurement, Say(on_retrieval, on_vote, none_bias, fit_confidence(voted, answers, importance))
+    return measurement, VoteWeight(
+        on_retrieval, on_vote, none_bias, fit_confidence(voted, answers, importance)
+    )
 
 
 def _clearly_more(fixed: int, broken: int) -> bool:

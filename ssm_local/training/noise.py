@@ -3,18 +3,18 @@
 from dataclasses import replace
 from random import Random
 
-from ssm_local.matching.sketch import Sketch
+from ssm_local.matching.column_text import ColumnText
 
 _SILENT_HEADERS = ("", "type", "status", "var 1", "value", "class", "x", "group", "v 12", "category")
 
 
-def sample_rows(sketch: Sketch, random: Random) -> Sketch:
-    cells = random.sample(sketch.cells, len(sketch.cells))
-    return replace(sketch, cells=tuple(cells[: random.randint(min(3, len(cells)), len(cells))]))
+def sample_rows(column_text: ColumnText, random: Random) -> ColumnText:
+    cells = random.sample(column_text.cells, len(column_text.cells))
+    return replace(column_text, cells=tuple(cells[: random.randint(min(3, len(cells)), len(cells))]))
 
 
-def add_noise(sketch: Sketch, random: Random) -> Sketch:
-    header, cells = sketch.header, list(sample_rows(sketch, random).cells)
+def add_noise(column_text: ColumnText, random: Random) -> ColumnText:
+    header, cells = column_text.header, list(sample_rows(column_text, random).cells)
     roll = random.random()
     if roll < 0.06 and len(header) > 8:
         cells = []
@@ -27,7 +27,7 @@ def add_noise(sketch: Sketch, random: Random) -> Sketch:
     elif roll < 0.37 and len(header) > 6:
         place = random.randrange(1, len(header))
         header = header[:place] + header[place + 1 :]
-    return replace(sketch, header=header, cells=tuple(cells))
+    return replace(column_text, header=header, cells=tuple(cells))
 
 
 def _cells_speak(cells: list[str]) -> bool:

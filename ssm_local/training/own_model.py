@@ -146,8 +146,8 @@ def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:
 
 def _right(exam: Exam, calibration: Calibration) -> int:
     """A generated line shares cells and words with its neighbours, so it is asked in harder forms too."""
-    random, columns = Random(0), exam.sketches[: exam.held_back]
+    random, columns = Random(0), exam.column_texts[: exam.held_back]
     bare = [replace(column, cells=()) for column in columns]
     clipped = [replace(c, header=" ".join(clip(word, random) for word in c.header.split())) for c in columns]
-    retrievals = replace(exam, sketches=[*columns, *bare, *clipped]).retrieve(calibration)
+    retrievals = replace(exam, column_texts=[*columns, *bare, *clipped]).retrieve(calibration)
     return sum(map(is_right, retrievals, exam.answers[: exam.held_back] * _FORMS))

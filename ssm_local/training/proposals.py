@@ -5,7 +5,7 @@ from textwrap import shorten
 from typing import NamedTuple
 
 from ssm_local.core.text import words
-from ssm_local.runtime.language_model import Request, Writer
+from ssm_local.runtime.language_model import Request, TextGenerator
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.training.variants import usual_values
 
@@ -55,7 +55,7 @@ class Proposal(NamedTuple):
     cells: tuple[str, ...] = ()  # Synonyms of its values, or typical cells.
 
 
-def propose(variables: Sequence[Variable], writer: Writer) -> Iterator[tuple[Variable, Proposal]]:
+def propose(variables: Sequence[Variable], writer: TextGenerator) -> Iterator[tuple[Variable, Proposal]]:
     """In the order in which they are finished."""
     for place, text in writer.write(_OPENING, [_request(variable) for variable in variables]):
         headers, _, cells = text.partition(_CELLS)

@@ -10,8 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForCausalLM
 
 from ssm_local.core.progress import Progress
+from ssm_local.matching.column_text import text_of_example, text_of_variable
 from ssm_local.matching.prompts import tuned_answer, tuned_prompt
-from ssm_local.matching.sketch import sketch_example, sketch_variable
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard
 from ssm_local.training.lora import ATTENTION, add_lora, compute_type, optimize, save_adapter
@@ -39,17 +39,17 @@ def train_selector(
     torch.manual_seed(seed)
     random = Random(seed)
     tokenizer = Tokenizer.from_file(str(base / "tokenizer.json"))
-    labelled = [(sketch_example(example), example.variable) for example in examples]
-    own = [(sketch_variable(variable), name) for name, variable in standard.by_name.items()]
+    labelled = [(text_of_example(example), example.variable) for example in examples]
+    own = [(text_of_variable(variable), name) for name, variable in standard.by_name.items()]
 
     batches: list[list[Line]] = []
     for epoch in range(epochs):
-        columns = [(add_noise(sketch, random), name) for sketch, name in labelled] + (
+        columns = [(add_noise(column_text, random), name) for column_text, name in labelled] + (
             own if epoch == 0 else []
         )
         lines = [
-            (tokenizer.encode(tuned_prompt(sketch)).ids, tokenizer.encode(tuned_answer(name)).ids)
-            for sketch, name in columns
+            (tokenizer.encode(tuned_prompt(column_text)).ids, tokenizer.encode(tuned_answer(name)).ids)
+            for column_text, name in columns
         ]
         batches += _batches_of_like_length(lines, random)
 

@@ -10,14 +10,14 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import YES, Decision, Topic
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.store.runs import Place
 from ssm_local.tui.details import candidate_row, column_row, profile_lines, variable_lines
 from ssm_local.tui.pane import Pane
 from ssm_local.tui.text import Line, counted, width_of, wrapped
-from ssm_local.tui.widgets import Page, Rows, key, set_title
+from ssm_local.tui.widgets import Page, RowList, key, set_title
 
 if TYPE_CHECKING:
     from ssm_local.tui.reviewing import ReviewScreen
@@ -56,17 +56,17 @@ class ColumnsPane(Pane):
         key("right", "turn_to('candidates')"),
     ]
 
-    def __init__(self, desk: ReviewScreen) -> None:
-        super().__init__(desk)
+    def __init__(self, host: ReviewScreen) -> None:
+        super().__init__(host)
         self._columns = self.review.columns
         self._filter, self._in_table_order = "all", False
         self._waiting: ColumnMatch | None = None  # The LLM's revision of the column under the cursor.
         self._shown: ColumnMatch | None = None
         self._header_width = max(width_of(str(match.key)) for match in self._columns.matches) + 2
-        self.list: Rows[int] = Rows(
+        self.list: RowList[int] = RowList(
             self._row, "columns", self._on_move, "No column has this status. f shows others."
         )
-        self.candidates: Rows[Candidate] = Rows(self._candidate_row, "candidates", self._show_variable)
+        self.candidates: RowList[Candidate] = RowList(self._candidate_row, "candidates", self._show_variable)
         self.profile = Page(self._profile_lines, "profile")
         self.variable = Page(self._variable_lines, "variable")
 
@@ -82,7 +82,7 @@ class ColumnsPane(Pane):
         return Place("columns", self.match.key if self.match else None)
 
     def enter(self, place: Place | None) -> None:
-        self.desk.set_focus(self.list)
+        self.host.set_focus(self.list)
         position = self._columns.positions.get(place.column) if place and place.column else None
         if not self.list.items or (position is not None and position not in self.list.items):
             self._filter = "all"
@@ -108,7 +108,7 @@ class ColumnsPane(Pane):
         self._show_column()
 
     def action_turn_to(self, name: str) -> None:
-        self.desk.set_focus(self.list if name == "columns" else self.candidates)
+        self.host.set_focus(self.list if name == "columns" else self.candidates)
 
     def action_accept(self) -> None:
         if candidate := self.candidates.current:
@@ -123,12 +123,12 @@ class ColumnsPane(Pane):
 
     def action_accept_confident(self) -> None:
         decisions = [Decision(Topic.COLUMN, match.target, match.key) for match in self._columns.confident()]
-        self.desk.decide(decisions)
-        self.desk.say(f"Accepted {counted(len(decisions), 'confident column')}. {self._what_next()}")
+        self.host.decide(decisions)
+        self.host.say(f"Accepted {counted(len(decisions), 'confident column')}. {self._what_next()}")
 
     async def action_search(self) -> None:
         if match := self.match:
-            await self.desk.ask(
+            await self.host.ask(
                 self._variables(f"Which variable does {match.key} feed?"),
                 lambda found: self._settle(found.label),
             )
@@ -136,23 +136,23 @@ class ColumnsPane(Pane):
     async def action_also(self) -> None:
         match = self.match
         if not match or match.status != Status.MATCHED:
-            self.desk.say("Settle the column's own variable first.", "warn")
+            self.host.say("Settle the column's own variable first.", "warn")
             return
 
         def also(found: Choice) -> None:
             if found.label != match.target:
-                self.desk.decide([Decision(Topic.LINK, YES, match.key, found.label, match.target or "")])
+                self.host.decide([Decision(Topic.LINK, YES, match.key, found.label, match.target or "")])
 
-        await self.desk.ask(self._variables(f"Which other variable does {match.key} feed?"), also)
+        await self.host.ask(self._variables(f"Which other variable does {match.key} feed?"), also)
 
     async def action_move(self) -> None:
         name = self.candidates.current and self.candidates.current.target.rpartition(".")[2]
         twins = [v for v in self.review.standard.variables if v.name == name]
         if len(twins) < 2:
-            self.desk.say(f"No other node has {name or 'this variable'}.", "dim")
+            self.host.say(f"No other node has {name or 'this variable'}.", "dim")
             return
         choices = [Choice(twin.id, "retired" if twin.retired else "") for twin in twins]
-        await self.desk.ask(
+        await self.host.ask(
             Question(f"On which node does {name} belong?", choices), lambda found: self._settle(found.label)
         )
 
@@ -165,13 +165,13 @@ class ColumnsPane(Pane):
                 text=self.review.note(match.key),
                 shows_cells=bool(self.review.note(match.key)),
             )
-            await self.desk.inquire(question, self.profile.update)
+            await self.host.inquire(question, self.profile.update)
 
     async def action_find(self) -> None:
         choices = [
             Choice(str(m.key), m.target or "", place=Place("columns", m.key)) for m in self._columns.matches
         ]
-        await self.desk.inquire(Question("Go to which column?", choices))
+        await self.host.inquire(Question("Go to which column?", choices))
 
     def action_filter(self) -> None:
         names = [
@@ -199,9 +199,9 @@ class ColumnsPane(Pane):
 
     def _settle(self, target: str | None) -> None:
         match, before = self.match, list(self._columns.matches)
-        if not match or not self.desk.decide([Decision(Topic.COLUMN, target, match.key)]):
+        if not match or not self.host.decide([Decision(Topic.COLUMN, target, match.key)]):
             return
-        self.desk.set_focus(self.list)
+        self.host.set_focus(self.list)
         rows, matches, here = self.list.items, self._columns.matches, self.list.cursor
         onward = [*range(here + 1, len(rows)), *range(here)] if match.status == Status.REVIEW else []
         self.list.go_to(next((row for row in onward if matches[rows[row]].status == Status.REVIEW), here + 1))
@@ -209,11 +209,11 @@ class ColumnsPane(Pane):
             old.status != new.status for old, new in zip(before, matches, strict=True) if old is not match
         )
         if informed:
-            self.desk.say(
+            self.host.say(
                 f"Saved. That also changed the status of {counted(informed, 'similar column')}.", "accent"
             )
         elif match.status == Status.REVIEW and not self._columns.counts[Status.REVIEW]:
-            self.desk.say(self._what_next(), "good")
+            self.host.say(self._what_next(), "good")
 
     def _what_next(self) -> str:
         doubtful = self._columns.counts[Status.REVIEW]
@@ -235,9 +235,9 @@ class ColumnsPane(Pane):
     def _on_move(self) -> None:
         if self._waiting:
             self.leave()
-            self.desk.bring_up_to_date()
+            self.host.bring_up_to_date()
         self._show_column()
-        self.desk.moved()
+        self.host.moved()
 
     def _show_column(self) -> None:
         match, position, shown = self.match, self.list.current, self._shown

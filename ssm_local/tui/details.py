@@ -2,13 +2,13 @@
 
 from itertools import islice
 
+from ssm_local.cells.units import variable_unit
 from ssm_local.core.status import DecidedBy
+from ssm_local.decisions.outdated import spelt_out
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.review.outdated import spelt_out
 from ssm_local.standards.standard import Variable
-from ssm_local.tables.profile import Kind, Numbers, Profile
+from ssm_local.tables.profile.column_profile import ColumnProfile, Kind, Numbers
 from ssm_local.tui.text import Line, Span, bar, mark, standing, width_of, wrapped
-from ssm_local.values.units import variable_unit
 
 _MOST_CELLS = 40
 _MOST_VALUES = 60
@@ -51,7 +51,7 @@ def candidate_row(candidate: Candidate, number: int, match: ColumnMatch, width: 
     ]
 
 
-def profile_lines(profile: Profile, note: str, width: int) -> list[Line]:
+def profile_lines(profile: ColumnProfile, note: str, width: int) -> list[Line]:
     column, lines = profile.column, list[Line]()
     if width_of(str(column.key)) > width - 4:  # The title could not hold it.
         lines += wrapped(str(column.key), width, "bold")

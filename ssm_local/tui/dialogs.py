@@ -16,7 +16,7 @@ from ssm_local.review.question import Choice, Question
 from ssm_local.review.search import WordSearch
 from ssm_local.tui.background import Result, in_background
 from ssm_local.tui.text import Line, Span, bar, width_of, wrapped
-from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
+from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
 
 _ABOUT_LINES = 3
 _FITTING = 12  # Choices that fit the smallest screen.
@@ -56,7 +56,7 @@ class Picker(Dialog):
         self._refusal = ""
         self._label_width = 0
         self._searches = bool(question.search or question.typed or len(question.choices) > _FEW)
-        self._rows: Rows[Choice] = Rows(
+        self._rows: RowList[Choice] = RowList(
             self._row, "choices", lambda: self._about.update(), "Nothing is found."
         )
         self._rows.can_focus = False

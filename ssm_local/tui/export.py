@@ -15,15 +15,15 @@ from ssm_local.api.opening import list_runs
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
-from ssm_local.outputs.findings import Finding, Severity, Topic
-from ssm_local.review.draft import Draft
+from ssm_local.harmonize.findings import Finding, Severity, Topic
 from ssm_local.review.question import Choice, Question
+from ssm_local.review.questions import Draft
 from ssm_local.review.remedies import advice, most_pressing_first, remedies
 from ssm_local.review.settings import project_question, settings_of
 from ssm_local.store.runs import Place
 from ssm_local.tui.pane import Pane
 from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrapped
-from ssm_local.tui.widgets import Bar, Page, Rows, key, set_title
+from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
 
 if TYPE_CHECKING:
     from ssm_local.tui.reviewing import ReviewScreen
@@ -49,16 +49,16 @@ class ExportPane(Pane):
         key("right", "turn_to('settings')"),
     ]
 
-    def __init__(self, desk: ReviewScreen) -> None:
-        super().__init__(desk)
+    def __init__(self, host: ReviewScreen) -> None:
+        super().__init__(host)
         self._draft: Draft | None = None
         self._result: Harmonized | None = None
         self._folder = Path()
         self.verdict = Bar(lambda width: [self._verdict_line(width)], "verdict")
-        self.findings: Rows[Finding] = Rows(
+        self.findings: RowList[Finding] = RowList(
             self._finding_row, "findings", lambda: self.about.update(), "Checking…"
         )
-        self.settings: Rows[Choice] = Rows(self._setting_row, "settings")
+        self.settings: RowList[Choice] = RowList(self._setting_row, "settings")
         self.about = Page(self._about_lines, "about")
         set_title(self.settings, "Settings")
 
@@ -71,7 +71,7 @@ class ExportPane(Pane):
 
     def enter(self, place: Place | None) -> None:
         if not self.settings.has_focus:
-            self.desk.set_focus(self.findings)
+            self.host.set_focus(self.findings)
 
     def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
         drafter = self.review.drafter
@@ -86,7 +86,7 @@ class ExportPane(Pane):
 
     def show(self, prepared: Any) -> None:
         if isinstance(prepared, SsmError):
-            self.desk.complain(prepared)
+            self.host.complain(prepared)
             return
         self._draft, settings, result = prepared
         self._result = result if isinstance(result, Harmonized) else None
@@ -101,10 +101,10 @@ class ExportPane(Pane):
         self.about.update()
 
     def action_turn_to(self, name: str) -> None:
-        self.desk.set_focus(self.findings if name == "findings" else self.settings)
+        self.host.set_focus(self.findings if name == "findings" else self.settings)
 
     async def action_open(self) -> None:
-        if not await self.desk.prepared():
+        if not await self.host.prepared():
             return
         finding = self.findings.current
         if self.settings.has_focus:
@@ -115,22 +115,22 @@ class ExportPane(Pane):
             chosen = Choice("", then=lambda: Question(_subject(finding), options, hint=finding.message))
         else:
             chosen = options[0]
-        if chosen and (opening := self.desk.follow(chosen)):
+        if chosen and (opening := self.host.follow(chosen)):
             await opening
 
     async def action_constant(self) -> None:
-        if await self.desk.prepared() and (draft := self._draft):
+        if await self.host.prepared() and (draft := self._draft):
 
             def search(query: str) -> list[Choice]:
                 found = search_variables(query, self.review.run.target)
                 return [Choice(v.id, v.description, then=partial(draft.constant, v.id)) for v in found]
 
-            await self.desk.inquire(Question("A constant for which variable?", search=search))
+            await self.host.inquire(Question("A constant for which variable?", search=search))
 
     async def action_submit(self) -> None:
         if not self.review.standard.is_gdc:
-            self.desk.say("A submission is only for the GDC. w writes the harmonized table.", "warn")
-        elif await self.desk.prepared():
+            self.host.say("A submission is only for the GDC. w writes the harmonized table.", "warn")
+        elif await self.host.prepared():
             self._start(SUBMISSION)
 
     async def action_write(self) -> None:
@@ -138,36 +138,36 @@ class ExportPane(Pane):
         question = Question(
             "Write what?", [Choice(export.name, export.detail) for export in exports.values()]
         )
-        await self.desk.ask(question, lambda chosen: self._start(exports[chosen.label]))
+        await self.host.ask(question, lambda chosen: self._start(exports[chosen.label]))
 
     def _start(self, export: Export) -> None:
         if export == SUBMISSION and self._result and self._result.has_errors:
-            self.desk.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
+            self.host.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
         elif export == SUBMISSION and not self.review.drafter.snapshot().project:
-            self.desk.inquire(project_question(None), lambda: self._start(export))
+            self.host.inquire(project_question(None), lambda: self._start(export))
         else:
             name = self._folder / f"{Path(self.review.run.table.name).stem}{export.ending}"
             hint = f"{export.detail} The current folder is {Path.cwd()}."
-            self.desk.prompt(
+            self.host.prompt(
                 f"{export.name}: write it where?", lambda typed: self._check(export, typed), str(name), hint
             )
 
     def _check(self, export: Export, typed: str) -> None:
         path = typed_path(typed)
         if not path.name:
-            self.desk.say("Nothing was written: give it a name.", "warn")
+            self.host.say("Nothing was written: give it a name.", "warn")
         elif path.exists():
-            self.desk.confirm(f"{path} exists", Choice("Replace it"), lambda: self._write(export, path))
+            self.host.confirm(f"{path} exists", Choice("Replace it"), lambda: self._write(export, path))
         else:
             self._write(export, path)
 
     def _write(self, export: Export, path: Path) -> None:
         drafter, self._folder = self.review.drafter, path.parent
         snapshot = drafter.snapshot()
-        self.desk.run_task(
+        self.host.run_task(
             f"Writing {path}",
             lambda progress: drafter.export(export, path, snapshot, progress),
-            lambda verdict: self.desk.say(f"Wrote {path}. {verdict}", "good"),
+            lambda verdict: self.host.say(f"Wrote {path}. {verdict}", "good"),
         )
 
     def _remedies(self, finding: Finding) -> list[Choice]:

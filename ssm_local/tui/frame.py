@@ -15,7 +15,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.review.question import Choice, Question
 from ssm_local.tui.background import Result
 from ssm_local.tui.text import Line, Span, flowed, width_of, wrapped
-from ssm_local.tui.widgets import Bar, Page, Rows, key
+from ssm_local.tui.widgets import Bar, Page, RowList, key
 
 Opening = AwaitMount | AwaitComplete
 
@@ -135,7 +135,7 @@ class Frame(Screen[None]):
             for widget in screen.walk_children():
                 if isinstance(widget, Page | Bar):
                     widget.update()
-                elif isinstance(widget, Rows):
+                elif isinstance(widget, RowList):
                     widget.refresh()
 
     async def action_help(self) -> None:

@@ -14,19 +14,19 @@ from textual.binding import Binding, BindingType
 from ssm_local.api import opening, standards
 from ssm_local.core.errors import NotSetUpError, SsmError
 from ssm_local.core.progress import Progress
-from ssm_local.review.describe import local_time
+from ssm_local.decisions.describe import local_time
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import SavedRun
 from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.app import Settings
 from ssm_local.tui.background import in_background
 from ssm_local.tui.frame import Frame
-from ssm_local.tui.ledgers import MemoryScreen, ModelsScreen
+from ssm_local.tui.list_screens import MemoryScreen, ModelsScreen
 from ssm_local.tui.opening import OpenScreen
 from ssm_local.tui.reviewing import ReviewScreen
 from ssm_local.tui.standards import StandardsScreen
 from ssm_local.tui.text import Line, Span, bar, counted, wrapped
-from ssm_local.tui.widgets import Bar, Rows, key, set_title
+from ssm_local.tui.widgets import Bar, RowList, key, set_title
 
 if TYPE_CHECKING:
     from ssm_local.api.reviewing import Review
@@ -58,8 +58,8 @@ class HomeScreen(Frame):
         self._settings, self._trouble = settings, trouble
         self._standard = Span("…", "dim")
         self.banner = Bar(self._banner_lines, "banner")
-        self.start: Rows[Binding] = Rows(_start_row, "start")
-        self.runs: Rows[SavedRun] = Rows(
+        self.start: RowList[Binding] = RowList(_start_row, "start")
+        self.runs: RowList[SavedRun] = RowList(
             _run_row, "runs", self._show_path, "No run yet. Press o to open a table."
         )
 

@@ -16,7 +16,7 @@ from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.background import in_background
 from ssm_local.tui.frame import Frame
 from ssm_local.tui.text import Line, Span, counted, flowed, typed_path, width_of, wrapped
-from ssm_local.tui.widgets import Page, Rows, key, set_title
+from ssm_local.tui.widgets import Page, RowList, key, set_title
 
 _ENDINGS = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".parquet"),
@@ -54,7 +54,7 @@ class OpenScreen(Frame):
         self._codebook: Path | None = None
         self._read: Preview | SsmError | None = None
         self._reading = False
-        self.files: Rows[Path] = Rows(self._file_row, "files", self._on_file)
+        self.files: RowList[Path] = RowList(self._file_row, "files", self._on_file)
         self.preview = Page(self._preview_lines, "preview")
 
     def compose_body(self) -> ComposeResult:

@@ -18,9 +18,9 @@ class Pane(Widget):
     ABOUT = ""  # Opens the help.
     IS_SLOW = True  # Whether it needs `prepare`.
 
-    def __init__(self, desk: ReviewScreen) -> None:
+    def __init__(self, host: ReviewScreen) -> None:
         super().__init__()
-        self.desk, self.review = desk, desk.review
+        self.host, self.review = host, host.review
         self.version = -1  # Of the review, when the pane was last prepared.
 
     @property

@@ -6,14 +6,14 @@ from pathlib import Path
 
 from rich.filesize import decimal
 
-from ssm_local.api.diagnosing import Diagnosis, Outcome, doctor
-from ssm_local.api.forgetting import forget
 from ssm_local.core.errors import SsmError
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import SavedRun
 from ssm_local.tui.dialogs import Reader
 from ssm_local.tui.frame import Frame, Opening
 from ssm_local.tui.text import Line, counted, wrapped
+from ssm_local.upkeep.doctor import Diagnosis, Outcome, doctor
+from ssm_local.upkeep.forget import forget
 
 _MARKS = {Outcome.PASSED: ("✓", "good"), Outcome.FAILED: ("✗", "bad"), Outcome.SKIPPED: ("–", "dim")}
 

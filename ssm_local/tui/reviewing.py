@@ -15,10 +15,10 @@ from ssm_local.api.reviewing import Review
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.describe import describe_step
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.review.describe import describe_step
 from ssm_local.review.question import Choice, Question
-from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.runs import Place
 from ssm_local.tui.app import Settings
 from ssm_local.tui.background import in_background
@@ -164,7 +164,7 @@ class ReviewScreen(Frame):
         self._turn("Redone", self.review.redo, "Nothing is left to redo.")
 
     async def action_history(self) -> None:
-        from ssm_local.tui.ledgers import HistoryScreen
+        from ssm_local.tui.list_screens import HistoryScreen
 
         await self.app.push_screen(HistoryScreen(self.review))
 

@@ -10,14 +10,14 @@ from ssm_local.api import standards
 from ssm_local.core.progress import Progress
 from ssm_local.review.question import Choice, Question
 from ssm_local.tui.dialogs import Reader
-from ssm_local.tui.ledgers import Ledger
+from ssm_local.tui.list_screens import ListScreen
 from ssm_local.tui.text import Line, Span, counted, typed_path, wrapped
 from ssm_local.tui.widgets import key
 
 Summary = dict[str, Any]
 
 
-class StandardsScreen(Ledger):
+class StandardsScreen(ListScreen):
     HEADING = "Standards"
     ABOUT = "Tables are matched to the one in use. An added standard works at once; training may improve it."
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -12,15 +12,15 @@ from ssm_local.api.exporting import Snapshot
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.review.draft import Draft
+from ssm_local.decisions.decision import Decision
 from ssm_local.review.question import Choice
-from ssm_local.review.sheets import Item, Sheet
-from ssm_local.store.decision import Decision
+from ssm_local.review.questions import Draft
+from ssm_local.review.value_rows import Item, Sheet
 from ssm_local.store.runs import Place
 from ssm_local.tui.details import variable_lines
 from ssm_local.tui.pane import Pane
 from ssm_local.tui.text import Line, Span, counted, mark, standing, width_of, wrapped
-from ssm_local.tui.widgets import Page, Rows, key, set_title
+from ssm_local.tui.widgets import Page, RowList, key, set_title
 
 if TYPE_CHECKING:
     from ssm_local.tui.reviewing import ReviewScreen
@@ -51,14 +51,14 @@ class ValuesPane(Pane):
         key("right", "turn_to('items')"),
     ]
 
-    def __init__(self, desk: ReviewScreen) -> None:
-        super().__init__(desk)
+    def __init__(self, host: ReviewScreen) -> None:
+        super().__init__(host)
         self._draft: Draft | None = None
         self._wanted: Place | None = Place("values")  # Where to go once the sheets are there.
         self._onward = False  # Whether to go to the next open row once they are.
         self._label_width = self._rows_width = 0
-        self.links: Rows[Sheet] = Rows(self._link_row, "links", self._on_link, "Mapping the values…")
-        self.items: Rows[Item] = Rows(self._item_row, "items", lambda: self.about.update())
+        self.links: RowList[Sheet] = RowList(self._link_row, "links", self._on_link, "Mapping the values…")
+        self.items: RowList[Item] = RowList(self._item_row, "items", lambda: self.about.update())
         self.about = Page(self._about_lines, "about")
 
     def compose(self) -> ComposeResult:
@@ -74,9 +74,9 @@ class ValuesPane(Pane):
         )
 
     def enter(self, place: Place | None) -> None:
-        self.desk.set_focus(self.items)
+        self.host.set_focus(self.items)
         self._wanted, self._onward = place or self._wanted, False
-        if self.desk.pane is self and self.desk.is_prepared:
+        if self.host.pane is self and self.host.is_prepared:
             self._arrive()
 
     def prepare(self, snapshot: Snapshot, progress: Progress) -> tuple[Draft, list[Sheet]]:
@@ -85,7 +85,7 @@ class ValuesPane(Pane):
 
     def show(self, prepared: Any) -> None:
         if isinstance(prepared, SsmError):
-            self.desk.complain(prepared)
+            self.host.complain(prepared)
             return
         self._draft, sheets = prepared
         place, item = self.place, self.items.current
@@ -95,11 +95,11 @@ class ValuesPane(Pane):
         self._on_link(item if row is not None else None)
         left = sum(sheet.to_review for sheet in sheets)
         set_title(self.links, "Columns", f"{left:,} to review" if left else "all settled")
-        if self.desk.pane is self and self.desk.is_prepared:
+        if self.host.pane is self and self.host.is_prepared:
             self._arrive()
 
     def action_turn_to(self, name: str) -> None:
-        self.desk.set_focus(self.links if name == "links" else self.items)
+        self.host.set_focus(self.links if name == "links" else self.items)
 
     async def action_accept(self) -> None:
         item = await self._current()
@@ -115,11 +115,11 @@ class ValuesPane(Pane):
     async def action_edit(self) -> None:
         item, draft = await self._current(), self._draft
         if self.links.has_focus:
-            self.desk.set_focus(self.items)
+            self.host.set_focus(self.items)
         elif item and draft and (ask := item.ask):
             await self._follow(Choice("", then=lambda: ask(draft)))
         elif item:
-            self.desk.say("This row only shows what the unit and the index date give.", "dim")
+            self.host.say("This row only shows what the unit and the index date give.", "dim")
 
     async def action_ask(self, name: str) -> None:
         if await self._current() and (sheet := self.links.current) and (draft := self._draft):
@@ -147,21 +147,21 @@ class ValuesPane(Pane):
     async def _current(self) -> Item | None:
         """The row under the cursor, once the last decision has moved it on."""
         waits = self._onward or self._wanted
-        return None if waits and not await self.desk.prepared() else self.items.current
+        return None if waits and not await self.host.prepared() else self.items.current
 
     async def _open_items(self) -> list[Item]:
         items = self.items.items if await self._current() else ()
         return [item for item in items if item.status == Status.REVIEW]
 
     async def _follow(self, chosen: Choice) -> None:
-        if opening := self.desk.follow(chosen, self._move_on):
+        if opening := self.host.follow(chosen, self._move_on):
             await opening
 
     def _decide(self, decisions: Sequence[Decision], if_none: str = "") -> None:
         """`if_none` is given with decisions on a whole column, after which the cursor always moves on."""
         if not decisions:
-            self.desk.say(if_none, "dim")
-        elif self.desk.decide(decisions):
+            self.host.say(if_none, "dim")
+        elif self.host.decide(decisions):
             self._move_on()
             self._onward |= bool(if_none)
 
@@ -193,7 +193,7 @@ class ValuesPane(Pane):
         then = (
             f"{counted(doubtful, 'column')} still to review: press c." if doubtful else "Press e to export."
         )
-        self.desk.say(f"No value is left to review. {then}", "good")
+        self.host.say(f"No value is left to review. {then}", "good")
 
     def _on_link(self, keep: Item | None = None) -> None:
         sheet = self.links.current
@@ -210,7 +210,7 @@ class ValuesPane(Pane):
         self.items.show(items, next(same, first_open))
         set_title(self.items, f"{sheet.link.column} → {sheet.variable.name}" if sheet else "")
         self.about.update()
-        self.desk.moved()
+        self.host.moved()
 
     def _link_row(self, sheet: Sheet, width: int) -> Line:
         left = f" {sheet.to_review:,}" if sheet.to_review else ""

@@ -139,7 +139,7 @@ class Page(Scrolling):
         return draw(self, self.lines[number] if number < self.length else (), width, skip=self.left)
 
 
-class Rows(Scrolling, Generic[Item]):
+class RowList(Scrolling, Generic[Item]):
     """A list with a cursor. `moved` is called at once, so a key that follows finds everything in place."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

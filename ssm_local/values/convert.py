@@ -2,28 +2,30 @@
 
 from collections.abc import Sequence
 
+from ssm_local.cells.lists import splits
+from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.units import is_numeric
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.tables.cells import is_missing
-from ssm_local.values.checkboxes import ticked
+from ssm_local.values.categories.checkboxes import ticked
 from ssm_local.values.converted import (
     MISSING,
     SEVERAL_LEFT_OUT,
     SEVERAL_UNSETTLED,
+    Conversion,
     Converted,
-    Outcome,
     Value,
     unsettled,
 )
-from ssm_local.values.numbers import NumberConverter
-from ssm_local.values.several import splits
-from ssm_local.values.units import is_numeric
+from ssm_local.values.numbers.converter import NumberConverter
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
-__all__ = ["Converted", "Outcome", "Value", "convert"]
+__all__ = ["Conversion", "Converted", "Value", "convert"]
 
 _BOOLEANS = {"true": True, "false": False}
-_NOT_TICKED = Converted((), Outcome.LEFT_OUT, "left empty: it names no value, like a box that is not ticked")
+_NOT_TICKED = Converted(
+    (), Conversion.LEFT_OUT, "left empty: it names no value, like a box that is not ticked"
+)
 _IN_REVIEW = unsettled("is in review: confirm or correct its value")
 
 
@@ -61,7 +63,9 @@ class _Converter:
         if self._numbers:
             converted = self._numbers(cell)
             # A doubt about the cell stands, unless it was only how to treat several values.
-            doubted = mapping and "several" not in converted.note and converted.outcome != Outcome.UNSETTLED
+            doubted = (
+                mapping and "several" not in converted.note and converted.outcome != Conversion.UNSETTLED
+            )
             return _IN_REVIEW if doubted else converted
         if mapping:
             return self._list(cell) or _IN_REVIEW
@@ -71,7 +75,7 @@ class _Converter:
         if mapping.value is None or mapping.status == Status.NO_MATCH:
             if mapping.decided_by == DecidedBy.MODEL:
                 return _NOT_TICKED if ticked(mapping.raw) is False and not self._numbers else MISSING
-            return Converted((), Outcome.LEFT_OUT, "left empty by decision")
+            return Converted((), Conversion.LEFT_OUT, "left empty by decision")
         return self._numbers.given(mapping.value) if self._numbers else self._checked(mapping.value)
 
     def _checked(self, value: str) -> Converted:
@@ -82,14 +86,14 @@ class _Converter:
             checked = self._live_twins.get(value.casefold())
         if checked is None:
             return unsettled(f"its value is not one that {self._variable.name} permits: choose another")
-        return Converted((checked,), Outcome.EXACT)
+        return Converted((checked,), Conversion.EXACT)
 
     def _new(self, cell: str) -> Converted:
         is_value = cell in self._live and cell not in self._codes  # A table may have its own codes.
         if is_value or (self._variable.type == ValueType.BOOLEAN and cell.casefold() in _BOOLEANS):
             return self._checked(cell)
         if self._variable.type == ValueType.TEXT:
-            return MISSING if is_missing(cell) else Converted((cell,), Outcome.EXACT)
+            return MISSING if is_missing(cell) else Converted((cell,), Conversion.EXACT)
         return self._list(cell) or unsettled("is new to the mapping: give it a value")
 
     def _list(self, cell: str) -> Converted | None:
@@ -104,8 +108,8 @@ class _Converter:
             return SEVERAL_UNSETTLED
         kept = [self._mappings[part] for part in (parts if self._several == Several.SPLIT else parts[:1])]
         results = [self._mapped(mapping) if _is_settled(mapping) else _IN_REVIEW for mapping in kept]
-        if doubt := next((result for result in results if result.outcome == Outcome.UNSETTLED), None):
+        if doubt := next((result for result in results if result.outcome == Conversion.UNSETTLED), None):
             return doubt
         values = tuple(dict.fromkeys(value for result in results for value in result.values))
-        outcome = Outcome.EXACT if self._several == Several.SPLIT else Outcome.APPROXIMATE
+        outcome = Conversion.EXACT if self._several == Several.SPLIT else Conversion.APPROXIMATE
         return Converted(values, outcome, f"several values: {self._several}") if values else results[0]

@@ -7,7 +7,7 @@ from enum import StrEnum
 Value = str | int | float | bool | date
 
 
-class Outcome(StrEnum):
+class Conversion(StrEnum):
     EXACT = "exact"  # Kept, mapped, or converted with no loss.
     APPROXIMATE = "approximate"  # Such as years to days, or the mean of several values.
     TOP_CODED = "top_coded"  # Such as an age of `>=90`.
@@ -21,14 +21,14 @@ class Converted:
     # In the variable's type and unit; several only when split. A `date` is for a variable that counts days:
     # the caller subtracts each row's index date.
     values: tuple[Value, ...]
-    outcome: Outcome
+    outcome: Conversion
     note: str = ""  # What was done, or the step that settles it. The same for alike cells; quotes no cell.
 
 
 def unsettled(step: str) -> Converted:
-    return Converted((), Outcome.UNSETTLED, step)
+    return Converted((), Conversion.UNSETTLED, step)
 
 
-MISSING = Converted((), Outcome.MISSING)
+MISSING = Converted((), Conversion.MISSING)
 SEVERAL_UNSETTLED = unsettled("holds several values: choose to split them, combine them or leave them out")
-SEVERAL_LEFT_OUT = Converted((), Outcome.LEFT_OUT, "holds several values, which are left out")
+SEVERAL_LEFT_OUT = Converted((), Conversion.LEFT_OUT, "holds several values, which are left out")

@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from ssm_local.cells.lists import splits
+from ssm_local.cells.units import DATE, is_calendar_year, is_numeric
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.values.convert import Converted, Outcome, Value, convert
-from ssm_local.values.plain_numbers import needing_a_look
-from ssm_local.values.several import splits
-from ssm_local.values.units import DATE, is_calendar_year, is_numeric
+from ssm_local.values.convert import convert
+from ssm_local.values.converted import Conversion, Converted, Value
+from ssm_local.values.numbers.bulk import needing_a_look
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 MOST_NUMBERS_LISTED = 1000
@@ -41,7 +42,7 @@ def list_cells(counts: Mapping[str, int], value_map: ValueMap, variable: Variabl
         for cell, guess in guesses
         if lists_all
         or cell in mappings
-        or (guess.outcome == Outcome.UNSETTLED and value_map.status == Status.MATCHED)
+        or (guess.outcome == Conversion.UNSETTLED and value_map.status == Status.MATCHED)
     }
     cells = sorted(kept, key=lambda cell: (-counts.get(cell, 0), cell))
     return tuple(
@@ -53,7 +54,7 @@ def list_cells(counts: Mapping[str, int], value_map: ValueMap, variable: Variabl
 def _listed(
     raw: str, rows: int, mapping: CellMapping | None, result: Converted, guess: Converted
 ) -> ListedCell:
-    if result.outcome != Outcome.UNSETTLED:
+    if result.outcome != Conversion.UNSETTLED:
         status = Status.MATCHED if result.values else Status.NO_MATCH
         if mapping and mapping.status != Status.REVIEW:
             return ListedCell(

@@ -5,21 +5,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.units import is_numeric
 from ssm_local.core.status import Status
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
-from ssm_local.tables.cells import is_missing
-from ssm_local.tables.profile import Profile
+from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import Column, ColumnKey
-from ssm_local.values.categories import CategoryColumn
-from ssm_local.values.checkboxes import boxes, choice_of
-from ssm_local.values.codes import Codes, decoded
-from ssm_local.values.derive import site_named, suggest_site
-from ssm_local.values.icdo import site_code
-from ssm_local.values.knowledge import Knowledge
-from ssm_local.values.lexicon import EXACT, POSSIBLE, CohortSite
-from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import is_numeric
+from ssm_local.values.categories.checkboxes import boxes, choice_of
+from ssm_local.values.categories.codes import CodeList, decoded
+from ssm_local.values.categories.column import CategoryColumn
+from ssm_local.values.categories.icdo import site_code
+from ssm_local.values.categories.sites import site_named, suggest_site
+from ssm_local.values.categories.value_names import EXACT, POSSIBLE, CohortSite
+from ssm_local.values.categories.variable_vocabulary import Vocabulary
+from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 if TYPE_CHECKING:
@@ -35,11 +35,11 @@ class ValueMapper:
         self._examples: defaultdict[str, list[Example]] = defaultdict(list)
         for example in examples:
             self._examples[example.variable].append(example)
-        self._knowledge: dict[str, tuple[Knowledge, Codes | None]] = {}
+        self._knowledge: dict[str, tuple[Vocabulary, CodeList | None]] = {}
 
     def propose(
         self,
-        profile: Profile,
+        profile: ColumnProfile,
         counts: Mapping[str, int],
         variable: Variable,
         site: str | None = None,
@@ -70,12 +70,12 @@ class ValueMapper:
         cells = CategoryColumn(profile.column, counts, knowledge, cohort).mappings()
         return ValueMap(tuple(codes.encoded(cell, profile.column) if codes else cell for cell in cells))
 
-    def _learn(self, variable: Variable) -> tuple[Knowledge, Codes | None]:
+    def _learn(self, variable: Variable) -> tuple[Vocabulary, CodeList | None]:
         examples = self._examples[self._standard.key(variable)]
-        codes = None if variable.is_gdc else Codes(variable)
+        codes = None if variable.is_gdc else CodeList(variable)
         if codes:
             variable, examples = codes.in_words, codes.examples_in_words(examples)
-        return Knowledge(self._standard, variable, examples, self._encoder), codes
+        return Vocabulary(self._standard, variable, examples, self._encoder), codes
 
 
 def _unguided(column: Column, counts: Mapping[str, int]) -> Iterator[CellMapping]:

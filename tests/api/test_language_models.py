@@ -8,9 +8,9 @@ from ssm_local.api import language_models, match, resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
 from ssm_local.install import parts
-from ssm_local.install.own_models import OwnModels
 from ssm_local.matching import prompts
 from ssm_local.standards.corpus import read_twins
+from ssm_local.store.own_models import OwnModels
 from ssm_local.training import calibrate, measure
 
 
@@ -35,8 +35,8 @@ class Oracle:
         self.sign = sign
         self.twins = {prompts.chat_answer(slot.name): slot.twin for slot in exam.index.slots}
         self.answers = {
-            self.column(prompts.chat_prompt(sketch, [])): answer
-            for sketch, answer in zip(exam.sketches, exam.answers, strict=True)
+            self.column(prompts.chat_prompt(column_text, [])): answer
+            for column_text, answer in zip(exam.column_texts, exam.answers, strict=True)
         }
 
     @staticmethod

@@ -8,7 +8,7 @@ import pytest
 from ssm_local import api
 from ssm_local.api import language_models, memory, opening, standards
 from ssm_local.core.errors import SsmError
-from ssm_local.store.decision import Decision, Topic
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.tables.table import ColumnKey
 
 FIELDS = {

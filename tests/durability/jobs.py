@@ -14,12 +14,13 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import silent
 from ssm_local.core.scratch import PREFIX
-from ssm_local.install import own_standards, parts
+from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.harmonize.submission import MANIFEST, UNFINISHED
+from ssm_local.install import parts
 from ssm_local.install.setup import set_up
-from ssm_local.outputs.submission import MANIFEST, UNFINISHED
+from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
-from ssm_local.store.decision import Decision, Topic
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
 from tests.durability.processes import acknowledge, ssm_local, succeeds
 from tests.review.fakes import GENDER, PATHOLOGIC, cell, column

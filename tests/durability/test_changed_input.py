@@ -9,9 +9,9 @@ import pytest
 
 from ssm_local.api import check, harmonize, memory, opening, plan
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.mapping import Pair
-from ssm_local.tables import delimited
-from ssm_local.tables.read import read_table
+from ssm_local.mapping.mapping import Pair
+from ssm_local.tables.read import delimited
+from ssm_local.tables.read.files import read_table
 from tests.durability.jobs import EXAMPLES, TABLE
 from tests.durability.processes import apart, refusal, succeeds
 from tests.durability.screens import at_home, at_review, words

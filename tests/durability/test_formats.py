@@ -11,10 +11,10 @@ import pytest
 from ssm_local.api import harmonize, memory, opening, preferences, standards
 from ssm_local.api.exporting import TABLE
 from ssm_local.core.errors import SsmError
-from ssm_local.install import own_standards
-from ssm_local.install.own_models import OwnModels
+from ssm_local.decisions.decision import Action, Topic
+from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
-from ssm_local.store.decision import Action, Topic
+from ssm_local.store.own_models import OwnModels
 from ssm_local.store.runs import Place, read_runs, read_voted
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import GENDER, PATHOLOGIC, WEIGHT, cells_of, link_of, match_of

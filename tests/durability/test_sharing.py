@@ -9,8 +9,8 @@ import pytest
 from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.store import database
-from ssm_local.store.decision import Decision, Topic
 from ssm_local.store.key import key_file, read_key
 from ssm_local.tables.table import ColumnKey
 from tests.durability.jobs import TABLE, query

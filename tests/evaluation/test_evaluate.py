@@ -8,7 +8,7 @@ import pytest
 
 from ssm_local.api import evaluate
 from ssm_local.core.errors import SsmError
-from ssm_local.evaluation.gold import Outcome
+from ssm_local.evaluation.gold import Judged
 from ssm_local.evaluation.metrics import bands, estimate, metrics
 
 TABLE = "Sex,Weight (kg),Smoker,Plate,Remarks\nF,61.5,Never smoker,A1,x\nM,80.2,Current smoker,B2,y\n"
@@ -28,12 +28,12 @@ def site(installed, tmp_path):
 
 def test_metrics_follow_their_definitions():
     outcomes = [
-        Outcome("a", True, 1, True, 0.99),
-        Outcome("b", True, 4, True, 0.99),
-        Outcome("c", True, 1, False, 0.6),
-        Outcome("d", True, None, False, 0.1),
-        Outcome("e", False, None, True, 0.99),
-        Outcome("f", False, None, False, 0.2),
+        Judged("a", True, 1, True, 0.99),
+        Judged("b", True, 4, True, 0.99),
+        Judged("c", True, 1, False, 0.6),
+        Judged("d", True, None, False, 0.1),
+        Judged("e", False, None, True, 0.99),
+        Judged("f", False, None, False, 0.2),
     ]
     found = {name: estimate.value for name, estimate in metrics(outcomes).items()}
     recalls = {"R@3": 0.5, "R@5": 0.75, "R@10": 0.75, "R@20": 0.75, "R@50": 0.75}

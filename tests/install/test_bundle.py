@@ -20,11 +20,11 @@ import pytest
 
 import ssm_local
 from ssm_local import api
-from ssm_local.api import bundling
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
-from ssm_local.install import own_standards
 from ssm_local.install.bundle import archive, wheels
+from ssm_local.store import own_standards
+from ssm_local.upkeep import bundling
 
 OFFLINE = [shutil.which("unshare") or "unshare", "--net", "--map-root-user"]
 CANARY = "zqvbundlecanary"

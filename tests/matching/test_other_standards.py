@@ -10,11 +10,11 @@ from ssm_local.core.status import Status
 from ssm_local.install import parts
 from ssm_local.matching.bridge import GdcBridge
 from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import Index, build_index
 from ssm_local.matching.retrieve import retrieve
 from ssm_local.matching.select import LlmMode, should_ask
-from ssm_local.matching.sketch import Sketch
 from ssm_local.runtime.encoder import RememberingEncoder
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
@@ -64,9 +64,9 @@ def bridge(encoder):
 
 @pytest.fixture
 def match(encoder, bridge):
-    def run(standard, *sketches, bridge=bridge, examples=()):
+    def run(standard, *column_texts, bridge=bridge, examples=()):
         index = build_index(standard, examples, {}, encoder, bridge=bridge)
-        found = retrieve(sketches, index, encoder, GENERIC, 64, bridge=bridge)
+        found = retrieve(column_texts, index, encoder, GENERIC, 64, bridge=bridge)
         return [decide(ColumnKey("h"), retrieval, GENERIC.confidence, 5) for retrieval in found]
 
     return run
@@ -75,12 +75,12 @@ def match(encoder, bridge):
 @pytest.mark.parametrize(
     ("column", "target"),
     [
-        (Sketch("gender", ("f", "m")), "sex"),
-        (Sketch("body mass", ("70", "81")), "weight_kg"),
-        (Sketch("tobacco", ("current smoker", "never smoked")), "q7"),
-        (Sketch("preferred color", ("red", "blue")), "q8"),
-        (Sketch("bedrooms", ("2", "3")), "q9"),
-        (Sketch("v1", ("2", "3"), ("how many bedrooms",)), "q9"),
+        (ColumnText("gender", ("f", "m")), "sex"),
+        (ColumnText("body mass", ("70", "81")), "weight_kg"),
+        (ColumnText("tobacco", ("current smoker", "never smoked")), "q7"),
+        (ColumnText("preferred color", ("red", "blue")), "q8"),
+        (ColumnText("bedrooms", ("2", "3")), "q9"),
+        (ColumnText("v1", ("2", "3"), ("how many bedrooms",)), "q9"),
     ],
 )
 @pytest.mark.parametrize("bridged", [True, False])
@@ -90,15 +90,19 @@ def test_names_labels_descriptions_and_cells_are_evidence(match, bridge, column,
 
 
 def test_the_bridge_confirms_and_refutes(match):
-    same = Sketch("pathologic t stage", ("t2", "t1", "t3"))
-    other = Sketch("clinical t stage", ("t2", "t1", "t3"))
+    same = ColumnText("pathologic t stage", ("t2", "t1", "t3"))
+    other = ColumnText("clinical t stage", ("t2", "t1", "t3"))
     bridged, alone = match(CLINIC, same, other), match(CLINIC, same, other, bridge=None)
     assert bridged[0].confidence > alone[0].confidence
     assert bridged[1].confidence < alone[1].confidence
 
 
 def test_only_a_sure_column_is_matched(match):
-    columns = Sketch("sex", ("male", "female")), Sketch("height cm", ("170", "181")), Sketch("", ())
+    columns = (
+        ColumnText("sex", ("male", "female")),
+        ColumnText("height cm", ("170", "181")),
+        ColumnText("", ()),
+    )
     assert [found.status == Status.MATCHED for found in match(CLINIC, *columns)] == [True, False, False]
 
 
@@ -116,55 +120,55 @@ def test_only_a_sure_column_is_matched(match):
 )
 def test_a_look_alike_name_is_not_matched(match, name, header):
     standard = Standard("s", "1", (Variable("", name, type=ValueType.NUMBER), CLINIC.variables[0]))
-    (found,) = match(standard, Sketch(header, ("2", "3")))
+    (found,) = match(standard, ColumnText(header, ("2", "3")))
     assert (found.target, found.status) == (name, Status.REVIEW)
 
 
 def test_a_numbered_name_is_matched_only_when_the_labels_agree(match):
     labels = "favourite colour", "favourite food"
-    same, other = match(CLINIC, *(Sketch("q8", ("orange",), (label,)) for label in labels))
+    same, other = match(CLINIC, *(ColumnText("q8", ("orange",), (label,)) for label in labels))
     assert (same.status, other.status) == (Status.MATCHED, Status.REVIEW)
 
 
 def test_a_standard_of_one_variable_does_not_take_every_column(match):
-    (found,) = match(replace(CLINIC, variables=CLINIC.variables[:1]), Sketch("scanner", ("siemens",)))
+    (found,) = match(replace(CLINIC, variables=CLINIC.variables[:1]), ColumnText("scanner", ("siemens",)))
     assert found.status == Status.NO_MATCH
 
 
 def test_a_name_that_nodes_share_is_left_for_review(match):
-    (found,) = match(SHOP, Sketch("created on", ("a date",)))
+    (found,) = match(SHOP, ColumnText("created on", ("a date",)))
     assert found.status == Status.REVIEW
     assert {c.target for c in found.candidates[:3]} == {f"{n}.created_on" for n in SHOP.node_descriptions}
 
 
 def test_the_table_s_description_picks_the_node(match):
     contexts = "deliveries packages shipped by mail", "billing payments that are due"
-    found = match(SHOP, *(Sketch("created on", (), context=context) for context in contexts))
+    found = match(SHOP, *(ColumnText("created on", (), context=context) for context in contexts))
     assert [column.candidates[0].target for column in found] == ["parcel.created_on", "invoice.created_on"]
 
 
 def test_the_other_columns_pick_the_node_in_any_order(match):
-    columns = [Sketch(header, (), context="t1") for header in ("created on", "courier")]
+    columns = [ColumnText(header, (), context="t1") for header in ("created on", "courier")]
     forwards, backwards = match(SHOP, *columns), match(SHOP, *columns[::-1])
     assert forwards[0].candidates[0].target == "parcel.created_on"
     assert forwards == backwards[::-1]
 
 
 def test_context_does_not_overrule_a_clear_column_or_add_confidence(match):
-    clear, tied = match(SHOP, *(Sketch(header, (), context="bills") for header in ("courier", "id")))
+    clear, tied = match(SHOP, *(ColumnText(header, (), context="bills") for header in ("courier", "id")))
     assert (clear.target, clear.status) == ("parcel.courier", Status.MATCHED)
-    assert tied.confidence <= match(SHOP, Sketch("id", ()))[0].confidence
+    assert tied.confidence <= match(SHOP, ColumnText("id", ()))[0].confidence
 
 
 def test_a_corpus_knows_unmerged_variables_by_id(match):
     lines = [Example("parcel.courier", "zq", ("xk",), (None,))]
-    assert match(SHOP, Sketch("zq", ("xk",)), examples=lines)[0].candidates[0].target == "parcel.courier"
+    assert match(SHOP, ColumnText("zq", ("xk",)), examples=lines)[0].candidates[0].target == "parcel.courier"
 
 
 def test_a_saved_index_gives_the_same_and_the_language_model_is_not_asked(encoder, bridge, tmp_path):
     index = build_index(SHOP, [], {}, encoder, bridge=bridge)
     index.save(tmp_path)
-    columns = [Sketch("id", (), context="bills")]
+    columns = [ColumnText("id", (), context="bills")]
     built, loaded = (
         retrieve(columns, one, encoder, GENERIC, 5, bridge=bridge) for one in (index, Index.load(tmp_path))
     )
@@ -193,5 +197,5 @@ def test_an_easy_or_noisy_corpus_with_no_none_lines_does_not_loosen_the_calibrat
     fitted = calibrate(exam, silent, GENERIC)
     assert fitted.weights != GENERIC.weights
     assert fitted.confidence[0] <= GENERIC.confidence[0]
-    (stranger,) = retrieve([Sketch("height cm", ("170", "181"))], exam.index, encoder, fitted, 64)
+    (stranger,) = retrieve([ColumnText("height cm", ("170", "181"))], exam.index, encoder, fitted, 64)
     assert decide(ColumnKey("h"), stranger, fitted.confidence, 1).status != Status.MATCHED

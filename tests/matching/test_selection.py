@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 import pytest
 
 from ssm_local.core.status import Status
-from ssm_local.matching.calibration import Say
+from ssm_local.matching.calibration import VoteWeight
+from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.decide import decide
 from ssm_local.matching.index import Slot
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.matching.select import LlmMode, Selector, should_ask
-from ssm_local.matching.sketch import Sketch
 from ssm_local.tables.table import ColumnKey
 
 CONFIDENCE = [0, 1, 0]  # The confidence is the share.
-SAY = Say(1, 1, 0, CONFIDENCE)
+SAY = VoteWeight(1, 1, 0, CONFIDENCE)
 
 
 @dataclass
@@ -37,7 +37,7 @@ def option(name, share, twin=None):
 
 def retrieval(*options, none=0.01, named=None):
     slot = next((o.slot for o in options if o.slot.name == named), None)
-    return Retrieval(Sketch("header", ("cell",)), options, option("NONE", none), slot, False)
+    return Retrieval(ColumnText("header", ("cell",)), options, option("NONE", none), slot, False)
 
 
 def select(found, model, k=10, tuned=True, say=SAY):

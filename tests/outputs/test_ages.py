@@ -2,8 +2,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssm_local.outputs.ages import OLDEST_DAYS, protect_ages
-from ssm_local.outputs.feed import Rank, uniform
+from ssm_local.harmonize.ages import OLDEST_DAYS, protect_ages
+from ssm_local.harmonize.variable_column import Rank, uniform
 
 
 def links(**targets):

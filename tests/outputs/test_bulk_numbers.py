@@ -7,18 +7,18 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
+from ssm_local.cells.units import is_numeric, unit_choices
 from ssm_local.core.status import Status
-from ssm_local.outputs import converting
-from ssm_local.outputs.cells import Cells
-from ssm_local.outputs.feed import split
-from ssm_local.outputs.harmonized import _column
-from ssm_local.outputs.mapping import Link
-from ssm_local.tables.read import read_table
-from ssm_local.tables.summary import profile_cells
+from ssm_local.evaluation.classic import Cells
+from ssm_local.harmonize import converting
+from ssm_local.harmonize.harmonized_table import _column
+from ssm_local.harmonize.variable_column import split
+from ssm_local.mapping.mapping import Link
+from ssm_local.tables.profile.summary import profile_cells
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.listing import list_cells
-from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import is_numeric, unit_choices
+from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 ODD = ["", "NA", "0", "-0", "1e3", "1e-7", "1e400", "nan", "inf", "+5", ".5", "5.", "1,250", "5 cm", ">89"]

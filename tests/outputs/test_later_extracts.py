@@ -1,6 +1,6 @@
 """A mapping that meets a table unlike the one that it was made for."""
 
-from ssm_local.outputs.choices import Choices
+from ssm_local.decisions.options import Choices
 
 
 def test_a_new_code_is_not_taken_for_the_value_that_is_spelt_like_it(run, read):

@@ -6,7 +6,7 @@ from ssm_local.api.harmonizing import export_mapping, harmonize
 from ssm_local.api.planning import plan
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.outputs.mapping_file import read_mapping
+from ssm_local.mapping.mapping_file import read_mapping
 from ssm_local.tables.table import ColumnKey
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from ssm_local.api.harmonizing import export_mapping, harmonize
 from ssm_local.api.planning import plan
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.values.value_map import ValueMap
 
 REDCAP = """

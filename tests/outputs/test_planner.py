@@ -1,22 +1,22 @@
 import pytest
 
-from ssm_local.api.planning import planner_for
+from ssm_local.api.planning import proposer_for
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.mapping.groups import constants_in
+from ssm_local.mapping.mapping import CaseKey, IndexDate
+from ssm_local.mapping.mapping_file import mapping_text
+from ssm_local.mapping.proposer import links_from
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.outputs.groups import constants_in
-from ssm_local.outputs.mapping import CaseKey, IndexDate
-from ssm_local.outputs.mapping_file import mapping_text
-from ssm_local.outputs.planner import links_from
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
 
 
 @pytest.fixture
 def propose(installed, write):
-    """The planner of a table, and its mapping from matches given as `header=target` or `header=target?`."""
+    """The proposer of a table, and its mapping from matches given as `header=target` or `header=target?`."""
 
     def propose(table, **targets):
-        planner = planner_for(read_table(write("table.csv", table)))
+        proposer = proposer_for(read_table(write("table.csv", table)))
         matches = [
             ColumnMatch(
                 ColumnKey(header),
@@ -27,7 +27,7 @@ def propose(installed, write):
             )
             for header, target in targets.items()
         ]
-        return planner, planner.extend(planner.empty(), links_from(matches))
+        return proposer, proposer.extend(proposer.empty(), links_from(matches))
 
     return propose
 
@@ -67,10 +67,10 @@ def test_the_case_key_and_the_index_date_are_only_proposed(propose):
 
 
 def test_derived_links_wait_for_the_link_that_they_follow_from(propose):
-    planner, mapping = propose("id,type\nA,Adenocarcinoma\n", type="diagnosis.primary_diagnosis?")
+    proposer, mapping = propose("id,type\nA,Adenocarcinoma\n", type="diagnosis.primary_diagnosis?")
     derived = ("diagnosis.primary_diagnosis", "diagnosis.morphology", "case.disease_type")
     assert statuses(mapping) == dict.fromkeys(derived, Status.REVIEW)
-    decided = planner.decide(mapping, ColumnKey("type"), "primary_diagnosis")
+    decided = proposer.decide(mapping, ColumnKey("type"), "primary_diagnosis")
     assert statuses(decided) == dict.fromkeys(derived, Status.MATCHED)
     assert (decided.links[0].decided_by, decided.links[0].confidence) == (DecidedBy.PERSON, None)
 
@@ -83,7 +83,7 @@ def test_days_to_birth_give_the_exact_age_only_if_day_0_is_the_diagnosis(propose
 
 
 def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(propose):
-    planner, mapping = propose(
+    proposer, mapping = propose(
         "id,chemo,chemo_cycles\nA,yes,4\nB,no,\n",
         chemo="treatment.treatment_type",
         chemo_cycles="treatment.number_of_cycles",
@@ -92,9 +92,9 @@ def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(
         ("treatment.treatment_or_therapy", "Chemotherapy"),
         ("treatment.number_of_cycles", "Chemotherapy"),
     ]
-    mapping = planner.decide(mapping, ColumnKey("chemo"), "prior_treatment")
+    mapping = proposer.decide(mapping, ColumnKey("chemo"), "prior_treatment")
     assert len(mapping.constants) == 1
-    assert not planner.decide(mapping, ColumnKey("chemo_cycles"), None).constants
+    assert not proposer.decide(mapping, ColumnKey("chemo_cycles"), None).constants
 
 
 def test_an_identifying_columns_cells_never_enter_the_mapping(propose):

@@ -2,7 +2,7 @@ import pytest
 
 from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.choices import Choices
+from ssm_local.decisions.options import Choices
 
 STAGE = "case_key: id\nlinks: [{{column: stage, target: {}_pathologic_stage, cells: {{II: Stage II}}}}]"
 

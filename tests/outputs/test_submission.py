@@ -6,8 +6,8 @@ import pytest
 
 from ssm_local.api.harmonizing import harmonize
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.choices import Choices
-from ssm_local.outputs.mapping import Constant
+from ssm_local.decisions.options import Choices
+from ssm_local.mapping.mapping import Constant
 
 PRIMARY = Constant("diagnosis_is_primary_disease", "true")
 AGE = "{column: age, target: age_at_diagnosis, unit: years}"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ssm_local.outputs.choices import Choices
+from ssm_local.decisions.options import Choices
 
 STATUS = "case_key: id\nlinks: {column: status, target: vital_status}\n"
 

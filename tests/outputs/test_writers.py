@@ -10,10 +10,10 @@ from python_calamine import CalamineWorkbook
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.text import spreadsheet_safe
-from ssm_local.outputs.harmonized import HarmonizedTable, OutputColumn
-from ssm_local.outputs.writers import write_table
+from ssm_local.harmonize.harmonized_table import HarmonizedTable, OutputColumn
 from ssm_local.standards.standard import ValueType
 from ssm_local.tables.arrays import text_array
+from ssm_local.writers.table_files import write_table
 
 TABLE = 'id,protocol,birth\n007,=1+1,-20000\n008,"a,""b""",\n009,<r>x</r>,-1\n'
 MAPPING = """

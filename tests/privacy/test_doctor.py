@@ -5,10 +5,11 @@ from base64 import urlsafe_b64encode
 import pytest
 from click.testing import CliRunner
 
-from ssm_local.api import diagnosing, match
+from ssm_local.api import match
 from ssm_local.api.standards import add_standard
 from ssm_local.cli import cli
 from ssm_local.install import packages, parts, sources
+from ssm_local.upkeep import doctor as diagnosing
 
 
 @pytest.fixture

@@ -2,10 +2,10 @@ import pytest
 from click.testing import CliRunner
 
 from ssm_local.api import memory, opening
-from ssm_local.api.forgetting import forget
 from ssm_local.api.standards import add_standard, list_standards
 from ssm_local.cli import cli
 from ssm_local.core.errors import SsmError
+from ssm_local.upkeep.forget import forget
 from tests.review.fakes import CLINICAL, PATHOLOGIC, column
 
 pytestmark = pytest.mark.usefixtures("machine_home")

@@ -1,9 +1,9 @@
 import pytest
 
-from ssm_local.standards.public import is_public, public_among
-from ssm_local.standards.read import read_standard
+from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.standards.formats.detect import read_standard
+from ssm_local.standards.public_words import is_public, public_among
 from ssm_local.standards.stored import dump_standard
-from ssm_local.store.decision import Decision, Topic
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import GRADE, column, match_of
 

@@ -9,7 +9,7 @@ import pandas
 from ssm_local import api
 from ssm_local.api.exporting import EXPORTS, MATCHES, REPORT, SUBMISSION
 from ssm_local.api.opening import open_review
-from ssm_local.store.decision import YES, Decision, Topic
+from ssm_local.decisions.decision import YES, Decision, Topic
 from ssm_local.tables.table import ColumnKey
 
 table = Path(sys.argv[1])

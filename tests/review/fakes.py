@@ -5,13 +5,13 @@ import csv
 import pytest
 
 from ssm_local.api import matching, opening, values
+from ssm_local.cells.units import is_numeric
 from ssm_local.core.status import Status
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.store.decision import Decision, Topic
-from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey
-from ssm_local.values.measures import propose_measure
-from ssm_local.values.units import is_numeric
+from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 GENDER, VITAL, GRADE = "demographic.gender", "demographic.vital_status", "diagnosis.tumor_grade"

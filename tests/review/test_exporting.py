@@ -6,8 +6,8 @@ from ssm_local.api.exporting import EXPORTS, MAPPING, SUBMISSION, TABLE
 from ssm_local.api.harmonizing import harmonize
 from ssm_local.api.opening import open_review
 from ssm_local.core.errors import SsmError
+from ssm_local.decisions.decision import YES, Decision, Topic
 from ssm_local.review.remedies import most_pressing_first, remedies
-from ssm_local.store.decision import YES, Decision, Topic
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import COHORT, GENDER, PATHOLOGIC, VITAL, WEIGHT, cell, column, match_of
 

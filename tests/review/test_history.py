@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from ssm_local.api import opening
 from ssm_local.core.errors import SsmError
-from ssm_local.review.describe import describe, describe_entry
-from ssm_local.review.history import History
-from ssm_local.store.decision import Action, Decision, Entry, Topic
+from ssm_local.decisions.decision import Action, Decision, Entry, Topic
+from ssm_local.decisions.describe import describe, describe_entry
+from ssm_local.decisions.history import History
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import (
     COHORT,

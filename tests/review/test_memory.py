@@ -1,10 +1,10 @@
 import pytest
 
 from ssm_local.api import match, memory
-from ssm_local.api.planning import planner_for
+from ssm_local.api.planning import proposer_for
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.mapping import Link
-from ssm_local.store.decision import Decision, Topic
+from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.mapping.mapping import Link
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import (
     CLINICAL,
@@ -125,8 +125,8 @@ def test_a_unit_from_another_cohort_is_only_suggested(opened):
 def test_a_planner_outside_a_review_can_remember_cells(opened, db):
     review = opened()
     review.decide([cell("Sex", GENDER, "W", "female")])
-    planner = memory.remembering(planner_for(review.run.table), db)
-    (link,) = planner.extend(planner.empty(), [Link(ColumnKey("Sex"), GENDER)]).links
+    proposer = memory.remembering(proposer_for(review.run.table), db)
+    (link,) = proposer.extend(proposer.empty(), [Link(ColumnKey("Sex"), GENDER)]).links
     assert [(c.value, c.decided_by) for c in link.values.cells if c.raw == "W"] == [("female", "remembered")]
 
 

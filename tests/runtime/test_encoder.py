@@ -6,7 +6,7 @@ from ssm_local.api.resources import load_encoder, load_examples
 from ssm_local.core.errors import NotSetUpError
 from ssm_local.install import parts, sources
 from ssm_local.install.weights import read_adapter
-from ssm_local.matching.sketch import serialize, sketch_example
+from ssm_local.matching.column_text import serialize, text_of_example
 from ssm_local.runtime.encoder import OnnxEncoder
 from ssm_local.training.encoder import TorchEncoder
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("installed")
 
 
 def test_onnx_agrees_with_the_tuned_torch_model():
-    texts = [serialize(sketch_example(example)) for example in load_examples()[::200]]
+    texts = [serialize(text_of_example(example)) for example in load_examples()[::200]]
     reference = TorchEncoder(sources.source(sources.ENCODER_BASE).folder)
     with torch.no_grad():
         untuned = reference(texts).numpy()

@@ -3,13 +3,13 @@ import re
 import pytest
 
 from ssm_local.install import parts
-from ssm_local.runtime.gguf_writer import GgufWriter
+from ssm_local.runtime.gguf_generator import GgufGenerator
 from ssm_local.runtime.language_model import Request
 
 
 @pytest.fixture(scope="module")
 def writer(installed):
-    return GgufWriter(parts.LANGUAGE_MODEL.folder / parts.GGUF)
+    return GgufGenerator(parts.LANGUAGE_MODEL.folder / parts.GGUF)
 
 
 def test_each_request_is_continued_from_the_opening_and_its_own_prompt(writer):

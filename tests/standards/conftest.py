@@ -3,7 +3,7 @@ from textwrap import dedent
 
 import pytest
 
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.detect import read_standard
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import pytest
 
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.codebook import as_table, describe
-from ssm_local.standards.read import read_standard
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
+from ssm_local.standards.formats.detect import read_standard
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.read.files import read_table
 
 TWO_TABLES = """
 table,variable,description,values

@@ -10,11 +10,11 @@ import yaml
 
 from ssm_local.api.planning import read_given
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.mapping_file import mapping_text
+from ssm_local.core.parsing import parse_yaml
+from ssm_local.mapping.mapping_file import mapping_text
 from ssm_local.standards.codebook import as_table
 from ssm_local.standards.corpus import read_corpus
-from ssm_local.standards.parsing import parse_yaml
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.detect import read_standard
 from ssm_local.standards.stored import dump_standard, load_standard
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))

@@ -16,8 +16,8 @@ resource.setrlimit(resource.RLIMIT_AS, (2**30,) * 2)
 resource.setrlimit(resource.RLIMIT_CPU, (30,) * 2)
 gc.set_threshold(100_000)
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.mapping_file import read_mapping
-from ssm_local.standards.read import read_standard
+from ssm_local.mapping.mapping_file import read_mapping
+from ssm_local.standards.formats.detect import read_standard
 path = Path(sys.argv[1])
 try:
     print(read_mapping(path) if path.stem == "mapping" else len(read_standard(path).variables))

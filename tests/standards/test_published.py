@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from ssm_local.standards.codebook import describe
-from ssm_local.standards.read import read_standard
-from ssm_local.tables.read import read_table
+from ssm_local.standards.formats.detect import read_standard
+from ssm_local.tables.read.files import read_table
 
 PUBLISHED = Path(__file__).resolve().parents[3] / "shared" / "standards"
 

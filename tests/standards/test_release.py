@@ -6,7 +6,7 @@ import pytest
 
 from ssm_local.core.errors import SsmError
 from ssm_local.install.release import fetch_release
-from ssm_local.standards.gdc import read_gdc
+from ssm_local.standards.formats.gdc import read_gdc
 
 AGE = {"type": "integer", "maximum": 89, "description": "In years"}
 CASE = {"id": "case", "submittable": True, "links": [], "properties": {"age": AGE}}

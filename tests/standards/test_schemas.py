@@ -1,7 +1,7 @@
 import pytest
 
 from ssm_local.core.errors import SsmError
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.detect import read_standard
 from ssm_local.standards.standard import ValueType
 
 

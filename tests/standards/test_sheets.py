@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssm_local.core.errors import SsmError
-from ssm_local.standards.choices import read_choices
-from ssm_local.standards.data_table import read_data_table
-from ssm_local.standards.read import read_standard
+from ssm_local.standards.formats.data_table import read_data_table
+from ssm_local.standards.formats.detect import read_standard
+from ssm_local.standards.formats.value_lists import read_choices
 from ssm_local.standards.standard import ValueType
 from ssm_local.standards.stored import dump_standard, load_standard
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions
 
 ROWS = """

@@ -1,7 +1,7 @@
 import pytest
 
-from ssm_local.tables import delimited
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read import delimited
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions
 
 

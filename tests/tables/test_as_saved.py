@@ -12,7 +12,7 @@ import xlsxwriter
 
 from ssm_local import api
 from ssm_local.core.errors import SsmError
-from ssm_local.outputs.mapping import Pair
+from ssm_local.mapping.mapping import Pair
 
 TARGETS = {
     "Sex": "gender",

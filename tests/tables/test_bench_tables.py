@@ -1,7 +1,7 @@
 import csv
 import json
 
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read.files import read_table
 
 
 def test_published_tables_are_read_with_no_options(bench, grid):

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssm_local.tables import delimited
-from ssm_local.tables.blocks import parse_regular
-from ssm_local.tables.read import read_table
+from ssm_local.tables.read import delimited
+from ssm_local.tables.read.csv_blocks import parse_regular
+from ssm_local.tables.read.files import read_table
 
 
 def parse(block):

@@ -1,6 +1,6 @@
 import pytest
 
-from ssm_local.tables.cells import is_missing, looks_like_date, parse_number
+from ssm_local.cells.numbers import is_missing, looks_like_date, parse_number
 
 
 @pytest.mark.parametrize(

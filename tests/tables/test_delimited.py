@@ -5,8 +5,8 @@ import io
 import pytest
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
 
 HEADER = ["case_id", "site ", "age", "weight"]

@@ -12,10 +12,10 @@ import pytest
 import xlsxwriter
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tables import parquet, statistical
-from ssm_local.tables.profile import Kind
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
+from ssm_local.tables.profile.column_profile import Kind
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.read import parquet, statistical
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions
 
 VALUES = {
@@ -89,8 +89,8 @@ def test_no_reader_imports_pandas(block, tmp_path):
     paths = [save(tmp_path, suffix) for suffix in SUFFIXES] + [tmp_path / "long.csv"]
     paths[-1].write_text("id,size\n" + "".join(f"P{n},{n}.5\n" for n in range(150_000)))
     script = f"""import sys; {block}
-from ssm_local.tables.read import read_table
-from ssm_local.tables.profiling import profile_table
+from ssm_local.tables.read.files import read_table
+from ssm_local.tables.profile.profiling import profile_table
 assert all(profile_table(read_table(path)) for path in sys.argv[1:]) and not sys.modules.get("pandas")"""
     assert subprocess.run([sys.executable, "-c", script, *paths]).returncode == 0
 

@@ -13,8 +13,8 @@ import pytest
 import xlsxwriter
 
 from ssm_local import api
-from ssm_local.outputs.mapping import Pair
-from ssm_local.tables import limits
+from ssm_local.mapping.mapping import Pair
+from ssm_local.tables.read import limits
 
 MEGABYTE = "x" * 2**20
 CAPPED = """
@@ -22,7 +22,8 @@ import resource, sys
 resource.setrlimit(resource.RLIMIT_CPU, (30, 30))
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 10**9, 2 * 10**9))
 from ssm_local.core.errors import SsmError
-from ssm_local.tables import limits, read
+from ssm_local.tables.read import limits
+from ssm_local.tables.read import files as read
 if sys.argv[2].startswith("lowered"):
     limits.UNPACKED_BYTES, limits.UNPACKED_RATIO = 10**7, 1
 try:

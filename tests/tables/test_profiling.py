@@ -6,12 +6,12 @@ from string import ascii_letters
 import pyarrow as pa
 import pytest
 
-from ssm_local.tables import profiling
-from ssm_local.tables.profile import Kind
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.read import read_table
-from ssm_local.tables.sketch import _hash
-from ssm_local.tables.summary import profile_cells
+from ssm_local.tables.profile import profiling
+from ssm_local.tables.profile.approximate_counts import _hash
+from ssm_local.tables.profile.column_profile import Kind
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.profile.summary import profile_cells
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import Column, ColumnKey
 
 

@@ -9,14 +9,14 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ssm_local.cells.numbers import is_missing
 from ssm_local.core.errors import SsmError
-from ssm_local.tables import workbook
 from ssm_local.tables.arrays import text_array
-from ssm_local.tables.cells import is_missing
-from ssm_local.tables.moments import Moments
-from ssm_local.tables.profiling import profile_table
-from ssm_local.tables.sketch import Sketch
-from ssm_local.tables.summary import numbers_among
+from ssm_local.tables.profile.approximate_counts import ApproximateCounts
+from ssm_local.tables.profile.moments import Moments
+from ssm_local.tables.profile.profiling import profile_table
+from ssm_local.tables.profile.summary import numbers_among
+from ssm_local.tables.read import workbook
 from ssm_local.tables.table import Column, ColumnKey
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=150)
@@ -167,6 +167,6 @@ def test_long_columns_read_markers_and_numbers_as_single_cells_do(cells):
         moments, numbers = Moments(mark), numbers_among(cells, mark).values()
         moments.add(text_array(cells), counts)
         assert (moments.count, moments.maximum) == (len(numbers), max(numbers, default=-np.inf))
-    sketch = Sketch()
+    sketch = ApproximateCounts()
     sketch.add(text_array(cells), counts)
     assert sketch.profile(Column(ColumnKey("x"), 0), ".").missing == sum(map(is_missing, cells))

@@ -1,7 +1,7 @@
 import pytest
 
-from ssm_local.tables.read import read_table
-from ssm_local.tables.sensitive import identifying_data
+from ssm_local.tables.profile.identifying import identifying_data
+from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import Column, ColumnKey
 
 

@@ -10,7 +10,7 @@ from transformers import LlamaConfig, LlamaForCausalLM, RobertaConfig, RobertaMo
 from ssm_local.core.progress import silent
 from ssm_local.install import sources
 from ssm_local.install.weights import read_adapter
-from ssm_local.matching.sketch import serialize, sketch_example
+from ssm_local.matching.column_text import serialize, text_of_example
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.training.encoder import TorchEncoder, train_encoder
@@ -49,7 +49,7 @@ def test_the_encoder_draws_a_variables_columns_together_and_repeats_from_its_see
     with torch.no_grad():
         for key, (a, b) in read_adapter(tmp_path / "first").items():
             encoder.model.get_parameter(key).add_(torch.from_numpy(b @ a))
-        mass, kilos, sex, *_ = encoder([serialize(sketch_example(example)) for example in EXAMPLES])
+        mass, kilos, sex, *_ = encoder([serialize(text_of_example(example)) for example in EXAMPLES])
     assert mass @ kilos > mass @ sex + 0.2
 
 

@@ -10,9 +10,9 @@ from ssm_local.api import training
 from ssm_local.api.opening import open_review
 from ssm_local.api.standards import load_target, remove_standard
 from ssm_local.core.errors import SsmError
+from ssm_local.decisions.decision import Decision, Topic
 from ssm_local.install import parts
 from ssm_local.standards.corpus import NONE
-from ssm_local.store.decision import Decision, Topic
 from ssm_local.training.own_model import Training
 
 DICTIONARY = """name,description,type,values

@@ -1,8 +1,9 @@
 import threading
 
-from ssm_local.api import diagnosing, language_models, memory, resources
+from ssm_local.api import language_models, memory, resources
 from ssm_local.api.language_models import ListedModel
 from ssm_local.core.errors import NotSetUpError
+from ssm_local.upkeep import doctor as diagnosing
 from tests.review.fakes import COHORT, PATHOLOGIC, column, match_of
 
 

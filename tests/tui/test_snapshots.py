@@ -5,7 +5,7 @@ import pytest
 
 from ssm_local.api import language_models, resources
 from ssm_local.api.language_models import ListedModel
-from ssm_local.values.units import variable_unit
+from ssm_local.cells.units import variable_unit
 from tests.review.fakes import PATHOLOGIC, column
 
 

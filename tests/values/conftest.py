@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from ssm_local.api import resources
-from ssm_local.tables.summary import profile_cells
+from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.convert import convert
 from ssm_local.values.propose import ValueMapper

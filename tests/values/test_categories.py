@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.values.convert import Outcome, convert
+from ssm_local.values.convert import convert
+from ssm_local.values.converted import Conversion
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
 REVIEW = "UNSETTLED"
@@ -132,10 +133,10 @@ def test_several_values_wait_for_a_choice(gdc, propose):
     def converted(several):
         return convert(["Liver; Pleura"], replace(value_map, several=several), variable)[0]
 
-    assert converted(None).outcome == converted(Several.MEAN).outcome == Outcome.UNSETTLED
+    assert converted(None).outcome == converted(Several.MEAN).outcome == Conversion.UNSETTLED
     assert converted(Several.SPLIT).values == ("Liver", "Pleura")
     assert converted(Several.FIRST).values == ("Liver",)
-    assert converted(Several.OMIT).outcome == Outcome.LEFT_OUT
+    assert converted(Several.OMIT).outcome == Conversion.LEFT_OUT
 
 
 def test_convert_applies_only_what_is_settled_and_permitted(gdc):
@@ -181,6 +182,6 @@ def test_any_cell_gives_a_live_value_or_none(gdc, propose, cells, target):
     live = {value.value for value in variable.values if not value.retired}
     for result in convert(cells, propose("column", "|".join(cells), target), variable):
         assert bool(result.values) == (
-            result.outcome in (Outcome.EXACT, Outcome.APPROXIMATE, Outcome.TOP_CODED)
+            result.outcome in (Conversion.EXACT, Conversion.APPROXIMATE, Conversion.TOP_CODED)
         )
         assert not live or set(result.values) <= live

@@ -4,12 +4,12 @@ from collections import Counter
 
 import pytest
 
+from ssm_local.cells.units import as_measured, takes_dates, variable_unit
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
-from ssm_local.tables.summary import profile_cells
+from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.convert import convert
 from ssm_local.values.propose import ValueMapper
-from ssm_local.values.units import as_measured, takes_dates, variable_unit
 from ssm_local.values.value_map import ValueMap
 
 

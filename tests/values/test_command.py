@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from ssm_local.api.values import map_values
 from ssm_local.cli import cli
-from ssm_local.outputs.mapping import Pair
+from ssm_local.mapping.mapping import Pair
 
 TABLE = "Sex,Site,Age,Stroma %,Side\nF,head,60,10;30,[Not Applicable]\nM,tail,40,20,[bold]\nF,head,50,5,L\n"
 PAIRS = "source,target\nSex,gender\nSite,tissue_or_organ_of_origin\nSite,primary_site\nAge,age_at_diagnosis\n"

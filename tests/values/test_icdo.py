@@ -2,8 +2,8 @@ import pytest
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status
-from ssm_local.values import icdo
-from ssm_local.values.derive import derived_targets, site_named, suggest_site
+from ssm_local.values.categories import icdo
+from ssm_local.values.categories.sites import derived_targets, site_named, suggest_site
 
 ORIGIN = "tissue_or_organ_of_origin"
 

@@ -5,10 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ssm_local.cells.dates import read_date
+from ssm_local.cells.units import unit_choices, variable_unit
 from ssm_local.core.status import Status
-from ssm_local.values.convert import Outcome, convert
-from ssm_local.values.dates import read_date
-from ssm_local.values.units import unit_choices, variable_unit
+from ssm_local.values.convert import convert
+from ssm_local.values.converted import Conversion
 from ssm_local.values.value_map import Several, ValueMap
 
 REVIEW = "UNSETTLED"
@@ -83,7 +84,7 @@ def test_converted_years_are_marked_approximate(gdc):
         return convert(["40"], ValueMap(unit=unit), gdc.variable("age_at_diagnosis"))[0].outcome
 
     assert [outcome(unit) for unit in ("years", "days", "kg", None)] == [
-        Outcome.APPROXIMATE, Outcome.EXACT, Outcome.UNSETTLED, Outcome.UNSETTLED,
+        Conversion.APPROXIMATE, Conversion.EXACT, Conversion.UNSETTLED, Conversion.UNSETTLED,
     ]  # fmt: skip
 
 
@@ -98,7 +99,7 @@ def test_several_numbers_follow_the_choice(gdc, propose, several, values):
 
 def test_numbers_too_large_to_add_go_to_review(gdc):
     [result] = convert(["1e308;1e308"], ValueMap(unit="cm", several=Several.SUM), gdc.variable(SIZE))
-    assert result.outcome == Outcome.UNSETTLED
+    assert result.outcome == Conversion.UNSETTLED
 
 
 def test_day_and_month_are_settled_for_the_whole_column(written):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssm_local.values.convert import Outcome, convert
+from ssm_local.values.convert import convert
+from ssm_local.values.converted import Conversion
 from ssm_local.values.value_map import Several, ValueMap
 
 # The size of each unit in the variable's own, by definition.
@@ -63,7 +64,7 @@ def test_any_cells_give_permitted_values_or_none(gdc, propose, header, cells, ta
     value_map = replace(propose(header, "|".join(cells), target), several=several)
     for result in convert(cells, value_map, variable):
         assert bool(result.values) == (
-            result.outcome in (Outcome.EXACT, Outcome.APPROXIMATE, Outcome.TOP_CODED)
+            result.outcome in (Conversion.EXACT, Conversion.APPROXIMATE, Conversion.TOP_CODED)
         )
         if variable.values:
             assert set(result.values) <= {value.value for value in variable.values}

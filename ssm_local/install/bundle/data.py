@@ -13,11 +13,12 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, atomic_write, remove_folder, write_private, writing
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import silent
-from ssm_local.install import own_standards, parts, sources
-from ssm_local.install.own_standards import GDC, RELEASE, STANDARD
+from ssm_local.install import parts, sources
 from ssm_local.install.setup import BUILDERS, set_up
-from ssm_local.standards.assemble import Format
+from ssm_local.standards.formats.assemble import Format
 from ssm_local.standards.stored import load_standard
+from ssm_local.store import own_standards
+from ssm_local.store.own_standards import GDC, RELEASE, STANDARD
 from ssm_local.tables.table import ReadOptions
 
 # Not `standards`, which the self-test would take for a data folder's.

@@ -1,0 +1,1 @@
+"""A mapping applied to its table: rows, records, checks and findings."""

@@ -1,0 +1,146 @@
+"""Protects ages over 89, which identify people, and whatever else would give them away."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ssm_local.cells import units
+from ssm_local.cells.numbers import parse_number
+from ssm_local.core.text import words
+from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
+from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn, split, uniform
+from ssm_local.standards.standard import Standard, Variable
+from ssm_local.tables.codes import Codes, Floats, Mask, largest_in_case
+
+OLDEST_DAYS = 32872  # The last day of the 90th year.
+_OLDEST = {"days": OLDEST_DAYS, "months": 1079, "years": 89}
+_NAMES_AN_AGE = re.compile(r"\b(age(?!n)\w*|\w*alter|edad|eta|idade|leeftijd|days to birth)\b").search
+_FLAG = "demographic.age_is_obfuscated"
+_NOT_AGE_AT_INDEX = ("exposure", "family_history", "other_clinical_attribute", "follow_up")
+
+
+def protect_ages(
+    feeds: list[VariableColumn], cases: Codes, standard: Standard
+) -> tuple[list[VariableColumn], list[Finding]]:
+    """Cap each age, and move every later event back to the day of the cap. `cases` gives each row's case."""
+    if not standard.is_gdc:
+        return feeds, list(_uncapped(feeds))
+    life = _Life(feeds, cases)
+    protected = life.age_at_index > OLDEST_DAYS
+    findings = []
+    changed_feeds = []
+    for feed in feeds:
+        changed, rows, what = _protected(feed, life)
+        changed_feeds.append(changed)
+        if what and rows.any():
+            findings.append(_note(feed, rows, what))
+        if feed.variable.node != "family_history":
+            protected |= rows
+    protected = largest_in_case(protected.astype(float), cases) > 0
+    for place, feed in enumerate(changed_feeds):
+        if (
+            feed.variable.name == "year_of_birth"
+            and (rows := protected & (feed.row_ranks < Rank.UNSETTLED)).any()
+        ):
+            changed_feeds[place] = feed.emptied(rows)
+            findings.append(_note(feed, rows, "left empty: it would give away an age over 89"))
+    return _flagged(changed_feeds, protected, standard), findings
+
+
+def _uncapped(feeds: list[VariableColumn]) -> Iterable[Finding]:
+    """Another standard has no way to say that an age was changed, so its ages are only pointed out."""
+    for feed in feeds:
+        variable = feed.variable
+        if not variable.values and _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
+            unit = units.variable_unit(variable) or "years"
+            numbers, others = split(feed.values)
+            spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
+            if (rows := np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(unit, np.inf)).any():
+                yield _note(feed, rows, "an age over 89 may identify people, and is capped only for the GDC")
+
+
+class _Life:
+    """What the feeds tell of when each row's patient was born."""
+
+    def __init__(self, feeds: list[VariableColumn], cases: Codes) -> None:
+        self._feeds = [feed for feed in feeds if units.is_numeric(feed.variable)]
+        self._cases = cases
+        to_diagnosis = np.nan_to_num(self._largest(self._named("days_to_diagnosis")))
+        ages = (
+            abs(feed.numbers(lambda numbers: max(numbers, key=abs)))
+            * units.factor(_unit(feed.variable), "days")
+            - (to_diagnosis if feed.variable.name == "age_at_diagnosis" else 0)
+            for feed in self._feeds
+            if units.is_age(feed.variable) and feed.variable.node not in _NOT_AGE_AT_INDEX
+        )
+        stated_age = largest_in_case(self._largest(ages), cases)
+        index_year = largest_in_case(
+            self._largest(self._named("year_of_diagnosis")) - to_diagnosis / units.DAYS_IN_YEAR, cases
+        )
+        stated_year = largest_in_case(self._largest(self._named("year_of_birth")), cases)
+        from_years = (index_year - stated_year) * units.DAYS_IN_YEAR
+        self.age_at_index: Floats = np.ceil(np.where(np.isnan(stated_age), from_years, stated_age))
+        self.birth_year: Floats = np.fmin(stated_year, index_year - stated_age / units.DAYS_IN_YEAR)
+
+    def _named(self, name: str) -> Iterable[Floats]:
+        return (feed.numbers() for feed in self._feeds if feed.variable.name == name)
+
+    def _largest(self, columns: Iterable[Floats]) -> Floats:
+        largest = np.full(len(self._cases), np.nan)
+        for numbers in columns:
+            np.fmax(largest, numbers, out=largest)
+        return largest
+
+
+def _protected(feed: VariableColumn, life: _Life) -> tuple[VariableColumn, Mask, str]:
+    """The feed as it may be written, the rows that had to change, and how."""
+    variable = feed.variable
+    if units.is_numeric(variable) and units.is_age(variable):
+        oldest = _OLDEST[_unit(variable)]
+        rows = abs(feed.numbers(lambda numbers: max(numbers, key=abs))) > oldest
+        values = [_each(values, lambda age: max(-oldest, min(age, oldest))) for values in feed.values]
+        return replace(feed, values=values), rows, "an age over 89 is capped"
+    if units.is_calendar_year(variable) and variable.name != "year_of_birth":
+        rows = feed.numbers() - life.birth_year >= 90
+        if variable.name == "year_of_diagnosis":  # Harmless once the age is capped and the birth year gone.
+            return feed, rows, ""
+        return feed.emptied(rows), rows, "left empty: it would give away an age over 89"
+    if units.takes_dates(variable) and not units.is_calendar_year(variable):
+        age, days = life.age_at_index, feed.numbers()
+        rows = (age + days > OLDEST_DAYS) | (age > OLDEST_DAYS)
+        rows &= (days != 0) & ~np.isnan(days)
+        return (
+            feed.recomputed(rows, age, _shortened),
+            rows,
+            "shortened, so that an age over 89 cannot be worked out",
+        )
+    return feed, np.zeros(len(feed.codes), bool), ""
+
+
+def _shortened(values: Values, age: int) -> Values:
+    return _each(values, lambda days: min(age + days, OLDEST_DAYS) - min(age, OLDEST_DAYS))
+
+
+def _each(values: Values, change: Callable[[float], float]) -> Values:
+    return tuple(change(value) for value in values if isinstance(value, int | float))
+
+
+def _unit(variable: Variable) -> str:
+    return units.variable_unit(variable) or "days"
+
+
+def _note(feed: VariableColumn, rows: Mask, what: str) -> Finding:
+    return Finding(
+        Severity.NOTE, Topic.CHANGE, what, "", feed.columns, feed.variable.id, feed.group, rows_where(rows)
+    )
+
+
+def _flagged(feeds: list[VariableColumn], protected: Mask, standard: Standard) -> list[VariableColumn]:
+    flag = standard.find(_FLAG)
+    if not flag or not protected.any():
+        return feeds
+    if not any(feed.variable.id == _FLAG for feed in feeds):
+        feeds = [*feeds, uniform(flag, "", (False,), Rank.PLACEHOLDER, len(protected))]
+    return [f.overlaid(protected, 0, [(True,)], [Rank.EXACT]) if f.variable.id == _FLAG else f for f in feeds]

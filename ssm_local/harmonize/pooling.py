@@ -1,0 +1,134 @@
+"""What it takes for several cohorts to share one table."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from collections.abc import Mapping as Lookup
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from ssm_local.cells.units import variable_unit
+from ssm_local.core.status import Status
+from ssm_local.harmonize.cohort import Cohort
+from ssm_local.harmonize.converting import IN_MAPPING
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about, rows_where
+from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.roles import index_event
+from ssm_local.standards.standard import Standard, Variable
+from ssm_local.tables.codes import encode
+
+INDEX_DATES_DIFFER = "index_dates_differ"
+SHARED_CASE_IDS = "shared_case_ids"
+# A name means the same on each of these nodes.
+_NODES_OF_THE_PATIENT = (
+    "demographic",
+    "diagnosis",
+    "exposure",
+    "follow_up",
+    "other_clinical_attribute",
+    "pathology_detail",
+)
+_OF_THE_RECORD = ("submitter_id", "batch_id", "timepoint_category")
+
+
+def one_variable_per_concept(
+    mappings: Lookup[str, Mapping], standard: Standard, twins: Lookup[str, str]
+) -> tuple[dict[str, Mapping], list[Finding]]:
+    """Move links to the twin that most cohorts use. `twins` gives each variable name's concept."""
+    users: dict[str, dict[str, list[Link]]] = defaultdict(lambda: defaultdict(list))
+    for name, mapping in mappings.items():
+        for link in mapping.links:
+            if link.status == Status.MATCHED and (variable := standard.find(link.target)):
+                users[_concept(variable, twins)][name].append(link)
+    moved, findings = dict(mappings), []
+    for cohorts in users.values():
+        votes = Counter(
+            target for links in cohorts.values() for target in dict.fromkeys(x.target for x in links)
+        )
+        chosen = standard.variable(
+            max(votes, key=lambda target: (not standard.variable(target).retired, votes[target]))
+        )
+        for name, links in cohorts.items():
+            if any(link.target == chosen.id for link in links):
+                continue
+            for link in (link for link in links if link.target == links[0].target):
+                if _can_move(link, standard.variable(link.target), chosen):
+                    moved[name] = moved[name].with_link(link, replace(link, target=chosen.id))
+                    finding = about(
+                        link, Severity.NOTE, Topic.POOLING, f"pooled as {chosen.id}, which other cohorts use"
+                    )
+                else:
+                    message, fix = (
+                        f"other cohorts use {chosen.id}",
+                        f"map the column to that too, {IN_MAPPING}",
+                    )
+                    finding = about(link, Severity.REVIEW, Topic.POOLING, message, fix)
+                findings.append(replace(finding, table=name))
+    return moved, findings
+
+
+def _concept(variable: Variable, twins: Lookup[str, str]) -> str:
+    if variable.name in twins:
+        return twins[variable.name]
+    shared = variable.node in _NODES_OF_THE_PATIENT and variable.name not in _OF_THE_RECORD
+    return variable.name if shared else variable.id
+
+
+def _can_move(link: Link, old: Variable, new: Variable) -> bool:
+    if bool(old.values) != bool(new.values) or variable_unit(old) != variable_unit(new):
+        return False
+    permitted = {value.value.casefold() for value in new.values if not value.retired}
+    used = {
+        cell.value.casefold() for cell in link.values.cells if cell.value and cell.status == Status.MATCHED
+    }
+    return not new.values or used <= permitted
+
+
+def pooling_findings(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
+    if len(cohorts) > 1:
+        yield from _index_dates(cohorts)
+        yield from _shared_ids(cohorts)
+
+
+def _severity(check: str, cohorts: Sequence[Cohort]) -> Severity:
+    return Severity.NOTE if any(check in cohort.mapping.accepted for cohort in cohorts) else Severity.REVIEW
+
+
+def _index_dates(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
+    events = {}
+    for cohort in cohorts:
+        if any(feed.variable.name.startswith("days_to_") for feed in cohort.feeds):
+            index = cohort.mapping.index_date
+            events[cohort.name] = index_event(cohort.mapping) or (str(index.column) if index else "")
+    if len(set(events.values())) > 1:
+        known_to_differ = len(set(events.values()) - {""}) > 1
+        listed = "; ".join(f"{name} from {event or 'an unstated date'}" for name, event in events.items())
+        yield Finding(
+            _severity(INDEX_DATES_DIFFER, cohorts) if known_to_differ else Severity.NOTE,
+            Topic.POOLING,
+            f"the cohorts count days from different index dates: {listed}",
+            f"give them one index date, or --accept {INDEX_DATES_DIFFER}",
+        )
+
+
+def _shared_ids(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
+    keyed = [(cohort, cohort.key) for cohort in cohorts if cohort.key]
+    if not keyed:
+        return
+    places, _ = encode(pa.concat_arrays([key.distinct for _, key in keyed]))
+    shared = np.bincount(places)[places] > 1
+    start = 0
+    for cohort, key in keyed:
+        rows = shared[start:][key.codes] & ~cohort.keyless
+        start += len(key.distinct)
+        if rows.any() and cohort.mapping.case_key:
+            yield Finding(
+                _severity(SHARED_CASE_IDS, cohorts),
+                Topic.POOLING,
+                "another cohort has the same case identifiers",
+                f"make them differ, or tell cases apart by cohort and --accept {SHARED_CASE_IDS}",
+                (cohort.mapping.case_key.column,),
+                rows=rows_where(rows),
+                table=cohort.name,
+            )

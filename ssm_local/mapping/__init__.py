@@ -1,0 +1,1 @@
+"""The mapping of a table, its file, and the proposals that fill it."""

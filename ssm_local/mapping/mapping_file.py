@@ -1,0 +1,201 @@
+"""Reads and writes the full mapping as YAML."""
+
+from pathlib import Path
+
+from ssm_local.cells.dates import ORDERS
+from ssm_local.core.parsing import parse_yaml
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.mapping.mapping import (
+    CaseKey,
+    Condition,
+    Constant,
+    IndexDate,
+    Link,
+    Mapping,
+    NoMatch,
+    Site,
+)
+from ssm_local.mapping.yaml_fields import Block, Fields, dump
+from ssm_local.tables.table import ColumnKey
+from ssm_local.values.value_map import CellMapping, Several, ValueMap
+
+FORMAT = "1"
+_PREFACE = """\
+# An ssm-local mapping. To accept an item, change `status: review` to `status: confirmed`,
+# or `confirmed: false` to `confirmed: true`. Under `cells`, `cell: value` maps a cell
+# and `cell: ''` leaves it empty.
+"""
+
+
+def is_full_mapping(path: Path) -> bool:
+    return path.suffix.lower() in (".yaml", ".yml")
+
+
+def read_mapping(path: Path) -> Mapping:
+    with Fields(parse_yaml(path, strict=True).document, path.name) as top:
+        if (found := top.text("format")) != FORMAT:
+            raise top.error(f"format {found} is unknown: this release reads format {FORMAT}")
+        return Mapping(
+            standard=top.text("standard"),
+            version=top.text("version", ""),
+            case_key=top.part("case_key", _case_key, short="column"),
+            index_date=top.part("index_date", _index_date, short="column"),
+            site=top.part("site", lambda f: Site(f.text("name"), f.flag("confirmed", True)), short="name"),
+            links=top.parts("links", _link),
+            no_match=top.parts("no_match", lambda f: NoMatch(_column(f), _decider(f)), short="column"),
+            keep_sensitive=top.parts("keep_sensitive", _column, short="column"),
+            constants=top.parts("constants", _constant),
+            record_per_row=top.texts("record_per_row"),
+            create_parents=top.flag("create_parents", False),
+            accepted=top.texts("accept"),
+            made_with=top.named_parts("made_with", lambda name, f: (name, f.text("version")), "version"),
+        )
+
+
+def _column(fields: Fields) -> ColumnKey:
+    return ColumnKey(fields.text("column"), fields.count("occurrence") or 1)
+
+
+def _case_key(fields: Fields) -> CaseKey:
+    return CaseKey(_column(fields), fields.flag("confirmed", True))
+
+
+def _index_date(fields: Fields) -> IndexDate:
+    return IndexDate(_column(fields), fields.flag("confirmed", True), fields.choice("date_order", ORDERS))
+
+
+def _decider(fields: Fields, key: str = "decided_by") -> DecidedBy:
+    return DecidedBy(fields.choice(key, DecidedBy) or DecidedBy.PERSON)
+
+
+def _standing(fields: Fields, prefix: str = "") -> tuple[Status, float | None, DecidedBy]:
+    """An item's status, confidence and decider. What a file leaves unsaid, a person has decided."""
+    status = fields.choice(f"{prefix}status", (*Status, "confirmed")) or Status.MATCHED
+    confidence, decided_by = fields.number(f"{prefix}confidence"), _decider(fields, f"{prefix}decided_by")
+    if status == "confirmed":
+        return Status.MATCHED, None, DecidedBy.PERSON
+    return Status(status), confidence, DecidedBy.MODEL if status == Status.REVIEW else decided_by
+
+
+def _constant(fields: Fields) -> Constant:
+    status, _, decided_by = _standing(fields)
+    return Constant(fields.text("target"), fields.text("value"), fields.text("group", ""), status, decided_by)
+
+
+def _link(fields: Fields) -> Link:
+    unit_status, _, unit_decided_by = _standing(fields, "unit_")
+    several = fields.choice("several", Several)
+    cells = fields.named_parts("cells", _cell, short="value")
+    if len({cell.raw for cell in cells}) < len(cells):
+        raise fields.error("a cell is given twice, with different spaces around it")
+    values = ValueMap(
+        cells=cells,
+        unit=fields.text("unit", "") or None,
+        date_order=fields.choice("date_order", ORDERS),
+        decimal_mark=fields.choice("decimal_mark", (".", ",")) or ".",
+        negate=fields.flag("negate", False),
+        several=Several(several) if several else None,
+        status=unit_status,
+        reason=fields.text("unit_reason", ""),
+        decided_by=unit_decided_by,
+    )
+    return Link(
+        _column(fields),
+        fields.text("target"),
+        *_standing(fields),
+        values=values,
+        when=fields.parts("when", _condition),
+        group=fields.text("group", ""),
+        reason=fields.text("reason", ""),
+    )
+
+
+def _condition(fields: Fields) -> Condition:
+    if not (cells := fields.texts("is")):
+        raise fields.error("`is` needs a cell, or [''] for an empty one")
+    return Condition(_column(fields), tuple(cell.strip() for cell in cells))
+
+
+def _cell(raw: str, fields: Fields) -> CellMapping:
+    status, confidence, decided_by = _standing(fields)
+    candidates = fields.named_parts("candidates", lambda name, f: (name, f.number("score") or 0.0), "score")
+    value, reason = fields.text("value", "") or None, fields.text("reason", "")
+    return CellMapping(raw.strip(), value, status, confidence, reason, candidates, decided_by)
+
+
+def mapping_text(mapping: Mapping) -> str:
+    key, index, site = mapping.case_key, mapping.index_date, mapping.site
+    document = _given(
+        format=int(FORMAT),
+        standard=mapping.standard,
+        version=mapping.version,
+        made_with=dict(mapping.made_with),
+        case_key=key and _about(key.column, confirmed=key.confirmed),
+        index_date=index and _about(index.column, confirmed=index.confirmed, date_order=index.date_order),
+        site=site and _given(name=site.name, confirmed=site.confirmed),
+        create_parents=mapping.create_parents,
+        record_per_row=list(mapping.record_per_row),
+        accept=list(mapping.accepted),
+        keep_sensitive=[_about(column) for column in mapping.keep_sensitive],
+        constants=[
+            {"target": c.target, "value": c.value}
+            | _given(group=c.group)
+            | _said(c.status, None, c.decided_by)
+            for c in mapping.constants
+        ],
+        links=[Block(_link_entry(link)) for link in mapping.links],
+        no_match=[
+            _about(n.column) | _said(Status.MATCHED, None, n.decided_by, False) for n in mapping.no_match
+        ],
+    )
+    return _PREFACE + dump(document)
+
+
+def _given(**entries: object) -> dict[str, object]:
+    return {key: value for key, value in entries.items() if value not in (None, "", [], {})}
+
+
+def _about(column: ColumnKey, **entries: object) -> dict[str, object]:
+    occurrence = column.occurrence if column.occurrence > 1 else None
+    return {"column": column.header} | _given(occurrence=occurrence, **entries)
+
+
+def _said(
+    status: Status, confidence: float | None, by: DecidedBy, show_status: bool = True
+) -> dict[str, object]:
+    if (status, confidence, by) == (Status.MATCHED, None, DecidedBy.PERSON):
+        return {}
+    rounded = None if confidence is None else round(float(confidence), 3)
+    return _given(status=status.value if show_status else None, confidence=rounded, decided_by=by.value)
+
+
+def _link_entry(link: Link) -> dict[str, object]:
+    values = link.values
+    unit_standing = _said(values.status, None, values.decided_by)
+    has_unit = values.unit or values.date_order or values.status != Status.MATCHED
+    return _about(
+        link.column,
+        target=link.target,
+        **_said(link.status, link.confidence, link.decided_by),
+        reason=link.reason,
+        when=[_about(condition.column) | {"is": list(condition.cells)} for condition in link.when],
+        group=link.group,
+        unit=values.unit,
+        date_order=values.date_order,
+        **{f"unit_{key}": value for key, value in unit_standing.items() if has_unit},
+        unit_reason=values.reason,
+        decimal_mark=None if values.decimal_mark == "." else values.decimal_mark,
+        negate=values.negate or None,
+        several=values.several and values.several.value,
+        cells={cell.raw: _cell_entry(cell) for cell in values.cells},
+    )
+
+
+def _cell_entry(cell: CellMapping) -> object:
+    standing = _said(cell.status, cell.confidence, cell.decided_by)
+    if not standing:
+        return cell.value or ""
+    if cell.status == Status.REVIEW:
+        candidates = {value: round(float(score), 3) for value, score in cell.candidates}
+        standing |= _given(reason=cell.reason, candidates=candidates)
+    return {"value": cell.value or ""} | standing

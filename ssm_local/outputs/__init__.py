@@ -1,1 +1,0 @@
-"""Harmonized tables, GDC submissions, mapping files and reports."""

@@ -1,0 +1,1 @@
+"""One reader for each format that dictionaries are published in."""

@@ -1,0 +1,1 @@
+"""Checking, erasing and bundling an installation."""

@@ -1,0 +1,119 @@
+"""Maps the cells of one column to one variable's permissible values."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+from ssm_local.cells.lists import splits
+from ssm_local.cells.missing import absence
+from ssm_local.core.status import Status
+from ssm_local.tables.table import Column
+from ssm_local.values.categories.digits import Digits, plain_code, plain_number
+from ssm_local.values.categories.flags import Flags, legend
+from ssm_local.values.categories.value_names import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, CohortSite, Reading
+from ssm_local.values.categories.variable_vocabulary import Vocabulary
+from ssm_local.values.categories.wording import Wording
+from ssm_local.values.value_map import CellMapping
+
+_LONGEST_CELL = 300  # Characters. A longer cell goes to review.
+_MOST_RANKED = 1000  # The commonest unsettled cells get candidates,
+_MOST_EMBEDDED = 40  # and the encoder sees the commonest of those.
+_MOST_CANDIDATES = 5
+_LEAST_GUESS = 0.12
+_STRAY_INITIALS = 0.15  # The share of rows with unexplained initials that casts doubt on the others.
+
+
+class CategoryColumn:
+    def __init__(
+        self, column: Column, counts: Mapping[str, int], known: Vocabulary, cohort: CohortSite
+    ) -> None:
+        self._known, self._header = known, column.key.header[:_LONGEST_CELL]
+        self._cells = sorted(filter(None, counts), key=lambda cell: (-counts[cell], cell))
+        names = [name[:_LONGEST_CELL] for name in (self._header, *column.labels)]
+        given = {**legend((column.key.header, *column.labels)), **column.value_labels}
+        self._labels = {plain_code(code): label for code, label in given.items() if label != code}
+        said = [self._label(cell) for cell in self._cells]
+        self._flags = flags = Flags(names, said, known.variable.name, known.values, known.lexicon)
+        self._wording = Wording(self._header, known, flags, cohort)
+        self._digits = Digits(self._header, counts, self._labels, known, flags)
+        self._doubts_initials = self._has_stray_initials(counts)
+        self._ranked = 0
+
+    def mappings(self) -> Iterator[CellMapping]:
+        """One for each cell, commonest first, and one for each part of the cells that hold several values."""
+        listed = set(self._cells)
+        for cell in self._cells:
+            found = self._find(cell)
+            parts: list[str] = []
+            if not (found and (found.is_safe or found.reason == NEEDS_SITE)):
+                found, parts = self._as_list(cell) or (found, [])
+            yield self._mapping(cell, found)
+            for part in parts:
+                if part not in listed:
+                    listed.add(part)
+                    yield self._mapping(part, self._find(part))
+
+    def _label(self, cell: str) -> str:
+        return self._labels.get(plain_code(cell), cell) if self._labels else cell
+
+    def _has_stray_initials(self, counts: Mapping[str, int]) -> bool:
+        """`M` is male beside `F`, but may be mujer beside `H`."""
+        initials = [cell for cell in self._cells if _is_initial(self._label(cell))]
+        meanings = {cell: self._wording.read(self._label(cell), respell=False) for cell in initials}
+        stray = sum(counts[cell] for cell, found in meanings.items() if not (found and found.is_safe))
+        return stray > _STRAY_INITIALS * sum(counts[cell] for cell in initials)
+
+    def _find(self, cell: str) -> Reading | None:
+        text = self._label(cell)
+        if len(text) > _LONGEST_CELL:
+            return self._known.exact(text)
+        if text == cell and (number := plain_number(cell)):
+            return self._digits.read(cell, number)
+        found = self._wording.read(text, respell=self._ranked < _MOST_RANKED)
+        if found and found.is_safe and text != cell:
+            return found._replace(reason="the file's label for it")
+        if found and self._doubts_initials and _is_initial(cell) and not self._known.live(cell):
+            usual = self._known.seen_under(self._header, cell) or found.value
+            return found._replace(value=usual).doubted("the column has initials that nothing explains")
+        return found
+
+    def _as_list(self, cell: str) -> tuple[Reading, list[str]] | None:
+        for parts in splits(cell) if len(cell) <= 10 * _LONGEST_CELL else ():
+            meanings = [self._find(part) for part in parts]
+            values = list(dict.fromkeys(found.value for found in meanings if found and found.value))
+            if len(values) == 1 and all(found and found.value and found.is_safe for found in meanings):
+                return Reading(values[0], SAFE, "its parts all mean the same"), []
+            if values and (all(meanings) or re.search(r"[;|\n]", cell)):
+                return Reading(values[0], POSSIBLE, "holds several values", tuple(values[1:])), parts
+        return None
+
+    def _mapping(self, cell: str, found: Reading | None) -> CellMapping:
+        if found and found.is_safe:
+            status = Status.MATCHED if found.value else Status.NO_MATCH
+            only = ((found.value, found.confidence),) if found.value else ()
+            return CellMapping(cell, found.value, status, found.confidence, found.reason, only)
+        ranked = self._rank(self._label(cell)[:_LONGEST_CELL])
+        if found is None and ranked and ranked[0][1] >= _LEAST_GUESS:
+            found = Reading(ranked[0][0], ranked[0][1], "the most alike value")
+        found = found or self._flags.otherwise() or Reading(None, 0.0, "no value is like it")
+        scores = {value: found.confidence for value in (found.value, *found.others) if value}
+        ceiling = found.confidence if found.value else LIKELY
+        scores |= {value: min(score, ceiling) for value, score in ranked if value not in scores}
+        candidates = tuple((value, round(score, 2)) for value, score in scores.items())[:_MOST_CANDIDATES]
+        return CellMapping(
+            cell, found.value, Status.REVIEW, round(found.confidence, 2), found.reason, candidates
+        )
+
+    def _rank(self, text: str) -> list[tuple[str, float]]:
+        # Codes that look alike mean different things, so on a scale only words are compared.
+        has_words = re.search(r"[^\W\d_]{5}" if self._known.scale else r"[^\W\d_]", text)
+        if self._ranked >= _MOST_RANKED or not has_words:
+            return []
+        self._ranked += 1
+        ranked = self._known.similarity.rank(
+            text, use_encoder=self._ranked <= _MOST_EMBEDDED and len(text) > 2
+        )
+        return [(value, LIKELY * score) for value, score in ranked if not absence(value)]
+
+
+def _is_initial(text: str) -> bool:
+    return len(text) == 1 and text.isascii() and text.isalpha()

@@ -1,0 +1,1 @@
+"""Cells become numbers, in the variable's unit."""

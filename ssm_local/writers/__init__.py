@@ -1,0 +1,1 @@
+"""The files that are written: tables, submissions, reports and exchange formats."""
