@@ -17,6 +17,11 @@ setup: (install "")
 test *arguments: (install "[dev]") setup
     pytest "$@"
 
+# Run the tests that take about a minute, for daily work
+[positional-arguments]
+quick *arguments: (install "[dev]") setup
+    pytest --numprocesses 2 tests/core tests/harmonize tests/matching tests/review tests/store tests/values "$@"
+
 # Run ruff, strict mypy and the import contracts
 lint: (install "[dev]")
     ruff check .
@@ -56,10 +61,6 @@ reference: (install "[dev]")
 [positional-arguments]
 bench *arguments: (install "[dev]") setup
     python -m benchmarks.speed "$@"
-
-# Count the reviews that decisions on other tables save
-bench-learning bench="../shared/bench": setup
-    python benchmarks/learning.py {{bench}}
 
 # Score matching to standards that have no corpus
 bench-other shared="../shared": setup

@@ -34,7 +34,6 @@ from ssm_local.standards.standard import Standard, Variable
 from ssm_local.store.own_models import DEFAULT
 from ssm_local.tables.table import ColumnKey
 from ssm_local.training.augment import lacking, write_corpus
-from ssm_local.training.drift import drift_filter
 from ssm_local.training.own_model import Course, train_model
 
 Questions = dict[str, list[tuple[ColumnText, set[str]]]]  # Columns with their acceptable variables, by group.
@@ -115,7 +114,7 @@ def main() -> None:
 
     started, variables = time.monotonic(), lacking(standard, [], folder)
     proposals = proposals_for(variables, arguments.generator, silent)
-    write_corpus(standard, proposals, len(variables), drift_filter(standard, encoder, silent), folder, silent)
+    write_corpus(standard, proposals, len(variables), folder, silent)
     corpus = read_corpus(folder)
     print(f"Augmenting took {time.monotonic() - started:.0f} s. The corpus has {len(corpus)} lines.")
     print("Corpus alone.", score(questions, standard, corpus, encoder, generic), flush=True)

@@ -1,4 +1,4 @@
-"""Compares the generators and filters of `augment` on a part of the GDC, given as in `cold_start.py`.
+"""Compares the generators of `augment` on a part of the GDC, given as in `cold_start.py`.
 
     python benchmarks/generators.py WORK [--generators rules default large]
 
@@ -21,7 +21,6 @@ from ssm_local.matching.column_text import text_of_example
 from ssm_local.standards.corpus import read_corpus
 from ssm_local.store.own_models import DEFAULT
 from ssm_local.training.augment import GENERATED, write_corpus
-from ssm_local.training.drift import drift_filter
 
 NODES = ("case", "demographic", "exposure", "family_history")
 QUESTIONS = 600
@@ -40,11 +39,6 @@ def main() -> None:
     asked = lines[:: math.ceil(len(lines) / QUESTIONS)]
     questions = {"corpus lines": [(text_of_example(line), {line.variable}) for line in asked]}
     encoder, generic = untuned_encoder(work), Calibration.load(parts.OTHER_CALIBRATION)
-    filters = {
-        "none": lambda _, headers: list(headers),
-        "strict": drift_filter(standard, encoder, silent, margin=0),
-        "default": drift_filter(standard, encoder, silent),
-    }
     print(
         f"{len(standard.variables)} variables. No corpus.", score(questions, standard, [], encoder, generic)
     )
@@ -52,15 +46,12 @@ def main() -> None:
         started = time.monotonic()
         proposals = list(proposals_for(standard.variables, generator, silent))
         print(f"{generator}: {(time.monotonic() - started) / len(proposals):.2f} s a variable")
-        for name, keep in filters.items():
-            (work / GENERATED).unlink(missing_ok=True)
-            write_corpus(standard, proposals, len(proposals), keep, work, silent)
-            corpus = read_corpus(work)
-            print(
-                f"  Filter {name}, {len(corpus)} lines.", score(questions, standard, corpus, encoder, generic)
-            )
+        (work / GENERATED).unlink(missing_ok=True)
+        write_corpus(standard, proposals, len(proposals), work, silent)
+        corpus = read_corpus(work)
+        print(f"  {len(corpus)} lines.", score(questions, standard, corpus, encoder, generic))
         model = trained(standard, corpus, encoder, work)
-        print("  Filter default, trained.", score(questions, standard, corpus, *model), flush=True)
+        print("  Trained.", score(questions, standard, corpus, *model), flush=True)
 
 
 if __name__ == "__main__":

@@ -14,8 +14,9 @@ from ssm_local.api import resources
 from ssm_local.api.opening import open_review
 from ssm_local.store.runs import Place
 from ssm_local.tables.table import ColumnKey
-from ssm_local.tui.app import Settings, SsmApp
+from ssm_local.tui.app import SsmApp
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings
 
 ROOT = Path(__file__).resolve().parent.parent
 SIZE = 140, 33

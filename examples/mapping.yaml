@@ -1,10 +1,10 @@
 # Takes cohort.csv to a valid GDC submission:
 #   ssm-local harmonize examples/cohort.csv --mapping examples/mapping.yaml --gdc submission --project DEMO
-format: 1
+format: 2
 standard: GDC
 version: 3.0.3
 case_key: Patient ID
-index_date: Date of diagnosis
+index_date: {column: Date of diagnosis, event: Diagnosis}
 site: Bronchus and lung
 
 constants:

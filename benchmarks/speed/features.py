@@ -126,9 +126,7 @@ def values(bench: Bench) -> None:
         ours = _both(bench, arguments, f"map_values({table!r}, {pairs!r}).to_json()")
         return f"{size:,}", *ours, _peer(bench, bench.shared / "peer.py", *arguments, wanted=size == ROWS[0])
 
-    print_table(
-        "Values of 39 columns", ("Rows", *_BOTH, "bdi-kit"), (row(*case) for case in _plain(bench))
-    )
+    print_table("Values of 39 columns", ("Rows", *_BOTH, "bdi-kit"), (row(*case) for case in _plain(bench)))
 
 
 def _harmonizing(table: str, mapping: str = "") -> Command:
@@ -140,9 +138,7 @@ def harmonize(bench: Bench) -> None:
         call = f"harmonize({table!r}, mappings=[{_beside(table, '.yaml')!r}], output='ours.csv')"
         return f"{size:,}", *_both(bench, _harmonizing(table), call), _peer(bench, PEERS, "bdi-kit", table)
 
-    print_table(
-        "Harmonizing 40 columns", ("Rows", *_BOTH, "bdi-kit"), (row(*case) for case in _plain(bench))
-    )
+    print_table("Harmonizing 40 columns", ("Rows", *_BOTH, "bdi-kit"), (row(*case) for case in _plain(bench)))
 
 
 def long_harmonize(bench: Bench) -> None:

@@ -6,24 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ssm_local.api.evaluating import Evaluation as Evaluation
     from ssm_local.api.evaluating import evaluate as evaluate
-    from ssm_local.api.harmonizing import Harmonized as Harmonized
-    from ssm_local.api.harmonizing import check as check
-    from ssm_local.api.harmonizing import export_mapping as export_mapping
+    from ssm_local.api.harmonized import Harmonized as Harmonized
+    from ssm_local.api.harmonized import check as check
+    from ssm_local.api.harmonized import export_mapping as export_mapping
     from ssm_local.api.harmonizing import harmonize as harmonize
     from ssm_local.api.language_models import add_model as add_model
     from ssm_local.api.language_models import list_models as list_models
     from ssm_local.api.language_models import remove_model as remove_model
     from ssm_local.api.language_models import use_model as use_model
-    from ssm_local.api.matching import Run as Run
     from ssm_local.api.matching import match as match
     from ssm_local.api.memory import decision_history as decision_history
     from ssm_local.api.memory import forget_decisions as forget_decisions
     from ssm_local.api.memory import list_decisions as list_decisions
     from ssm_local.api.opening import list_runs as list_runs
     from ssm_local.api.opening import reviewed_plan as reviewed_plan
-    from ssm_local.api.planning import Plan as Plan
     from ssm_local.api.planning import plan as plan
     from ssm_local.api.resources import setup as setup
+    from ssm_local.api.run import Run as Run
     from ssm_local.api.standards import add_standard as add_standard
     from ssm_local.api.standards import list_standards as list_standards
     from ssm_local.api.standards import remove_standard as remove_standard
@@ -41,6 +40,7 @@ if TYPE_CHECKING:
     from ssm_local.decisions.options import Choices as Choices
     from ssm_local.mapping.mapping import Constant as Constant
     from ssm_local.mapping.mapping import Pair as Pair
+    from ssm_local.mapping.plan import Plan as Plan
     from ssm_local.tables.table import ReadOptions as ReadOptions
     from ssm_local.upkeep.bundling import Bundle as Bundle
     from ssm_local.upkeep.bundling import bundle as bundle
@@ -55,12 +55,15 @@ _NAMES = {
     "upkeep.doctor": "Diagnosis doctor",
     "api.evaluating": "Evaluation evaluate",
     "upkeep.forget": "Erasure forget",
-    "api.harmonizing": "Harmonized check export_mapping harmonize",
+    "api.harmonized": "Harmonized check export_mapping",
+    "api.harmonizing": "harmonize",
     "api.language_models": "add_model list_models remove_model use_model",
-    "api.matching": "Run match",
+    "api.matching": "match",
+    "api.run": "Run",
     "api.memory": "decision_history forget_decisions list_decisions",
     "api.opening": "list_runs reviewed_plan",
-    "api.planning": "Plan plan",
+    "api.planning": "plan",
+    "mapping.plan": "Plan",
     "api.resources": "setup",
     "api.standards": "add_standard list_standards remove_standard update_standard",
     "api.training": "augment import_corpus revert_training train",

@@ -171,7 +171,7 @@ class _Methods:
 def _match(target: Target, llm: LlmMode, labelled: LabelledTable) -> dict[ColumnKey, Answer]:
     """As `match` does with an empty database, but the language model is spared the unlabelled columns."""
     run = matching.retrieve_candidates(labelled.table, DEPTH, standard=target)
-    unlabelled = {column.key for column in run.columns} - labelled.gold.keys()
+    unlabelled = {column.key for column in matching.judged(run).columns} - labelled.gold.keys()
     for revised in matching.select_among_candidates(run, llm, settled=unlabelled):
         run = revised
     return {column.key: Answer.of(column) for column in run.columns}

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from sqlite_utils import Database
 
 from ssm_local.api import language_models
 from ssm_local.api.codebooks import TableSource, read_source
+from ssm_local.api.run import Run
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
@@ -20,52 +20,15 @@ from ssm_local.core.status import DecidedBy
 from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.decide import decide
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.matching.retrieve import Retrieval, retrieve
+from ssm_local.matching.retrieve import retrieve
 from ssm_local.matching.select import LlmMode, should_ask
 from ssm_local.runtime.language_model import MOST_ANSWERS
 from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
-from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 _FEWEST_OPTIONS = MOST_ANSWERS  # So that neither `top_k` nor `llm_k` cuts what the confidence is drawn from.
-
-
-@dataclass(frozen=True)
-class Run:
-    """One table matched against one standard."""
-
-    table: Table
-    profiles: tuple[ColumnProfile, ...] = field(repr=False)
-    columns: tuple[ColumnMatch, ...]
-    standard: str  # Its name.
-    versions: Mapping[str, str]  # Of the dictionary, the models and ssm-local.
-    retrievals: tuple[Retrieval, ...] = field(repr=False)
-    id: int | None = None  # In the database.
-    target: Target = field(default_factory=load_target, repr=False, compare=False)
-    codebook: Path | None = None
-
-    def to_json(self) -> dict[str, Any]:
-        """What `ssm-local match --json` prints. It holds no cell."""
-        from ssm_local.writers.matches import describe_column
-
-        return {
-            "run": self.id,
-            "table": self.table.name,
-            "rows": self.profiles[0].rows,
-            "notes": self.table.notes,
-            "standard": self.standard,
-            "versions": dict(self.versions),
-            "columns": list(map(describe_column, self.columns, self.profiles)),
-        }
-
-    def to_csv(self, path: StrPath) -> None:
-        """Write what `ssm-local match -o` does: one row for each column."""
-        from ssm_local.writers.matches import write_matches
-
-        inputs = (self.table.path, self.codebook, self.target.origin)
-        write_matches(self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), inputs)
 
 
 def match(
@@ -94,7 +57,7 @@ def match(
     settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}
     for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
-    return replace(save(run, db), columns=recall(run))
+    return replace(save(judged(run), db), columns=recall(run))
 
 
 def check_settings(top_k: int, llm: str, llm_k: int) -> None:
@@ -104,10 +67,15 @@ def check_settings(top_k: int, llm: str, llm_k: int) -> None:
         raise SsmError(f"`top_k` must be at least 1, and `llm_k` from 1 to {MOST_ANSWERS - 1}.")
 
 
+def judged(run: Run) -> Run:
+    """The machine's matches with their final statuses."""
+    return replace(run, columns=tuple(run.judge([*map(run.judge.placed, run.columns)])))
+
+
 def _recall(database: Database, target: Target) -> Callable[[Run], tuple[ColumnMatch, ...]]:
     """What gives a run's matches in the light of past decisions. With none, nothing more is imported."""
     if not has_decisions(database):
-        return lambda run: run.columns
+        return lambda run: judged(run).columns
     from ssm_local.api.memory import columns_of, read_memory
 
     memory = read_memory(database, target.id)

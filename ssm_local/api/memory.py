@@ -13,8 +13,9 @@ from sqlite_utils import Database
 from ssm_local.api.standards import GDC, Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
-from ssm_local.decisions.decision import Action, Entry
+from ssm_local.decisions.decision import AboutColumn
 from ssm_local.decisions.describe import describe, describe_entry
+from ssm_local.decisions.entry import Action, Entry
 from ssm_local.decisions.history import History
 from ssm_local.decisions.memory import Memory, Precedent, known_as
 from ssm_local.decisions.sealing import Seal
@@ -31,7 +32,7 @@ from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
-    from ssm_local.api.matching import Run
+    from ssm_local.api.run import Run
     from ssm_local.mapping.proposer import Proposer
 
 
@@ -80,7 +81,7 @@ def keeping_forgotten(database: Database) -> Iterator[None]:
 
 def columns_of(run: Run, memory: Memory, history: History | None = None) -> Columns:
     knows_cells = partial(_knows_cells, run.target)
-    return Columns(run.columns, run.profiles, lambda: run.target.standard, knows_cells, memory, history)
+    return Columns(run.columns, run.profiles, run.judge, knows_cells, memory, history)
 
 
 def _knows_cells(target: Target, profile: ColumnProfile, variable: Variable) -> bool:
@@ -112,8 +113,8 @@ def decision_history(run: int | None = None, *, db: StrPath | None = None) -> li
 
 
 def _listed(entry: Entry, text: str) -> ListedDecision:
-    topic, column = (entry.decision.topic, entry.decision.column) if entry.decision else (None, None)
-    header = column.header if column else None
+    topic = entry.decision.topic if entry.decision else None
+    header = entry.decision.column.header if isinstance(entry.decision, AboutColumn) else None
     return ListedDecision(entry.id, entry.run, entry.made, entry.person, entry.action, topic, header, text)
 
 

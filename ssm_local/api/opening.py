@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,7 +12,7 @@ from ssm_local.api.matching import retrieve_candidates
 from ssm_local.api.memory import read_memory
 from ssm_local.api.reviewing import Review
 from ssm_local.api.standards import GDC, StandardSource, Target, list_standards, load_target
-from ssm_local.core.errors import SsmError
+from ssm_local.core.errors import RunFileError, SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.decisions.history import History
@@ -22,10 +23,10 @@ from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ReadOptions, Table
 
 if TYPE_CHECKING:
-    from ssm_local.api.planning import Plan
+    from ssm_local.mapping.plan import Plan
 
 
-class FileChangedError(SsmError):
+class FileChangedError(RunFileError):
     """The file is not the one on which a run's decisions were made. Only a person knows if the cohort is."""
 
     def __init__(self, run: SavedRun, options: ReadOptions, codebook: Path | None = None) -> None:
@@ -33,7 +34,7 @@ class FileChangedError(SsmError):
         self.run, self.options, self.codebook = run, options, codebook or run.codebook
 
 
-class FileGoneError(SsmError):
+class FileGoneError(RunFileError):
     def __init__(self, run: SavedRun) -> None:
         super().__init__(f"{run.path}, the table of run {run.id}, is gone. The run's decisions are kept.")
         self.run = run
@@ -134,8 +135,7 @@ def reviewed_plan(
 
     `file` is where the table is now, if it has moved or changed but holds the same cohort.
     """
-    review = resume(run, Path(file) if file else None, db=db, progress=progress).refine()
-    return replace(review.drafter.plan(progress=progress), warning=review.warning())
+    return resume(run, Path(file) if file else None, db=db, progress=progress).plan(progress=progress)
 
 
 def _codebook_of(run: SavedRun) -> Path | None:
@@ -192,4 +192,11 @@ def _open(
         )
         save_source(database, number, digest, options)
         history, memory = History(read_history(database, number)), read_memory(database, target.id, number)
-    return Review(replace(run, id=number), history, memory, db, saved.place if saved else Place())
+    return Review(
+        replace(run, id=number),
+        history,
+        memory,
+        db,
+        saved.place if saved else Place(),
+        partial(reviewed_plan, db=db),
+    )

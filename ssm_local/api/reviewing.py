@@ -4,55 +4,99 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from ssm_local.api.matching import Run, select_among_candidates
-from ssm_local.api.memory import columns_of
+from ssm_local.api.exports import BDI_KIT, MAPPING, MATCHES, SSSOM, SUBMISSION, TABLE, Export
+from ssm_local.api.matching import select_among_candidates
+from ssm_local.api.memory import columns_of, histories, with_memory
+from ssm_local.api.run import Run
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import Action, Decision, Topic, Traits
+from ssm_local.decisions.decision import (
+    CaseKeyDecision,
+    ColumnDecision,
+    Decision,
+    NoteDecision,
+    PoolDecision,
+    ProjectDecision,
+)
 from ssm_local.decisions.describe import describe_step
+from ssm_local.decisions.entry import Action, Traits
 from ssm_local.decisions.history import History
-from ssm_local.decisions.memory import REMEMBERED_TOPICS, Memory
+from ssm_local.decisions.memory import Memory, Remembered
 from ssm_local.decisions.outdated import outdated, with_label
+from ssm_local.decisions.sealing import unsealed
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.select import LlmMode
+from ssm_local.standards.standard import Standard
 from ssm_local.store.database import transaction
 from ssm_local.store.history import append_action, append_decisions, read_history
 from ssm_local.store.runs import Place, read_digests, save_match, save_progress
 from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
-    from ssm_local.api.exporting import Drafter
-    from ssm_local.standards.standard import Standard
+    from ssm_local.api.harmonized import Harmonized
+    from ssm_local.decisions.interpreter import Interpreter
+    from ssm_local.decisions.options import Choices
+    from ssm_local.mapping.plan import Plan
+
+
+_ANY_PROJECT = "PROJECT"  # A submission is validated before its project is known.
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A review at one moment. Another thread may work on it while the review moves on."""
+
+    version: int
+    matches: tuple[ColumnMatch, ...]
+    decisions: tuple[Decision, ...]
+
+    @property
+    def project(self) -> str | None:
+        return next((d.code for d in self.decisions if isinstance(d, ProjectDecision)), None)
+
+    @property
+    def pooled(self) -> list[int]:
+        return [d.run for d in self.decisions if isinstance(d, PoolDecision) and d.on]
 
 
 class Review:
-    """Change it from one thread. `refinements` and `drafter` do slow work, which another thread may run."""
+    """Change it from one thread. Another thread may run `refinements` and whatever takes a snapshot."""
 
-    def __init__(self, run: Run, history: History, memory: Memory, db: StrPath | None, place: Place) -> None:
+    def __init__(
+        self,
+        run: Run,
+        history: History,
+        memory: Memory,
+        db: StrPath | None,
+        place: Place,
+        plan_of: Callable[[int], Plan],
+    ) -> None:
+        """`plan_of` gives the plan of another run, for pooling."""
         assert run.id is not None
         self.run, self.id, self.history, self.db, self.place = run, run.id, history, db, place
         self.memory, self.seal, self.digest = memory, memory.seal, run.table.digest
         self.columns = columns_of(run, memory, history)
         self.version = 0  # Grows with every change.
+        self._plan_of, self._lock = plan_of, Lock()
+        self._last: tuple[int, Plan] | None = None
+        self._pooled: dict[int, tuple[int, Plan]] = {}  # With the length of the run's history.
+        self._cells_by_digest = cache(
+            lambda key: self.seal.by_digest(self._interpreter.proposer.cells.counts(key))
+        )
 
     @property
     def standard(self) -> Standard:
         return self.run.target.standard
-
-    @cached_property
-    def drafter(self) -> Drafter:
-        """What makes the run's mapping and its exports."""
-        from ssm_local.api.exporting import Drafter
-
-        return Drafter(self)
 
     def decide(self, decisions: Iterable[Decision]) -> list[Decision]:
         """Record decisions as one step, which one `undo` takes back. Returns them as they were stored."""
@@ -70,14 +114,15 @@ class Review:
 
     def warning(self) -> str:
         """Tells of the decisions whose variable or value the standard no longer has. They are kept."""
-        gone = outdated(self.history.decisions().values(), self.standard) if self.history.standing else []
+        gone = outdated(self.history.decisions(), self.standard) if self.history.standing else []
         if not gone:
             return ""
         which = describe_step(gone, hide_cells=True)
         return f"Gone from {self.standard.name} {self.standard.version}, so decide again: {which}."
 
     def note(self, column: ColumnKey) -> str:
-        return self.history.answer(Decision(Topic.NOTE, column=column)) or ""
+        entry = self.history.standing_on(NoteDecision, column)
+        return entry.decision.text if entry and isinstance(entry.decision, NoteDecision) else ""
 
     def save_place(self) -> None:
         """Keep `place` and the progress, for the list of runs and for when the run is opened again."""
@@ -88,16 +133,14 @@ class Review:
         self, llm: LlmMode | str, llm_k: int = 10, progress: Progress = silent
     ) -> Iterator[ColumnMatch]:
         """The machine's second thoughts, one column at a time, for `revise`. Each vote is saved."""
-        placed: Callable[[ColumnMatch], ColumnMatch] = self.drafter.placed
         run = self.run
-        yield from (new for old in run.columns if (new := placed(old)) != old)
         settled = {m.key for m in self.columns.matches if m.llm_asked or m.decided_by != DecidedBy.MODEL}
         for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
             for old, new, profile in zip(run.columns, revised.columns, run.profiles, strict=True):
                 if new is not old:
                     with self._transaction() as database:
                         save_match(database, self.id, profile, new, revised.versions)
-                    yield placed(new)
+                    yield new
             run, self.run = revised, replace(self.run, versions=revised.versions)
 
     def revise(self, match: ColumnMatch) -> None:
@@ -109,6 +152,109 @@ class Review:
         for match in self.refinements(llm, progress=progress):
             self.revise(match)
         return self
+
+    def snapshot(self) -> Snapshot:
+        """The matches hold the decisions on columns. A case key holds only while its match does."""
+        matches, case_id = self.columns.matches, self.standard.roles.case_id
+        keys = {match.key for match in matches if match.target == case_id and match.status == Status.MATCHED}
+        decisions = (
+            decision
+            for decision in self.history.decisions()
+            if not isinstance(decision, ColumnDecision)
+            and not (isinstance(decision, CaseKeyDecision) and case_id and decision.column not in keys)
+        )
+        return Snapshot(self.version, tuple(matches), tuple(decisions))
+
+    def plan(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Plan:
+        snapshot = snapshot or self.snapshot()
+        with self._lock:
+            if not self._last or self._last[0] != snapshot.version:
+                self._last = (
+                    snapshot.version,
+                    self._interpreted(snapshot.matches, snapshot.decisions, progress),
+                )
+            return self._last[1]
+
+    def plans(
+        self, snapshot: Snapshot | None = None, choices: Choices | None = None, progress: Progress = silent
+    ) -> list[Plan]:
+        """The run's plan, then those of the runs pooled with it. `choices` hold for this call alone."""
+        from ssm_local.decisions.options import decisions_in_options
+
+        snapshot = snapshot or self.snapshot()
+        if choices:
+            further = [*decisions_in_options(choices, self._interpreter.proposer.cells, self.standard)]
+            key = next((each.column for each in further if isinstance(each, CaseKeyDecision)), None)
+            matches = self.run.judge(snapshot.matches, key)
+            own = self._interpreted(matches, [*snapshot.decisions, *further], progress)
+        else:
+            own = self.plan(snapshot, progress)
+        for number in snapshot.pooled:  # Another window may have decided more in it.
+            length = sum(len(history.entries) for history in histories(number, self.db).values())
+            if number not in self._pooled or self._pooled[number][0] != length:
+                self._pooled[number] = length, self._plan_of(number)
+        return [own, *(self._pooled[number][1] for number in snapshot.pooled)]
+
+    def check(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Harmonized:
+        """Everything that stands between the run and a complete table or a valid submission."""
+        from ssm_local.api.harmonized import check
+
+        snapshot = snapshot or self.snapshot()
+        project = (snapshot.project or _ANY_PROJECT) if self.standard.profile.writer else None
+        return check(self.plans(snapshot, progress=progress), project, progress=progress)
+
+    def export(
+        self, export: Export, path: Path, snapshot: Snapshot | None = None, progress: Progress = silent
+    ) -> str:
+        """Write it, and return the verdict on what was written."""
+        from ssm_local.api.harmonized import check, export_mapping
+
+        snapshot = snapshot or self.snapshot()
+        if export == MATCHES:
+            replace(self.run, columns=snapshot.matches).to_csv(path)
+            return ""
+        if export in (MAPPING, SSSOM, BDI_KIT):
+            verdict = check([plan := self.plan(snapshot, progress)], progress=progress).verdict
+            export_mapping(plan, path)
+            return verdict
+        project = None if export == TABLE else snapshot.project
+        result = check(self.plans(snapshot, progress=progress), project, progress=progress)
+        if export == SUBMISSION:
+            result.write_submission(path)
+        elif export == TABLE:
+            result.write_table(path, progress=progress)
+        else:
+            result.write_report(path)
+        return f"{result.verdict} {result.notice}".strip()
+
+    def decisions_in(self, mapping_file: Path, progress: Progress = silent) -> list[Decision]:
+        """What a person has settled about this table in a full mapping or a `source,target` file."""
+        from ssm_local.api.planning import decisions_in_file
+
+        return decisions_in_file(mapping_file, self._interpreter.proposer, progress)
+
+    @cached_property
+    def _interpreter(self) -> Interpreter:
+        from ssm_local.api.planning import proposer_for
+        from ssm_local.decisions.interpreter import Interpreter
+
+        proposer = proposer_for(self.run.table, self.run.target)
+        proposer.cells.remember(self.run.profiles)
+        return Interpreter(with_memory(proposer, self.memory, self.digest))
+
+    def _interpreted(
+        self, matches: Sequence[ColumnMatch], decisions: Iterable[Decision], progress: Progress
+    ) -> Plan:
+        from ssm_local.mapping.plan import Plan
+
+        present = (each for each in decisions if all(key in self.columns.positions for key in each.columns))
+        mapping = self._interpreter(
+            matches, (unsealed(each, self._cells_by_digest) for each in present), progress
+        )
+        mapping = replace(mapping, made_with=tuple(self.run.versions.items()))
+        return Plan(
+            self._interpreter.proposer, mapping, (self.run.codebook, self.run.target.origin), self.warning()
+        )
 
     def _turn(self, action: Action, steps: Sequence[int]) -> list[Decision]:
         if not steps:
@@ -139,9 +285,8 @@ class Review:
             yield database
 
     def _sealed(self, decision: Decision) -> tuple[Decision, Traits | None]:
-        position = self.columns.positions.get(decision.other or decision.column or ColumnKey("", 0))
+        position = self.columns.positions.get(decision.columns[-1]) if decision.columns else None
         if position is None:
             return self.seal.sealed(decision, ()), None
-        categories = self.run.profiles[position].recurring_categories if decision.cell else ()
-        traits = self.columns.traits[position] if decision.topic in REMEMBERED_TOPICS else None
-        return self.seal.sealed(decision, categories), traits
+        traits = self.columns.traits(decision) if isinstance(decision, Remembered) else None
+        return self.seal.sealed(decision, self.run.profiles[position].recurring_categories), traits

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +13,12 @@ from ssm_local.api import resources
 from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
+from ssm_local.matching.judge import Judge
 from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins
 from ssm_local.store import own_standards
 from ssm_local.store.own_standards import GDC, OwnStandard
+from ssm_local.tables.profile.column_profile import ColumnProfile
+from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
     from ssm_local.matching.bridge import GdcBridge
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from ssm_local.matching.index import Index
     from ssm_local.runtime.encoder import Encoder
     from ssm_local.standards.standard import Standard
+    from ssm_local.values.propose import ValueMapper
 
 
 class Target:
@@ -96,6 +99,23 @@ class Target:
 
         return GdcBridge(resources.load_index(), resources.load_encoder(), resources.load_calibration())
 
+    @cached_property
+    def value_mapper(self) -> ValueMapper:
+        """It loads the encoder only if a cell needs it."""
+        from ssm_local.values.propose import ValueMapper
+
+        return ValueMapper(self.standard, self.examples, lambda: self.encoder)
+
+    def judge(self, profile_of: Callable[[ColumnKey], ColumnProfile]) -> Judge:
+        def names_test(key: ColumnKey) -> bool:
+            from ssm_local.mapping.groups import constants_of
+
+            roles = self.standard.roles
+            named = constants_of(profile_of(key).column, roles.test_value, self.standard)
+            return not named.keys().isdisjoint(roles.test_names)
+
+        return Judge(self.standard, profile_of, names_test)
+
     @property
     def index(self) -> Index:
         return self.load_index()
@@ -147,12 +167,7 @@ class Target:
 
     @cached_property
     def _stored(self) -> Standard:
-        if not self.own:
-            return own_standards.read_release()
-        from ssm_local.cells.units import as_measured
-
-        standard = self.own.read()
-        return replace(standard, variables=tuple(map(as_measured, standard.variables)))
+        return self.own.read() if self.own else own_standards.read_release()
 
     def _cached_index(self, progress: Progress) -> Index:
         from ssm_local.matching.index import Index, build_index

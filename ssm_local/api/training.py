@@ -125,14 +125,11 @@ def _working_on(target: Target) -> Iterator[None]:
 
 def _augment(target: Target, generator: str, progress: Progress) -> None:
     from ssm_local.training.augment import lacking, write_corpus
-    from ssm_local.training.drift import drift_filter
 
     corpus = target.folder / "corpus"
     if variables := lacking(target.standard, target.examples, corpus):
-        encoder = resources.load_encoder()
         proposals = proposals_for(variables, generator, progress)
-        keep = drift_filter(target.standard, encoder, progress)
-        write_corpus(target.standard, proposals, len(variables), keep, corpus, progress)
+        write_corpus(target.standard, proposals, len(variables), corpus, progress)
 
 
 def proposals_for(
@@ -174,20 +171,16 @@ def _corpus(target: Target, lines_before: int) -> Corpus:
 def _decided(target: Target, db: StrPath | None) -> list[Example]:
     """The columns that a person has decided, with their recurring categories and no other cell."""
     from ssm_local.api.memory import read_memory
-    from ssm_local.decisions.decision import Topic
+    from ssm_local.decisions.decision import ColumnDecision
     from ssm_local.store.database import transaction
 
     with transaction(db) as database:
         precedents = read_memory(database, target.id).latest()
     examples = []
     for precedent in precedents:
-        topic, answer, cells = (
-            precedent.decision.topic,
-            precedent.decision.answer,
-            precedent.traits.categories,
-        )
+        answer, cells = precedent.decision.target, precedent.traits.categories
         variable = target.standard.find(answer) if answer else None
-        if topic == Topic.COLUMN and (variable or not answer):
+        if isinstance(precedent.decision, ColumnDecision) and (variable or not answer):
             key = target.standard.key(variable) if variable else NONE
             examples.append(Example(key, precedent.column.header, cells, (None,) * len(cells)))
     return examples

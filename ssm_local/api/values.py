@@ -4,25 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ssm_local.api.standards import GDC, StandardSource, Target, load_target
-from ssm_local.cells.units import variable_unit
+from ssm_local.api.codebooks import TableSource
+from ssm_local.api.planning import MappingSource, plan
+from ssm_local.api.standards import StandardSource
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
-from ssm_local.values.categories.value_names import NEEDS_SITE
+from ssm_local.decisions.options import Choices
+from ssm_local.mapping.mapping import Link
+from ssm_local.mapping.plan import Plan
+from ssm_local.mapping.proposer import held_back_as
+from ssm_local.standards.standard import Variable
+from ssm_local.tables.table import ColumnKey, ReadOptions
 from ssm_local.values.listing import ListedCell, list_cells
-from ssm_local.values.propose import ValueMapper
-
-if TYPE_CHECKING:
-    from ssm_local.api.codebooks import TableSource
-    from ssm_local.api.planning import MappingSource, Plan
-    from ssm_local.decisions.options import Choices
-    from ssm_local.mapping.mapping import Link
-    from ssm_local.standards.standard import Variable
-    from ssm_local.tables.table import ColumnKey, ReadOptions
+from ssm_local.values.value_map import Setting
 
 
 @dataclass(frozen=True)
@@ -48,7 +45,7 @@ class MappedValues:
     @property
     def needs_site(self) -> bool:
         """Whether confirming the cohort's site would settle some cell."""
-        return any(cell.reason == NEEDS_SITE for column in self.columns for cell in column.cells)
+        return any(cell.waits_for == Setting.SITE for column in self.columns for cell in column.cells)
 
     def to_json(self) -> dict[str, Any]:
         """What `ssm-local values --json` prints."""
@@ -61,16 +58,6 @@ class MappedValues:
             "units": [_describe_unit(column) for column in self.columns if column.link.values.reason],
             "values": [_describe_cell(column, cell) for column in self.columns for cell in column.cells],
         }
-
-
-def value_mapper(standard: StandardSource = GDC) -> ValueMapper:
-    """The mapper for a standard, by default the GDC. It loads the encoder only if a cell needs it."""
-    return _mapper(load_target(standard))
-
-
-@lru_cache(maxsize=1)
-def _mapper(target: Target) -> ValueMapper:
-    return ValueMapper(target.standard, target.examples, lambda: target.encoder)
 
 
 def map_values(
@@ -89,8 +76,6 @@ def map_values(
 
     `mapping` is a `source,target` file or a full mapping; with none, the columns are matched first.
     """
-    from ssm_local.api.planning import plan
-
     planned = plan(
         source,
         mapping,
@@ -106,8 +91,6 @@ def map_values(
 
 
 def _columns(planned: Plan) -> Iterator[MappedColumn]:
-    from ssm_local.mapping.proposer import held_back_as
-
     cells, mapping = planned.proposer.cells, planned.mapping
     for link in mapping.links:
         variable = planned.standard.find(link.target)
@@ -122,7 +105,7 @@ def _describe_unit(column: MappedColumn) -> dict[str, Any]:
         "source": column.column.header,
         "target": column.link.target,
         "unit": values.unit,
-        "target_unit": variable_unit(column.variable),
+        "target_unit": column.variable.unit or None,
         "date_order": values.date_order,
         "status": values.status,
         "reason": values.reason,

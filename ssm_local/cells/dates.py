@@ -5,34 +5,23 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from ssm_local.cells.lexicon import family
 from ssm_local.core.text import fold
 
 ORDERS = ("ymd", "dmy", "mdy")
 
-_MONTH_NAMES = (
-    "jan january ene enero janv janvier januar gen gennaio janeiro januari",
-    "feb february febrero fev fevr fevrier februar febbraio fevereiro februari",
-    "mar march marzo mars marz mrz marco maart mrt",
-    "apr april abr abril avr avril aprile",
-    "may mayo mai mag maggio maio mei",
-    "jun june junio juin juni giu giugno junho",
-    "jul july julio juil juillet juli lug luglio julho",
-    "aug august ago agosto aout augustus",
-    "sep sept september septiembre septembre set settembre setembro",
-    "oct october octubre octobre okt oktober ott ottobre out outubro",
-    "nov november noviembre novembre novembro",
-    "dec december dic diciembre decembre dez dezember dicembre dezembro",
-)
-_MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
-_TIME = r"(?:[ t,]+\d\d?:\d\d[\d:.]*\s*(?:[ap]m)?\s*(?:z|utc|[+-]\d\d:?\d\d)?)?"
+_MONTHS = {name: int(month) for month, names in family("month").items() for name in names}
+_TIME = r"(?:(?:[ t,]+|:)\d\d?:\d\d[\d:.,]*\s*(?:[ap]m)?\s*(?:z|utc|[+-]\d\d(?::?\d\d)?)?)?"
 _IN_DIGITS = re.compile(rf"(\d{{4}}|\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{{4}}|\d\d?){_TIME}")
 _COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
 _TRAILING_TIME = re.compile(rf"(?::\d\d:\d\d:\d\d|{_TIME})$")
-_FIELD = re.compile(r"\d+|[a-z]+")
+_EAST_ASIAN = re.compile(fold(r"(\d{4}) ?(?:年|년) ?(\d\d?) ?(?:月|월)(?: ?(\d\d?) ?(?:日|일))?"))
+_FIELD = re.compile(r"\d+|[^\W\d_]+")
 _FILLERS = {"st", "nd", "rd", "th", "of", "de"}
 _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](?:0?\d|1[012])|(?:0?\d|1[012])[-/]((?:19|20)\d\d)")
 _LONGEST_DATE = 60
-_YEARS = range(1850, 2101)
+_YEARS = range(1800, 2200)
+_TWO_DIGITS = re.compile(r"\d\d")
 
 
 class ReadDate(NamedTuple):
@@ -50,7 +39,7 @@ def read_date(cell: str, order: str | None) -> ReadDate | None:
         if order == "dmy":
             return _reading(third, int(second), int(first))
         return _reading(third, int(first), int(second)) if order == "mdy" else None
-    if found := _COMPACT.fullmatch(text):
+    if (found := _COMPACT.fullmatch(text) or _EAST_ASIAN.fullmatch(text)) and found[3]:
         return _reading(found[1], int(found[2]), int(found[3]))
     month, numbers = _named_month(text)
     if not month or len(numbers) != 2:
@@ -63,12 +52,21 @@ def year_of_partial_date(cell: str) -> int | None:
     """The year of `2015-03` or `March 2015`."""
     if found := _YEAR_AND_MONTH.fullmatch(cell):
         return int(found[1] or found[2])
+    if (found := _EAST_ASIAN.fullmatch(fold(cell))) and not found[3]:
+        return int(found[1])
     month, numbers = _named_month(fold(cell))
     return int(numbers[0]) if month and [len(number) for number in numbers] == [4] else None
 
 
 def is_date(cell: str) -> bool:
     return any(read_date(cell, order) for order in ORDERS)
+
+
+def looks_like_date(cell: str) -> bool:
+    """Whether the cell is a date in some order, or a month of a year. A bare year is neither."""
+    if len(cell := cell.strip()) > _LONGEST_DATE or not _TWO_DIGITS.search(cell):
+        return False
+    return is_date(cell) or year_of_partial_date(cell) is not None
 
 
 def possible_orders(cells: Iterable[str]) -> list[str]:

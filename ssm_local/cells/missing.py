@@ -1,12 +1,16 @@
-"""The ways of saying that there is no value. Each is kept apart from the others."""
+"""The ways of saying that there is no value. Each reason is kept apart from the others."""
 
 import re
 from enum import StrEnum
+from functools import cache, lru_cache
 
-from ssm_local.core.text import letters
+from ssm_local.cells.lexicon import phrases, spellings
+from ssm_local.core.text import fold, letters
 
 
 class Absence(StrEnum):
+    """Each has the lexicon's list of its name."""
+
     UNKNOWN = "unknown"
     NOT_REPORTED = "not reported"
     NOT_APPLICABLE = "not applicable"
@@ -16,54 +20,55 @@ class Absence(StrEnum):
     BLANK = "blank"  # Such as `NA`, which gives no reason.
 
 
-_PHRASES = {
-    Absence.UNKNOWN: "unknown|unknown value|"
-    "unk|unkn|ukn|uknown|unkown|not known|don't know|do not know|dk|unsure|nk|"
-    "not sure|status unknown|desconocido|desconocida|se desconoce|inconnu|inconnue|unbekannt|sconosciuto|"
-    "desconhecido|onbekend",
-    Absence.NOT_REPORTED: "not reported|unreported|not available|unavailable|not avail|nr|"
-    "not recorded|unrecorded|"
-    "not documented|undocumented|not stated|not given|not provided|not collected|not specified|unspecified|"
-    "not obtained|not answered|not mentioned|no data|no information|no info|no answer|missing|missing data|"
-    "data not available|not recorded in database|"
-    "does not state|declined|declined to answer|patient declined|refused|"
-    "patient refused|refused to answer|prefer not to say|prefer not to answer|not disclosed|no consta|"
-    "no disponible|sin datos|sin dato|no reportado|non renseigne|non disponible|manquant|keine angabe|"
-    "fehlend|non disponibile|nao informado|sem informacao",
-    Absence.NOT_APPLICABLE: "not applicable|inapplicable|does not apply|no aplica|no aplicable|no procede|"
-    "non applicable|sans objet|nicht zutreffend|entfallt|non applicabile|nao se aplica",
-    Absence.NOT_ASSESSED: "not evaluated|not assessed|never assessed|not done|not performed|"
-    "not tested|untested|"
-    "not examined|not measured|not asked|nd|no evaluado|no realizado|non evalue|non fait|"
-    "nicht bestimmt",
-    Absence.UNDETERMINED: "cannot be assessed|could not be assessed|cannot be evaluated|cannot be determined|"
-    "could not be determined|unable to assess|unable to determine|not determined|undetermined|not evaluable|"
-    "not assessable|unevaluable|no valorable|nicht beurteilbar|non valutabile",
-    Absence.WITHHELD: "not allowed to collect",
-    Absence.BLANK: "na|n/a|nan|null|nat",
-}  # fmt: skip
-_MEANINGS = {
-    letters(phrase): meaning for meaning, phrases in _PHRASES.items() for phrase in phrases.split("|")
-}
+_MEANINGS = {letters(phrase): reason for reason in Absence for phrase in phrases(reason.name.lower())}
 _LONGEST_MARKER = 100  # Characters.
 _LONGEST_REASON = 6  # Words.
-_ALTERNATIVES = re.compile(r"\s*(?:[/,;(:]|\bor\b| - )\s*")
+_ALTERNATIVES = re.compile(r"\s*(?:[/|,;(:]|\bor\b| - )\s*")
+_DASHES = re.compile(r"'?--+|")  # One dash may be an answer.
+_OPENING_LETTERS = 4
+# Numbers that often stand for a missing value, and those that are as often a true number.
+USUAL_CODE = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?|-1")
+RARER_CODE = re.compile(r"(9+[78]|88|77)(\.0*)?")
 
 
-def absences(cell: str) -> list[Absence]:
+def absences(cell: str) -> tuple[Absence, ...]:
     """The reasons in a cell such as `[Not Available]` or `Unknown/not reported`, if it says no more."""
-    if len(cell) > _LONGEST_MARKER:
-        return []
-    if meaning := _MEANINGS.get(letters(cell).removeprefix("#")):
-        return [meaning]
-    meanings = [_MEANINGS.get(letters(part)) for part in _ALTERNATIVES.split(cell) if part]
-    if all(meanings):
-        return list(dict.fromkeys(filter(None, meanings)))
-    return [Absence.UNKNOWN] if cell == "?" else []
+    return () if cell[-1:].isdigit() or len(cell) > _LONGEST_MARKER else _reasons(cell.strip())
+
+
+@lru_cache(maxsize=4096)
+def _reasons(cell: str) -> tuple[Absence, ...]:
+    if _DASHES.fullmatch(cell) or cell.lower() in phrases("blank.as_written"):
+        return (Absence.BLANK,)
+    if not cell.strip("?"):
+        return (Absence.UNKNOWN,)
+    if reason := _MEANINGS.get(letters(cell).removeprefix("#")):
+        return (reason,)
+    reasons = [_MEANINGS.get(letters(part)) for part in _ALTERNATIVES.split(cell) if part]
+    return tuple(dict.fromkeys(filter(None, reasons))) if all(reasons) else ()
 
 
 def absence(cell: str) -> Absence | None:
+    """The cell's first reason, where a number or a category is wanted."""
     return next(iter(absences(cell)), None)
+
+
+def is_missing(cell: str) -> bool:
+    """Whether the cell has no value in any column. `ND` may be North Dakota, so it is only an `absence`."""
+    return bool(absences(cell)) and cell.strip().lower() not in phrases("may_be_answer")
+
+
+@cache
+def opening_pattern() -> str:
+    """A pattern for RE2 that every missing cell holds, and few others do."""
+    openings = {
+        r"[^\pL\pN]*".join(
+            f"[{sign}{fold(sign)}]" for sign in [*filter(str.isalpha, phrase)][:_OPENING_LETTERS]
+        )
+        for name in (*(reason.name.lower() for reason in Absence), "blank.as_written")
+        for phrase in spellings(name)
+    }
+    return rf"(?i)^[^\pL\pN]*(?:$|(?:{'|'.join(sorted(openings - {''}))})(?s:.*[^0-9])?$)"
 
 
 def ending_in_absence(cell: str) -> tuple[str, str]:

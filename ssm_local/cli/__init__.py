@@ -12,8 +12,9 @@ import click
 
 from ssm_local import __version__
 from ssm_local.cli.crashes import guard_against_crashes
-from ssm_local.cli.options import db_option, llm_option
+from ssm_local.cli.options import as_flag, db_option, llm_option
 from ssm_local.core.errors import SsmError, refused_paths
+from ssm_local.core.remedies import spelling_options
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
 _COMMANDS = (
@@ -46,7 +47,7 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with refused_paths():
+            with refused_paths(), spelling_options(as_flag):
                 return super().invoke(ctx)
         except SsmError as error:
             from ssm_local.core.text import printable

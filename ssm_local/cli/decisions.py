@@ -7,12 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from ssm_local.cli.options import PATH, existing_db_option, json_option, offers_setup
+from ssm_local.cli.options import PATH, RUN, existing_db_option, json_option, naming_the_file, offers_setup
 
 if TYPE_CHECKING:
     from ssm_local.api.memory import ListedDecision
-
-_RUN = click.IntRange(0, 2**63 - 1)  # What SQLite can look up.
 
 
 @click.group()
@@ -32,7 +30,7 @@ def list_decisions(as_json: bool, db: Path | None) -> None:
 
 
 @decisions.command()
-@click.argument("run", type=_RUN, required=False)
+@click.argument("run", type=RUN, required=False)
 @json_option
 @existing_db_option
 def history(run: int | None, as_json: bool, db: Path | None) -> None:
@@ -84,24 +82,20 @@ def runs(as_json: bool, db: Path | None) -> None:
 
 
 @decisions.command()
-@click.argument("run", type=_RUN)
+@click.argument("run", type=RUN)
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
 @click.option("--file", type=PATH, help="The run's table, if it has moved or changed but is the same cohort.")
 @existing_db_option
 @offers_setup
 def export(run: int, output: Path | None, file: Path | None, db: Path | None) -> None:
     """Write a reviewed run's mapping, for `ssm-local harmonize --mapping`."""
-    from ssm_local.api.harmonizing import check
-    from ssm_local.api.opening import FileChangedError, FileGoneError, reviewed_plan
+    from ssm_local.api.harmonized import check
+    from ssm_local.api.opening import reviewed_plan
     from ssm_local.cli.console import note, progress_display
     from ssm_local.cli.mapping import put_mapping
-    from ssm_local.core.errors import SsmError
 
-    with progress_display() as progress:
-        try:
-            planned = reviewed_plan(run, file, db=db, progress=progress)
-        except (FileChangedError, FileGoneError) as error:
-            raise SsmError(f"{error} Name the file that holds the same cohort with --file.") from None
+    with progress_display() as progress, naming_the_file("with --file"):
+        planned = reviewed_plan(run, file, db=db, progress=progress)
         verdict = check([planned], progress=progress).verdict
     put_mapping(planned, output)
     for text in filter(None, (planned.warning, verdict)):

@@ -11,17 +11,19 @@ import click
 from ssm_local.cli.choices import choice_options
 from ssm_local.cli.options import (
     PATH,
+    RUN,
     codebook_option,
     db_option,
     json_option,
     llm_option,
+    naming_the_file,
     offers_setup,
     read_options,
     standard_option,
 )
 
 if TYPE_CHECKING:
-    from ssm_local.api.harmonizing import Harmonized
+    from ssm_local.api.harmonized import Harmonized
     from ssm_local.decisions.options import Choices
     from ssm_local.harmonize.findings import Finding
     from ssm_local.tables.table import ReadOptions
@@ -32,7 +34,13 @@ _CELLS_SHOWN = 5
 
 
 @click.command()
-@click.argument("files", type=PATH, nargs=-1, required=True, metavar="FILE...")
+@click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
+@click.option(
+    "--run",
+    type=RUN,
+    metavar="RUN",
+    help="Go on from this review. FILE is then needed only if it has changed.",
+)
 @click.option(
     "--mapping",
     "mappings",
@@ -41,10 +49,8 @@ _CELLS_SHOWN = 5
     help="A full mapping or a source,target CSV: one for each FILE, or one for all.",
 )
 @click.option("-o", "--output", type=PATH, help="Write the table to this .csv, .tsv, .xlsx or .parquet file.")
-@click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC submission to this folder.")
-@click.option(
-    "--project", metavar="CODE", help="The GDC project's code. Alone, it validates without writing."
-)
+@click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC or Gen3 submission to this folder.")
+@click.option("--project", metavar="CODE", help="The project's code. Alone, it validates without writing.")
 @click.option("--report", type=PATH, help="Write a report for an auditor to this HTML file.")
 @standard_option
 @codebook_option
@@ -57,6 +63,7 @@ _CELLS_SHOWN = 5
 def harmonize(
     files: tuple[Path, ...],
     mappings: tuple[Path, ...],
+    run: int | None,
     output: Path | None,
     gdc: Path | None,
     project: str | None,
@@ -78,12 +85,15 @@ def harmonize(
     from ssm_local.cli.console import print_json, progress_display
     from ssm_local.mapping.mapping_file import is_full_mapping
 
-    if gdc and not project:
+    if not files and run is None:
+        raise click.UsageError("Give a FILE, or a --run.")
+    if gdc and not project and run is None:
         raise click.UsageError("--gdc needs --project.")
-    with progress_display() as progress:
+    with progress_display() as progress, naming_the_file("as FILE"):
         result = api.harmonize(
             *files,
             mappings=mappings,
+            run=run,
             standard=standard,
             codebook=codebook,
             output=output,
@@ -101,7 +111,7 @@ def harmonize(
     else:
         _print_findings(result)
         _print_outcome(result, asked_to_write=bool(output or gdc))
-        if not result.is_complete and not any(map(is_full_mapping, mappings)):
+        if files and run is None and not result.is_complete and not any(map(is_full_mapping, mappings)):
             pairs = mappings[0] if mappings else None
             _print_next_step(files[0], {"--mapping": pairs, "--standard": standard, "--codebook": codebook})
     if not result.is_complete:
@@ -142,7 +152,7 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
     if result.written:
         note(f"Wrote {', '.join(map(str, result.written))}.")
     if not asked_to_write:
-        note(f"No data was written: give -o{' or --gdc' * result.cohorts[0].standard.is_gdc}.")
+        note(f"No data was written: give -o{' or --gdc' * bool(result.cohorts[0].standard.profile.writer)}.")
     if result.submission and not result.has_errors:
         counts = ", ".join(f"{len(records):,} {node}" for node, records in result.submission.records.items())
         note(f"The submission is valid: {counts} records. {result.notice}".strip())

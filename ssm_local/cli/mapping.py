@@ -20,8 +20,8 @@ from ssm_local.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from ssm_local.api.planning import Plan
     from ssm_local.decisions.options import Choices
+    from ssm_local.mapping.plan import Plan
     from ssm_local.tables.table import ReadOptions
 
 
@@ -48,7 +48,7 @@ def mapping(
     options: ReadOptions,
 ) -> None:
     """Write a table's mapping, to edit and to use again."""
-    from ssm_local.api.harmonizing import check, mapping_format
+    from ssm_local.api.harmonized import check, mapping_format
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 
@@ -75,7 +75,7 @@ def mapping(
 
 def put_mapping(planned: Plan, output: Path | None) -> None:
     """Write the mapping to the file or, with none, print it."""
-    from ssm_local.api.harmonizing import export_mapping
+    from ssm_local.api.harmonized import export_mapping
     from ssm_local.cli.console import note, print_text
 
     if output:

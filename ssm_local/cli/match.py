@@ -22,7 +22,7 @@ from ssm_local.cli.options import (
 )
 
 if TYPE_CHECKING:
-    from ssm_local.api.matching import Run
+    from ssm_local.api.run import Run
     from ssm_local.matching.result import ColumnMatch
     from ssm_local.tables.table import ReadOptions
 
@@ -137,7 +137,7 @@ def _print_run(run: Run) -> None:
     from ssm_local.core.status import Status
 
     headings: tuple[str, ...] = ("Column", "Variable", "Status", "Conf.", "Reason")
-    rows = [_row(column, with_node=not run.target.is_gdc) for column in run.columns]
+    rows = [_row(column, with_node=not run.target.standard.merges_names) for column in run.columns]
     if run.codebook == run.table.path and any(column.context for column in run.table.columns):
         tables = (column.context.partition(": ")[0] for column in run.table.columns)
         headings, rows = ("Table", *headings), [(t, *row) for t, row in zip(tables, rows, strict=True)]

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
+
+from ssm_local.core.errors import RunFileError, SsmError
 
 Command = Callable[..., Any]
 
@@ -88,3 +92,21 @@ def offers_setup(command: Command) -> Command:
         return command(**arguments)
 
     return with_offer
+
+
+def as_flag(name: str, value: str) -> str:
+    """The command line's spelling of the option that Python calls `name`."""
+    flag = {"units": "unit", "constants": "constant", "accepted": "accept"}.get(name, name.replace("_", "-"))
+    return f"--{flag} {shlex.quote(value)}" if value else f"--{flag}"
+
+
+RUN = click.IntRange(0, 2**63 - 1)  # What SQLite can look up.
+
+
+@contextmanager
+def naming_the_file(how: str) -> Iterator[None]:
+    """Says how to go on with a run whose table has changed or moved."""
+    try:
+        yield
+    except RunFileError as error:
+        raise SsmError(f"{error} Name the file that holds the same cohort {how}.") from None

@@ -118,10 +118,10 @@ def _print_about(target: Target) -> None:
 def _row(variable: Variable) -> tuple[str, ...]:
     from textwrap import shorten
 
-    from ssm_local.cells.units import variable_unit
+    pass
     from ssm_local.decisions.outdated import spelt_out
 
-    values, unit = variable.values, variable_unit(variable)
+    values, unit = variable.values, variable.unit
     shown = map(spelt_out, values[:_VALUES_SHOWN])
     more = [f"and {len(values) - _VALUES_SHOWN:,} more"] if values[_VALUES_SHOWN:] else []
     return (

@@ -113,14 +113,14 @@ def _print_values(mapped: MappedValues) -> None:
 
 def _rows(column: MappedColumn) -> Iterator[tuple[str, ...]]:
     """A column of numbers gets a row for its unit, and one for each kind of cell that is not a number."""
-    from ssm_local.cells.units import DATE, is_numeric, variable_unit
+    from ssm_local.cells.units import DATE
 
     value_map = column.link.values
-    if not is_numeric(column.variable):
+    if not column.variable.is_numeric:
         yield from (_row([cell]) for cell in column.cells)
         return
     source = f"dates, {value_map.date_order or 'any order'}" if value_map.unit == DATE else value_map.unit
-    own = variable_unit(column.variable) or ("year" if value_map.unit == DATE else "as they are")
+    own = column.variable.unit or ("year" if value_map.unit == DATE else "as they are")
     yield f"({source or 'numbers'})", "", f"({own})", value_map.status, "", value_map.reason
     named = {cell.raw for cell in value_map.cells}
     kinds = defaultdict(list)

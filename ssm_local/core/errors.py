@@ -28,3 +28,7 @@ def refused_paths() -> Iterator[None]:
         if not error.filename:
             raise
         raise SsmError(f"Cannot use {error.filename}: {error.strerror}.") from None
+
+
+class RunFileError(SsmError):
+    """A run's table has changed or is gone. Only a person knows which file holds its cohort now."""

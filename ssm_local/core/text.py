@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 _CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+|[%#+]")
@@ -52,3 +53,9 @@ def delimited_field(text: str, delimiter: str, *, guarded: bool = True) -> str:
     """The text as a field, in quotes only if it must be. Guarded, it cannot become a formula."""
     text = spreadsheet_safe(text) if guarded else text
     return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text
+
+
+def delimited_text(lines: Iterable[Iterable[str]], delimiter: str) -> str:
+    return "".join(
+        delimiter.join(delimited_field(field, delimiter) for field in line) + "\n" for line in lines
+    )

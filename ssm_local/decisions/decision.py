@@ -1,81 +1,163 @@
-"""A person's decision, and the entry of the history that holds it."""
+"""What a person can decide. Keys, options, pairs and imported files all become these."""
 
-from __future__ import annotations
+from typing import ClassVar
 
-from enum import StrEnum
-from typing import NamedTuple
+from msgspec import Struct, structs
 
-from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import ColumnKey
+from ssm_local.values.value_map import Several
 
-YES = "yes"
-
-
-class Topic(StrEnum):
-    """What a decision settles. An answer of None says no match, leave empty, or not after all."""
-
-    COLUMN = "column"  # The answer is the column's variable.
-    NOTE = "note"
-    KEEP = "keep"  # Lets through a column that looks identifying.
-    LINK = "link"  # Whether the column feeds `target` besides `item`, its own variable.
-    GROUP = "group"
-    CONDITION = "condition"  # The link holds where the column `other` has `cell`.
-    CELL = "cell"
-    UNIT = "unit"  # The answer is a unit and a decimal mark, or `date` and an order.
-    SEVERAL = "several"
-    CASE_KEY = "case key"  # It is the column `other`.
-    INDEX_DATE = "index date"  # It is the column `other`; the answer is its order.
-    SITE = "site"
-    CONSTANT = "constant"  # `item` is its group.
-    RECORD_PER_ROW = "record per row"  # `item` is the node.
-    CREATE_PARENTS = "create parents"
-    CHECK = "check"  # Accepts the failures of the check `item`.
-    PROJECT = "project"
-    POOL = "pool"  # Exports include the run `item`.
+Subject = tuple[object, ...]
 
 
-Subject = tuple[Topic, ColumnKey | None, str, str]
+class Cell(Struct, frozen=True):
+    """A cell that a decision is about. The database keeps its digest, and its text only if that is public."""
+
+    text: str = ""
+    digest: str = ""
 
 
-class Decision(NamedTuple):
-    topic: Topic
-    answer: str | None = None
-    column: ColumnKey | None = None
-    target: str = ""
-    item: str = ""  # Of a decision about a cell, once it is sealed: the cell's keyed hash.
-    cell: str = ""  # Once it is sealed: empty, unless the cell is a recurring, public category.
-    other: ColumnKey | None = None
+class Decision(Struct, frozen=True, tag_field="topic"):
+    """It replaces any earlier one on its subject: its type and its first `SUBJECT` fields."""
+
+    SUBJECT: ClassVar[int] = 0
+
+    @property
+    def topic(self) -> str:
+        return str(self.__struct_config__.tag)
 
     @property
     def subject(self) -> Subject:
-        """A decision replaces any earlier one on its subject."""
-        return self.topic, self.column, self.target, self.item
+        named = structs.astuple(self)[: self.SUBJECT]
+        return type(self), *(part.digest or part.text if isinstance(part, Cell) else part for part in named)
+
+    @property
+    def columns(self) -> list[ColumnKey]:
+        return [part for part in structs.astuple(self) if isinstance(part, ColumnKey)]
 
 
-class Traits(NamedTuple):
-    """What a column was like when it was decided."""
-
-    kind: Kind
-    categories: tuple[str, ...]  # The recurring ones that are public,
-    hashes: tuple[str, ...]  # and the keyed hashes of the other recurring ones.
-    magnitude: int | None  # The number of digits of the median.
-    suggested: str  # The machine's first candidate.
+class AboutColumn(Decision, frozen=True):
+    SUBJECT: ClassVar[int] = 1
+    column: ColumnKey
 
 
-class Action(StrEnum):
-    DECIDE = "decide"
-    UNDO = "undo"
-    REDO = "redo"
-    FORGET = "forget"
+class AboutLink(AboutColumn, frozen=True):
+    SUBJECT: ClassVar[int] = 2
+    target: str
 
 
-class Entry(NamedTuple):
-    id: int
+class ColumnDecision(AboutColumn, frozen=True, tag="column"):
+    target: str | None  # The column's own variable, or None for no match.
+
+
+class NoteDecision(AboutColumn, frozen=True, tag="note"):
+    text: str
+
+
+class ShareDecision(AboutColumn, frozen=True, tag="keep"):
+    """Lets through a column that looks identifying."""
+
+    on: bool = True
+
+
+class LinkDecision(AboutLink, frozen=True, tag="link"):
+    """Whether the column feeds `target` besides its `own` variable."""
+
+    SUBJECT: ClassVar[int] = 3
+    own: str
+    on: bool = True
+
+
+class GroupDecision(AboutLink, frozen=True, tag="group"):
+    group: str
+
+
+class ConditionDecision(AboutLink, frozen=True, tag="condition"):
+    """The link holds where the `other` column has the cell."""
+
+    SUBJECT: ClassVar[int] = 4
+    other: ColumnKey
+    cell: Cell
+    on: bool = True
+
+
+class CellDecision(AboutLink, frozen=True, tag="cell"):
+    SUBJECT: ClassVar[int] = 3
+    cell: Cell
+    value: str | None  # None leaves it empty.
+
+
+class UnitDecision(AboutLink, frozen=True, tag="unit"):
+    """With no target, it holds for each link of the column that the unit suits."""
+
+    unit: str  # Empty keeps the numbers as they are.
+    decimal_mark: str | None = None
+    date_order: str | None = None
+
+
+class SeveralDecision(AboutLink, frozen=True, tag="several"):
+    rule: Several
+
+
+class CaseKeyDecision(Decision, frozen=True, tag="case key"):
+    column: ColumnKey
+
+
+class IndexDateDecision(Decision, frozen=True, tag="index date"):
+    column: ColumnKey
+    date_order: str | None = None
+
+
+class SiteDecision(Decision, frozen=True, tag="site"):
+    name: str | None  # None says that the cohort spans several.
+
+
+class ConstantDecision(Decision, frozen=True, tag="constant"):
+    SUBJECT: ClassVar[int] = 2
+    target: str
+    group: str
+    value: str | None  # None removes the constant, and "" says that the variable is null.
+
+
+class RecordPerRowDecision(Decision, frozen=True, tag="record per row"):
+    SUBJECT: ClassVar[int] = 1
+    node: str
+    on: bool = True
+
+
+class ParentsDecision(Decision, frozen=True, tag="create parents"):
+    on: bool = True
+
+
+class CheckDecision(Decision, frozen=True, tag="check"):
+    """Accepts the failures of a check as true."""
+
+    SUBJECT: ClassVar[int] = 1
+    check: str
+    on: bool = True
+
+
+class ProjectDecision(Decision, frozen=True, tag="project"):
+    code: str
+
+
+class PoolDecision(Decision, frozen=True, tag="pool"):
+    """Exports include another run."""
+
+    SUBJECT: ClassVar[int] = 1
     run: int
-    made: str  # In UTC.
-    person: str
-    action: Action
-    # The decisions of one key share a step, which undo and redo name. To forget names an entry instead.
-    step: int
-    decision: Decision | None = None
-    traits: Traits | None = None
+    on: bool = True
+
+
+class DefaultsDecision(Decision, frozen=True, tag="defaults"):
+    """For every link that has no answer of its own."""
+
+    several: Several | None = None
+    date_order: str | None = None
+    not_reported: bool = False  # Say so in each required variable that has no value.
+
+
+def decision_types(base: type[Decision] = Decision) -> list[type[Decision]]:
+    """The types that can be stored."""
+    subtypes = base.__subclasses__()
+    return [found for subtype in subtypes for found in decision_types(subtype)] if subtypes else [base]

@@ -3,55 +3,87 @@
 from bisect import bisect_left
 from datetime import datetime
 
-from ssm_local.decisions.decision import Action, Decision, Entry, Topic
+from ssm_local.decisions.decision import (
+    AboutLink,
+    CaseKeyDecision,
+    Cell,
+    CellDecision,
+    CheckDecision,
+    ColumnDecision,
+    ConditionDecision,
+    ConstantDecision,
+    Decision,
+    GroupDecision,
+    IndexDateDecision,
+    LinkDecision,
+    NoteDecision,
+    ParentsDecision,
+    PoolDecision,
+    ProjectDecision,
+    RecordPerRowDecision,
+    SeveralDecision,
+    ShareDecision,
+    SiteDecision,
+    UnitDecision,
+)
+from ssm_local.decisions.entry import Action, Entry
 from ssm_local.decisions.history import History
-from ssm_local.decisions.sealing import answer_for
+from ssm_local.decisions.sealing import value_for
 
 DECIMAL_MARKS = {".": "decimal point", ",": "decimal comma"}
-_A_CELL = "a cell"
+AS_THEY_ARE = "as they are"  # Of numbers, where the variable has no unit.
+_YES_OR_NO = {True: "yes", False: "no"}
 _HIDDEN = "(hidden)"
 
 
 def describe(decision: Decision, *, hide_cells: bool = False) -> str:
-    topic, answer, column, target, item, cell, other = decision
-    name = target.rpartition(".")[2]
-    cell = f"'{cell}'" if cell and not hide_cells else _A_CELL
-    match topic:
-        case Topic.COLUMN:
-            return f"{column} → {answer or 'no match'}"
-        case Topic.NOTE:
-            return f"{column}: note: {_HIDDEN if hide_cells else answer}" if answer else f"{column}: no note"
-        case Topic.KEEP:
-            return f"{column}: {'may be shared' if answer else 'held back'}"
-        case Topic.LINK:
-            return f"{column} {'also feeds' if answer else 'does not feed'} {target}"
-        case Topic.GROUP:
-            return f"{column} → {name}: record group {answer or 'none'}"
-        case Topic.CONDITION:
-            return f"{column} → {name}: {'only' if answer else 'no longer only'} where {other} is {cell}"
-        case Topic.CELL:
-            value = answer_for(decision, "itself")
-            value = _HIDDEN if hide_cells else value or "left empty"
-            return f"{column} → {name}: {cell} is {value}"
-        case Topic.UNIT:
-            unit, _, reading = (answer or "").removesuffix(":.").partition(":")
-            return f"{column} → {name}: unit: {unit}{reading and ', '}{DECIMAL_MARKS.get(reading, reading)}"
-        case Topic.SEVERAL:
-            return f"{column} → {name}: several values: {answer or ''}"
-        case Topic.CASE_KEY | Topic.INDEX_DATE:
-            return f"The {topic} is {other}{f' ({answer})' if answer else ''}"
-        case Topic.CONSTANT:
-            where = f"{target} ({item})" if item else target
-            return f"No constant for {where}" if answer is None else f"Constant: {where} = {answer or 'null'}"
-        case Topic.SITE | Topic.PROJECT:
-            return f"The {topic} is {answer or 'not set'}"
-    setting = {
-        Topic.RECORD_PER_ROW: f"Each row is one {item} record",
-        Topic.CREATE_PARENTS: "Create missing parent records",
-        Topic.CHECK: f"Accept the check {item}",
-        Topic.POOL: f"Pool with run {item}",
-    }[topic]
-    return f"{setting}: {answer or 'no'}"
+    def shown(text: str) -> str:
+        return _HIDDEN if hide_cells else text
+
+    def named(cell: Cell) -> str:
+        return f"'{cell.text}'" if cell.text and not hide_cells else "a cell"
+
+    link = (
+        f"{decision.column} → {decision.target.rpartition('.')[2]}" if isinstance(decision, AboutLink) else ""
+    )
+    match decision:
+        case ColumnDecision(column, target):
+            return f"{column} → {target or 'no match'}"
+        case NoteDecision(column, text):
+            return f"{column}: note: {shown(text)}" if text else f"{column}: no note"
+        case ShareDecision(column, on):
+            return f"{column}: {'may be shared' if on else 'held back'}"
+        case LinkDecision(column, target, on=on):
+            return f"{column} {'also feeds' if on else 'does not feed'} {target}"
+        case GroupDecision(group=group):
+            return f"{link}: record group {group or 'none'}"
+        case ConditionDecision(other=other, cell=cell, on=on):
+            return f"{link}: {'only' if on else 'no longer only'} where {other} is {named(cell)}"
+        case CellDecision(cell=cell):
+            return f"{link}: {named(cell)} is {shown(value_for(decision, 'itself') or 'left empty')}"
+        case UnitDecision(unit=unit, decimal_mark=mark, date_order=order):
+            parts = unit or AS_THEY_ARE, order, DECIMAL_MARKS[","] if mark == "," else ""
+            return f"{link}: unit: {', '.join(filter(None, parts))}"
+        case SeveralDecision(rule=rule):
+            return f"{link}: several values: {rule}"
+        case CaseKeyDecision(column):
+            return f"The case key is {column}"
+        case IndexDateDecision(column, order):
+            return f"The index date is {column}{f' ({order})' if order else ''}"
+        case ConstantDecision(target, group, value):
+            where = f"{target} ({group})" if group else target
+            return f"No constant for {where}" if value is None else f"Constant: {where} = {value or 'null'}"
+        case SiteDecision(name) | ProjectDecision(name):
+            return f"The {decision.topic} is {name or 'not set'}"
+        case RecordPerRowDecision(node, on):
+            return f"Each row is one {node} record: {_YES_OR_NO[on]}"
+        case ParentsDecision(on):
+            return f"Create missing parent records: {_YES_OR_NO[on]}"
+        case CheckDecision(check, on):
+            return f"Accept the check {check}: {_YES_OR_NO[on]}"
+        case PoolDecision(run, on):
+            return f"Pool with run {run}: {_YES_OR_NO[on]}"
+    return decision.topic
 
 
 def describe_step(decisions: list[Decision], *, hide_cells: bool = False) -> str:

@@ -1,63 +1,77 @@
-"""Turns what a mapping file has settled into decisions."""
+"""Turns what a person has settled in a mapping into decisions. The machine's part is left to it again."""
 
 from collections.abc import Iterator
 
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import YES, Decision, Topic
-from ssm_local.decisions.recall import answer_confirming
-from ssm_local.mapping.mapping import CASE_ID, Link, Mapping
+from ssm_local.decisions.decision import (
+    CaseKeyDecision,
+    Cell,
+    CellDecision,
+    CheckDecision,
+    ColumnDecision,
+    ConditionDecision,
+    ConstantDecision,
+    Decision,
+    GroupDecision,
+    IndexDateDecision,
+    LinkDecision,
+    ParentsDecision,
+    RecordPerRowDecision,
+    SeveralDecision,
+    ShareDecision,
+    SiteDecision,
+)
+from ssm_local.decisions.link_decisions import confirming_unit
+from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
 
 
-def decisions_in(mapping: Mapping, standard: Standard) -> Iterator[Decision]:
-    """Cells and units that the machine settled are left for it to settle again."""
+def decisions_in_mapping(mapping: Mapping, standard: Standard) -> Iterator[Decision]:
     own: dict[ColumnKey, str] = {}
-    if mapping.case_key and mapping.case_key.confirmed:
-        if standard.find(CASE_ID):
-            own[mapping.case_key.column] = CASE_ID
-            yield Decision(Topic.COLUMN, CASE_ID, mapping.case_key.column)
-        yield Decision(Topic.CASE_KEY, other=mapping.case_key.column)
-    for link in mapping.links:
-        if link.status != Status.MATCHED:
-            continue
-        if link.column in own:
-            yield Decision(Topic.LINK, YES, link.column, link.target, own[link.column])
-        else:
-            own[link.column] = link.target
-            yield Decision(Topic.COLUMN, link.target, link.column)
+    key, case_id = mapping.case_key, standard.roles.case_id
+    if key and key.confirmed and key.decided_by != DecidedBy.MODEL:
+        if case_id:
+            own[key.column] = case_id
+            yield ColumnDecision(key.column, case_id)
+        yield CaseKeyDecision(key.column)
+    for link in (link for link in mapping.links if link.status == Status.MATCHED):
+        target = own.setdefault(link.column, link.follows or link.target)
+        if link.decided_by != DecidedBy.MODEL:
+            is_own = target == link.target
+            yield (
+                ColumnDecision(link.column, target)
+                if is_own
+                else LinkDecision(link.column, link.target, target)
+            )
         yield from _of_link(link)
     for entry in mapping.no_match:
         if entry.decided_by != DecidedBy.MODEL and entry.column not in own:
-            yield Decision(Topic.COLUMN, None, entry.column)
+            yield ColumnDecision(entry.column, None)
     if mapping.index_date and mapping.index_date.confirmed:
-        yield Decision(Topic.INDEX_DATE, mapping.index_date.date_order, other=mapping.index_date.column)
+        yield IndexDateDecision(mapping.index_date.column, mapping.index_date.date_order)
     if mapping.site and mapping.site.confirmed:
-        yield Decision(Topic.SITE, mapping.site.name)
+        yield SiteDecision(mapping.site.name)
     if mapping.create_parents:
-        yield Decision(Topic.CREATE_PARENTS, YES)
-    yield from (Decision(Topic.KEEP, YES, column) for column in mapping.keep_sensitive)
-    yield from (Decision(Topic.RECORD_PER_ROW, YES, item=node) for node in mapping.record_per_row)
-    yield from (Decision(Topic.CHECK, YES, item=check) for check in mapping.accepted)
+        yield ParentsDecision()
+    yield from map(ShareDecision, mapping.keep_sensitive)
+    yield from map(RecordPerRowDecision, mapping.record_per_row)
+    yield from map(CheckDecision, mapping.accepted)
     for constant in mapping.constants:
-        if constant.status == Status.MATCHED:
-            yield Decision(Topic.CONSTANT, constant.value, target=constant.target, item=constant.group)
+        if constant.status == Status.MATCHED and constant.decided_by != DecidedBy.MODEL:
+            yield ConstantDecision(constant.target, constant.group, constant.value)
 
 
 def _of_link(link: Link) -> Iterator[Decision]:
-    values = link.values
-
-    def about(topic: Topic, answer: str | None, cell: str = "", other: ColumnKey | None = None) -> Decision:
-        return Decision(topic, answer, link.column, link.target, cell=cell, other=other)
-
-    if link.group:
-        yield about(Topic.GROUP, link.group)
+    values, about = link.values, (link.column, link.target)
+    if link.group and link.decided_by != DecidedBy.MODEL:
+        yield GroupDecision(*about, link.group)
     if values.several:
-        yield about(Topic.SEVERAL, values.several)
+        yield SeveralDecision(*about, values.several)
     if values.unit and values.status == Status.MATCHED and values.decided_by != DecidedBy.MODEL:
-        yield about(Topic.UNIT, answer_confirming(values))
+        yield confirming_unit(link)
     for cell in values.cells:
         if cell.status != Status.REVIEW and cell.decided_by != DecidedBy.MODEL:
-            yield about(Topic.CELL, cell.value if cell.status == Status.MATCHED else None, cell.raw)
+            yield CellDecision(*about, Cell(cell.raw), cell.value if cell.status == Status.MATCHED else None)
     for condition in link.when:
-        yield from (about(Topic.CONDITION, YES, cell, condition.column) for cell in condition.cells)
+        yield from (ConditionDecision(*about, condition.column, Cell(cell)) for cell in condition.cells)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from ssm_local.decisions.decision import Action, Decision, Entry, Subject
+from ssm_local.decisions.decision import Decision, Subject
+from ssm_local.decisions.entry import Action, Entry
 
 
 class History:
@@ -37,13 +38,11 @@ class History:
             self.standing, added = {}, [entry for step in self.done for entry in self.steps[step]]
         self.standing |= {entry.decision.subject: entry for entry in added if entry.decision}
 
-    def decisions(self) -> dict[Subject, Decision]:
-        return {subject: entry.decision for subject, entry in self.standing.items() if entry.decision}
+    def decisions(self) -> list[Decision]:
+        return [entry.decision for entry in self.standing.values() if entry.decision]
 
     def decisions_of(self, step: int) -> list[Decision]:
         return [entry.decision for entry in self.steps.get(step, ()) if entry.decision]
 
-    def answer(self, about: Decision) -> str | None:
-        """The standing answer on the subject of `about`."""
-        entry = self.standing.get(about.subject)
-        return entry.decision.answer if entry and entry.decision else None
+    def standing_on(self, kind: type[Decision], *about: object) -> Entry | None:
+        return self.standing.get((kind, *about))

@@ -1,147 +1,186 @@
-"""Builds a run's full mapping from its matches and its decisions."""
+"""The one place where matches and decisions become a mapping, on every route."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
+from typing import TypeVar
 
+from ssm_local.cells.units import unit_named
+from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import (
+    AboutLink,
+    CaseKeyDecision,
+    CellDecision,
+    CheckDecision,
+    ColumnDecision,
+    ConstantDecision,
+    Decision,
+    DefaultsDecision,
+    GroupDecision,
+    IndexDateDecision,
+    LinkDecision,
+    ParentsDecision,
+    RecordPerRowDecision,
+    ShareDecision,
+    SiteDecision,
+    UnitDecision,
+)
+from ssm_local.decisions.link_decisions import decided_link, with_decided_cells, with_defaults
 from ssm_local.decisions.outdated import is_outdated, value_meant
-from ssm_local.decisions.recall import Settle
-from ssm_local.decisions.sealing import Seal
-from ssm_local.mapping.mapping import CASE_ID, CaseKey, Condition, Constant, Link, Mapping, NoMatch, Site
-from ssm_local.mapping.proposer import Proposer, links_from
+from ssm_local.mapping.mapping import CaseKey, Constant, Link, Mapping, NoMatch, Site
+from ssm_local.mapping.proposer import Proposer
+from ssm_local.mapping.required import not_reported
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Standard
-from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.table import ColumnKey
 
-_LAID_OVER = {
-    Topic.CELL,
-    Topic.UNIT,
-    Topic.SEVERAL,
-    Topic.CONDITION,
-    Topic.GROUP,
-    Topic.CONSTANT,
-    Topic.NOTE,
-    Topic.INDEX_DATE,
-}
-_ByTopic = dict[Topic, list[Decision]]
+# The proposals depend on these. The other decisions are only laid over them.
+_BASIC = ColumnDecision | LinkDecision | ShareDecision | CaseKeyDecision | SiteDecision
 
 
-class MappingBuilder:
-    """The proposals are kept for as long as the decisions are only laid over them."""
+class Interpreter:
+    """It keeps its proposals for as long as the decisions are only laid over them."""
 
-    def __init__(self, proposer: Proposer, seal: Seal) -> None:
-        self._proposer, self._seal = proposer, seal
+    def __init__(
+        self, proposer: Proposer, start: Mapping | None = None, *, derive: bool = True, refresh: bool = False
+    ) -> None:
+        """`start` is a full mapping to go on from, and `refresh` proposes again what it leaves unsettled."""
+        self.proposer, self._start = proposer, start or proposer.empty()
+        self._derive, self._refresh = derive, refresh
         self._proposed: tuple[object, Mapping] | None = None
 
     def __call__(
         self, matches: Sequence[ColumnMatch], decisions: Iterable[Decision], progress: Progress = silent
     ) -> Mapping:
         """A decision about a column that is gone, or that feeds something else now, has no effect."""
-        proposer, present = self._proposer, {None, *self._proposer.cells.columns}
-        decisions = [d for d in decisions if d.column in present and d.other in present]
-        of: _ByTopic = defaultdict(list)
+        present = self.proposer.cells.columns
+        decisions = [decision for decision in decisions if all(key in present for key in decision.columns)]
+        basic = [decision for decision in decisions if isinstance(decision, _BASIC)]
+        if not self._proposed or self._proposed[0] != (matches, basic):
+            self._proposed = (matches, basic), self._propose(matches, basic, progress)
+        mapping = self._with_links_decided(self._proposed[1], decisions)
+        for decision in sorted(decisions, key=_turn):
+            mapping = self._laid_over(mapping, decision)
+        return mapping
+
+    def _propose(
+        self, matches: Sequence[ColumnMatch], decisions: list[_BASIC], progress: Progress
+    ) -> Mapping:
+        mapping, standard = self._start, self.proposer.standard
+        links: dict[object, Link | NoMatch] = {match.key: _link_of(match) for match in matches}
+        dropped = set()
         for decision in decisions:
-            of[decision.topic].append(decision)
-        basis = matches, [decision for decision in decisions if decision.topic not in _LAID_OVER]
-        if not self._proposed or self._proposed[0] != basis:
-            self._proposed = basis, _proposed(proposer, matches, of, progress)
-        mapping, settle = self._proposed[1], Settle(decisions, self._seal)
-        decided = {(decision.column, decision.target) for decision in decisions}
-        links = (
-            _settled(link, proposer, settle, of, self._seal)
-            if (link.column, link.target) in decided
-            else link
-            for link in mapping.links
+            match decision:
+                case SiteDecision(str(name)):
+                    mapping = replace(mapping, site=Site(name))
+                case ShareDecision(column, on):
+                    mapping = replace(mapping, keep_sensitive=_switched(mapping.keep_sensitive, column, on))
+                case CaseKeyDecision(column):
+                    mapping = mapping.with_case_key(CaseKey(column), standard.roles.case_id)
+                case ColumnDecision(column, target):
+                    links[column] = Link(column, target) if target else NoMatch(column)
+                case LinkDecision(column, target, own, on) if _feeds(
+                    links.get(column), own
+                ) and standard.find(target):
+                    links |= {(column, target): Link(column, target, follows=own)} if on else {}
+                    dropped |= set() if on else {(column, target)}
+        if self._refresh:
+            mapping = self.proposer.refresh(mapping)
+        if links:
+            mapping = self.proposer.extend(mapping, [*links.values()], derive=self._derive, progress=progress)
+        return replace(
+            mapping,
+            links=tuple(link for link in mapping.links if (link.column, link.target) not in dropped),
+            site=None if SiteDecision(None) in decisions else mapping.site,
         )
-        mapping = replace(mapping, links=tuple(links))
-        for decision in of[Topic.INDEX_DATE]:
-            mapping = _with_index_date(mapping, decision, proposer)
-        for decision in of[Topic.GROUP]:
-            mapping = _regrouped(mapping, decision)
-        for decision in of[Topic.CONSTANT]:
-            mapping = _with_constant(mapping, decision, proposer.standard)
+
+    def _with_links_decided(self, mapping: Mapping, decisions: Sequence[Decision]) -> Mapping:
+        about: dict[tuple[ColumnKey, str], list[AboutLink]] = defaultdict(list)
+        for decision in (decision for decision in decisions if isinstance(decision, AboutLink)):
+            for each in [decision] if decision.target else self._for_each_link(mapping, decision):
+                about[each.column, each.target].append(each)
+
+        def decided(link: Link) -> Link:
+            if not (own := about.get((link.column, link.target))):
+                return link
+            link = reduce(decided_link, own, link)
+            cells = (decision for decision in own if isinstance(decision, CellDecision))
+            variable = self.proposer.standard.variable(link.target)
+            return replace(link, values=with_decided_cells(link.values, cells, variable))
+
+        return replace(mapping, links=tuple(map(decided, mapping.links)))
+
+    def _for_each_link(self, mapping: Mapping, decision: AboutLink) -> list[AboutLink]:
+        assert isinstance(decision, UnitDecision)
+        variables = (
+            self.proposer.standard.variable(link.target) for link in mapping.links_of(decision.column)
+        )
+        units = ((variable, unit_named(decision.unit, variable.unit_choices)) for variable in variables)
+        if suited := [(variable.id, unit) for variable, unit in units if unit]:
+            return [UnitDecision(decision.column, target, unit) for target, unit in suited]
+        raise SsmError(
+            f"The column {str(decision.column)!r} feeds no variable that can be measured in "
+            f"{decision.unit!r}."
+        )
+
+    def _laid_over(self, mapping: Mapping, decision: Decision) -> Mapping:
+        match decision:
+            case IndexDateDecision(column, order):
+                mapping = self.proposer.with_index_date(mapping, column)
+                index = mapping.index_date
+                return (
+                    replace(mapping, index_date=replace(index, date_order=order))
+                    if index and order
+                    else mapping
+                )
+            case GroupDecision():
+                return _regrouped(mapping, decision)
+            case ConstantDecision():
+                return _with_constant(mapping, decision, self.proposer.standard)
+            case RecordPerRowDecision(node, on):
+                return replace(mapping, record_per_row=_switched(mapping.record_per_row, node, on))
+            case ParentsDecision(on):
+                return replace(mapping, create_parents=on)
+            case CheckDecision(check, on):
+                return replace(mapping, accepted=_switched(mapping.accepted, check, on))
+            case DefaultsDecision():
+                return _with_defaults(mapping, decision, self.proposer.standard)
         return mapping
 
 
-def _proposed(
-    proposer: Proposer, matches: Sequence[ColumnMatch], of: _ByTopic, progress: Progress
-) -> Mapping:
-    targets = {match.key: match.target for match in matches if match.status == Status.MATCHED}
-    besides = {
-        (d.column, d.target): d.answer
-        for d in of[Topic.LINK]
-        if d.column and targets.get(d.column) == d.item and proposer.standard.find(d.target)
-    }
-    links: list[Link | NoMatch] = links_from(matches)
-    links += [Link(column, target) for (column, target), answer in besides.items() if answer]
-    mapping = proposer.extend(_with_settings(proposer, of, targets), links, progress=progress)
-    return replace(
-        mapping,
-        links=tuple(link for link in mapping.links if besides.get((link.column, link.target), True)),
-        site=mapping.site if all(decision.answer for decision in of[Topic.SITE]) else None,
+_Item = TypeVar("_Item")
+
+
+def _turn(decision: Decision) -> int:
+    """Constants go to the groups as they end up, and defaults to what is left."""
+    return isinstance(decision, ConstantDecision) + 2 * isinstance(decision, DefaultsDecision)
+
+
+def _switched(items: tuple[_Item, ...], item: _Item, on: bool) -> tuple[_Item, ...]:
+    return tuple(other for other in dict.fromkeys((*items, item)) if on or other != item)
+
+
+def _feeds(link: Link | NoMatch | None, target: str) -> bool:
+    return isinstance(link, Link) and (link.target, link.status) == (target, Status.MATCHED)
+
+
+def _link_of(match: ColumnMatch) -> Link | NoMatch:
+    if not match.target:
+        return NoMatch(match.key, match.decided_by)
+    link = Link(
+        match.key, match.target, match.status, match.confidence, match.decided_by, reason=match.reason
     )
+    return replace(link, cautions=match.cautions) if match.status == Status.REVIEW else link
 
 
-def _with_settings(proposer: Proposer, of: _ByTopic, targets: dict[ColumnKey, str | None]) -> Mapping:
-    """The decisions on which the proposals depend, and those about the whole table."""
-
-    def items(topic: Topic) -> tuple[str, ...]:
-        return tuple(decision.item for decision in of[topic] if decision.answer)
-
-    mapping = replace(
-        proposer.empty(),
-        site=next((Site(decision.answer) for decision in of[Topic.SITE] if decision.answer), None),
-        keep_sensitive=tuple(d.column for d in of[Topic.KEEP] if d.column and d.answer),
-        record_per_row=items(Topic.RECORD_PER_ROW),
-        create_parents=bool(items(Topic.CREATE_PARENTS)),
-        accepted=items(Topic.CHECK),
-    )
-    for decision in of[Topic.CASE_KEY]:
-        if decision.other and (targets.get(decision.other) == CASE_ID or not proposer.standard.find(CASE_ID)):
-            mapping = mapping.with_case_key(CaseKey(decision.other))
-    return mapping
-
-
-def _with_index_date(mapping: Mapping, decision: Decision, proposer: Proposer) -> Mapping:
-    if decision.other:
-        mapping = proposer.with_index_date(mapping, decision.other)
-    if mapping.index_date and decision.answer:
-        mapping = replace(mapping, index_date=replace(mapping.index_date, date_order=decision.answer))
-    return mapping
-
-
-def _settled(link: Link, proposer: Proposer, settle: Settle, of: _ByTopic, seal: Seal) -> Link:
-    variable = proposer.standard.variable(link.target)
-    values = settle(link.values, link.column, _distinct(proposer.cells, link.column), variable)
-    hashes: dict[ColumnKey, set[str]] = defaultdict(set)
-    for decision in of[Topic.CONDITION]:
-        if (
-            (decision.column, decision.target) == (link.column, link.target)
-            and decision.answer
-            and decision.other
-        ):
-            hashes[decision.other].add(decision.item.partition(" ")[0])
-    when = tuple(
-        Condition(other, tuple(sorted(c for c in _distinct(proposer.cells, other) if seal.of(c) in wanted)))
-        for other, wanted in hashes.items()
-    )
-    return replace(link, values=values, when=when or link.when)
-
-
-def _distinct(cells: EncodedTable, column: ColumnKey) -> Iterable[str]:
-    """Lazily: most columns have no decision that calls for their cells."""
-    yield from cells.counts(column)
-
-
-def _regrouped(mapping: Mapping, decision: Decision) -> Mapping:
+def _regrouped(mapping: Mapping, decision: GroupDecision) -> Mapping:
     """A group's constants follow its last link out of it, unless the new group has its own."""
     for link in mapping.links:
         if (link.column, link.target) == (decision.column, decision.target):
-            group = decision.answer or ""
+            group = decision.group
             mapping = mapping.with_link(link, replace(link, group=group))
             if link.group and all(other.group != link.group for other in mapping.links):
                 taken = {constant.target for constant in mapping.constants if constant.group == group}
@@ -154,12 +193,22 @@ def _regrouped(mapping: Mapping, decision: Decision) -> Mapping:
     return mapping
 
 
-def _with_constant(mapping: Mapping, decision: Decision, standard: Standard) -> Mapping:
-    answer, variable = decision.answer or "", standard.find(decision.target)
-    value = value_meant(answer, variable) if variable else None
+def _with_constant(mapping: Mapping, decision: ConstantDecision, standard: Standard) -> Mapping:
+    given, variable = decision.value or "", standard.find(decision.target)
+    value = value_meant(given, variable) if variable else None
     status = Status.REVIEW if is_outdated(decision, standard) else Status.MATCHED
-    constant = Constant(decision.target, value or answer, decision.item, status)
+    constant = Constant(decision.target, value or given, decision.group, status)
     mapping = mapping.with_constant(constant)
-    if decision.answer is not None:
+    if decision.value is not None:
         return mapping
     return replace(mapping, constants=tuple(other for other in mapping.constants if other != constant))
+
+
+def _with_defaults(mapping: Mapping, defaults: DefaultsDecision, standard: Standard) -> Mapping:
+    index = mapping.index_date
+    return replace(
+        mapping,
+        index_date=index and replace(index, date_order=index.date_order or defaults.date_order),
+        links=tuple(with_defaults(link, defaults) for link in mapping.links),
+        constants=(*mapping.constants, *(not_reported(mapping, standard) if defaults.not_reported else ())),
+    )

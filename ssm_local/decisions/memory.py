@@ -7,33 +7,39 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from ssm_local.core.text import letters
-from ssm_local.decisions.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.decisions.decision import CellDecision, ColumnDecision, Decision, Subject, UnitDecision
+from ssm_local.decisions.entry import Action, Entry, Traits
 from ssm_local.decisions.history import History
 from ssm_local.decisions.sealing import Seal
 from ssm_local.tables.table import ColumnKey
 
-REMEMBERED_TOPICS = (Topic.COLUMN, Topic.CELL, Topic.UNIT)
+Remembered = ColumnDecision | CellDecision | UnitDecision
 
 
 class Precedent(NamedTuple):
     """A standing decision about a column, its unit or one of its cells."""
 
     entry: Entry
-    decision: Decision
-    column: ColumnKey
+    decision: Remembered
     traits: Traits
 
     @classmethod
     def of(cls, entry: Entry) -> Precedent | None:
-        decision = entry.decision
-        if decision and decision.column and entry.traits and decision.topic in REMEMBERED_TOPICS:
-            return cls(entry, decision, decision.column, entry.traits)
-        return None
+        return (
+            cls(entry, entry.decision, entry.traits)
+            if isinstance(entry.decision, Remembered) and entry.traits
+            else None
+        )
 
     @property
-    def subject(self) -> tuple[object, ...]:
+    def column(self) -> ColumnKey:
+        return self.decision.column
+
+    @property
+    def subject(self) -> Subject:
         """The same in every table."""
-        return self.decision.topic, known_as(self.column), self.decision.target, self.decision.item
+        kind, _, *rest = self.decision.subject
+        return kind, known_as(self.column), *rest
 
 
 def known_as(column: ColumnKey) -> ColumnKey:
@@ -53,18 +59,16 @@ class Memory:
         """`entries` is the history of every run, and `digests` has the digest of each run's file."""
         self.seal, self.digests = seal, digests or {}
         self.precedents = [found for found in _unforgotten(entries) if found.entry.run != without_run]
-        self._by_subject: dict[tuple[object, ...], list[Precedent]] = defaultdict(list)
+        self._by_subject: dict[Subject, list[Precedent]] = defaultdict(list)
         self._cells: dict[str, dict[str, list[Precedent]]] = defaultdict(dict)
         for precedent in self.precedents:
             self._by_subject[precedent.subject].append(precedent)
-            if precedent.decision.topic == Topic.CELL:
-                self._cells[precedent.decision.target].setdefault(precedent.decision.item, []).append(
-                    precedent
-                )
+            if isinstance(decision := precedent.decision, CellDecision):
+                self._cells[decision.target].setdefault(decision.cell.digest, []).append(precedent)
 
-    def about(self, topic: Topic, column: ColumnKey, target: str = "") -> list[Precedent]:
+    def about(self, kind: type[Decision], column: ColumnKey, *target: str) -> list[Precedent]:
         """The decisions on the same column, newest first."""
-        return self._by_subject.get((topic, known_as(column), target, ""), []) if self.precedents else []
+        return self._by_subject.get((kind, known_as(column), *target), []) if self.precedents else []
 
     def cells_of(self, target: str) -> Mapping[str, list[Precedent]]:
         """The decisions on the cells of any column that fed the variable, by hash and newest first."""
@@ -79,7 +83,7 @@ def _unforgotten(entries: Iterable[Entry]) -> list[Precedent]:
     """Newest first. To forget a decision forgets the earlier ones on its subject, which it had replaced."""
     by_run: dict[int, list[Entry]] = defaultdict(list)
     by_id: dict[int, Entry] = {}
-    forgotten: dict[tuple[object, ...], int] = {}
+    forgotten: dict[Subject, int] = {}
     for entry in entries:
         by_run[entry.run].append(entry)
         by_id[entry.id] = entry

@@ -1,12 +1,19 @@
 """The decisions that a newer version of the standard has left with nothing to stand on."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
-from ssm_local.decisions.decision import Decision, Topic
-from ssm_local.decisions.sealing import answer_for
+import msgspec
+
+from ssm_local.decisions.decision import (
+    AboutLink,
+    CellDecision,
+    ColumnDecision,
+    ConstantDecision,
+    Decision,
+    LinkDecision,
+)
+from ssm_local.decisions.sealing import value_for
 from ssm_local.standards.standard import PermissibleValue, Standard, Variable
-
-_GIVE_A_VALUE = (Topic.CELL, Topic.CONSTANT)
 
 
 def spelt_out(value: PermissibleValue) -> str:
@@ -15,9 +22,12 @@ def spelt_out(value: PermissibleValue) -> str:
 
 def with_label(decision: Decision, standard: Standard) -> Decision:
     """A decision keeps a code with its label, so that a code which changes its meaning is noticed."""
-    variable = standard.find(decision.target) if decision.topic in _GIVE_A_VALUE else None
-    given = (value for value in (variable.values if variable else ()) if value.value == decision.answer)
-    return decision._replace(answer=next(map(spelt_out, given), decision.answer))
+    if not isinstance(decision, CellDecision | ConstantDecision) or not (
+        variable := standard.find(decision.target)
+    ):
+        return decision
+    given = (value for value in variable.values if value.value == decision.value)
+    return msgspec.structs.replace(decision, value=next(map(spelt_out, given), decision.value))
 
 
 def value_meant(answer: str, variable: Variable) -> str | None:
@@ -32,25 +42,29 @@ def value_meant(answer: str, variable: Variable) -> str | None:
 
 def is_outdated(decision: Decision, standard: Standard) -> bool:
     """Whether its variable, or the permissible value that it gives, is gone."""
-    target = decision.answer if decision.topic == Topic.COLUMN else decision.target
-    if not target or decision.answer is None:
-        return False
-    variable = standard.find(target)
-    given = answer_for(decision, "")  # Empty where only the table can tell which value it was.
-    return not variable or bool(
-        decision.topic in _GIVE_A_VALUE and given and not value_meant(given, variable)
-    )
+    match decision:
+        case CellDecision(value=None) | ConstantDecision(value=None) | LinkDecision(on=False):
+            return False
+        case CellDecision() | ConstantDecision():
+            # Empty where only the table can tell which value it was.
+            given = value_for(decision, "") if isinstance(decision, CellDecision) else decision.value
+            variable = standard.find(decision.target)
+            return not variable or bool(given and not value_meant(given, variable))
+        case ColumnDecision(target=str(target)) | AboutLink(target=target):
+            return not standard.find(target)
+    return False
 
 
-def outdated(decisions: Iterable[Decision], standard: Standard) -> list[Decision]:
+def outdated(decisions: Collection[Decision], standard: Standard) -> list[Decision]:
     """Those about a link that a later decision on its column has replaced are left out."""
-    decisions = list(decisions)
-    fed = {d.column: d.answer for d in decisions if d.topic == Topic.COLUMN}
-    besides = {(d.column, d.target) for d in decisions if d.topic == Topic.LINK and d.answer}
+    fed = {d.column: d.target for d in decisions if isinstance(d, ColumnDecision)}
+    besides = {(d.column, d.target) for d in decisions if isinstance(d, LinkDecision) and d.on}
 
     def is_in_force(decision: Decision) -> bool:
-        own = decision.item if decision.topic == Topic.LINK else decision.target
-        is_besides = decision.topic != Topic.LINK and (decision.column, own) in besides
-        return not own or is_besides or fed.get(decision.column, own) == own
+        if isinstance(decision, LinkDecision):
+            return fed.get(decision.column, decision.own) == decision.own
+        if not isinstance(decision, AboutLink) or (decision.column, decision.target) in besides:
+            return True
+        return fed.get(decision.column, decision.target) == decision.target
 
     return [decision for decision in decisions if is_outdated(decision, standard) and is_in_force(decision)]

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import hmac
 import sqlite3
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from ssm_local.decisions.decision import Decision, Topic
+from msgspec import structs
+
+from ssm_local.cells.lists import splits
+from ssm_local.decisions.decision import Cell, CellDecision, ConditionDecision, Decision
 from ssm_local.standards.public_words import public_among
+from ssm_local.tables.table import ColumnKey
 
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESSIV
@@ -27,13 +31,19 @@ class Seal:
 
     def sealed(self, decision: Decision, categories: Collection[str]) -> Decision:
         """The decision as it may be stored. `categories` are the recurring ones of the cell's column."""
-        if decision.topic not in (Topic.CELL, Topic.CONDITION):
+        if not isinstance(decision, CellDecision | ConditionDecision):
             return decision
-        item = self.of(decision.cell) + (f" {decision.other}" if decision.other else "")
-        if decision.cell in categories and decision.cell in public_among(categories):
-            return decision._replace(item=item)
-        repeats = decision.topic == Topic.CELL and decision.answer == decision.cell
-        return decision._replace(item=item, cell="", answer=_AS_IT_STANDS if repeats else decision.answer)
+        text = decision.cell.text
+        if text in categories and text in public_among(categories):
+            return structs.replace(decision, cell=Cell(text, self.of(text)))
+        if isinstance(decision, CellDecision) and decision.value == text:
+            decision = structs.replace(decision, value=_AS_IT_STANDS)
+        return structs.replace(decision, cell=Cell("", self.of(text)))
+
+    def by_digest(self, cells: Iterable[str]) -> dict[str, str]:
+        """The cells, and the parts of those that hold several values."""
+        parts = (part for cell in cells for way in ([cell], *splits(cell)) for part in way)
+        return {self.of(part): part for part in parts}
 
     def encrypted(self, text: str) -> str:
         return self.cipher.encrypt(text.encode(errors="surrogatepass"), None).hex()
@@ -53,6 +63,16 @@ class Seal:
         return AESSIV(hmac.digest(self.key, b"encryption", "sha512"))
 
 
-def answer_for(decision: Decision, cell: str) -> str | None:
-    """The answer of a sealed decision about this cell."""
-    return cell if decision.answer == _AS_IT_STANDS else decision.answer
+def value_for(decision: CellDecision, cell: str) -> str | None:
+    """The value that a sealed decision gives this cell."""
+    return cell if decision.value == _AS_IT_STANDS else decision.value
+
+
+def unsealed(decision: Decision, cells_of: Callable[[ColumnKey], Mapping[str, str]]) -> Decision:
+    """The decision with its cell's text again, if the column has it. `cells_of` gives cells by digest."""
+    if isinstance(decision, ConditionDecision):
+        text = cells_of(decision.other).get(decision.cell.digest)
+        return decision if text is None else structs.replace(decision, cell=Cell(text))
+    if isinstance(decision, CellDecision) and (text := cells_of(decision.column).get(decision.cell.digest)):
+        return structs.replace(decision, cell=Cell(text), value=value_for(decision, text))
+    return decision

@@ -1,18 +1,20 @@
 """Each column's match, once the run's decisions and those of other runs have had their say."""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+import msgspec
+
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import AboutColumn, ColumnDecision, Decision
+from ssm_local.decisions.entry import Traits
 from ssm_local.decisions.history import History
-from ssm_local.decisions.memory import Memory, Precedent, known_as
+from ssm_local.decisions.memory import Memory, Precedent, Remembered, known_as
 from ssm_local.decisions.traits import KnowsCells, contradiction, recoded, traits_of
-from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.review.similar import Lesson, Lessons, informed, with_candidate, worded_alike, wording
-from ssm_local.standards.standard import Standard
+from ssm_local.matching.judge import Judge
+from ssm_local.matching.result import Candidate, ColumnMatch, with_candidate
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ColumnKey
 
@@ -22,69 +24,56 @@ _DOUBTFUL_FIRST = (Status.REVIEW, Status.MATCHED, Status.NO_MATCH)
 
 
 class Columns:
-    """`matches` and `counts` are kept current. A decision costs time only for the columns that it touches."""
+    """`matches` and `counts` are kept current."""
 
     def __init__(
         self,
         machine: Sequence[ColumnMatch],
         profiles: Sequence[ColumnProfile],
-        standard: Callable[[], Standard],
+        judge: Judge,
         knows_cells: KnowsCells,
         memory: Memory,
         history: History | None = None,
     ) -> None:
-        self.machine = list(machine)
-        self.profiles = profiles
+        self.machine, self.profiles = list(map(judge.placed, machine)), profiles
         self.positions = {match.key: position for position, match in enumerate(machine)}
-        self.traits = [traits_of(*column, memory.seal) for column in zip(profiles, machine, strict=True)]
-        self._standard, self._memory, self._history = standard, memory, history or History()
-        self._knows_cells = knows_cells
-        self._suggested = Counter(traits.suggested for traits in self.traits)
-        self._wordings = [wording(match.key.header) for match in machine]
-        self._worded: dict[str, list[int]] = defaultdict(list)
-        for position, worded in enumerate(self._wordings):
-            self._worded[worded].append(position)
-        self._past = Lessons(found for found in memory.latest() if found.decision.topic == Topic.COLUMN)
-        self._corrections = self._own_corrections()
-        self._own = Lessons(self._corrections)
-        self._lessons = [self._lesson(position) for position in range(len(machine))]
-        self.matches = [self._match(position) for position in range(len(machine))]
-        self.counts = Counter(match.status for match in self.matches)
+        self._traits = [
+            traits_of(*column, memory.seal) for column in zip(profiles, self.machine, strict=True)
+        ]
+        self._judge, self._standard, self._knows_cells = judge, judge.standard, knows_cells
+        self._memory, self._history = memory, history or History()
+        self._decided = [self._match(position) for position in range(len(machine))]
+        self._judge_again(())
 
     def revise(self, match: ColumnMatch) -> None:
         """Take the machine's second thoughts. They never outweigh a decision."""
         position = self.positions[match.key]
-        self.machine[position] = match
-        self.traits[position] = traits_of(self.profiles[position], match, self._memory.seal)
-        self._lessons[position] = self._lesson(position)
-        self._update(position)
+        self.machine[position] = match = self._judge.placed(match)
+        self._traits[position] = traits_of(self.profiles[position], match, self._memory.seal)
+        self._judge_again([position])
 
     def reconsider(self, decisions: Iterable[Decision]) -> None:
         """Call it once the history has gained or lost these decisions."""
-        keys = {decision.column for decision in decisions if decision.topic == Topic.COLUMN}
-        if not keys:
-            return
-        before, self._corrections = self._corrections, self._own_corrections()
-        if changed := {*before} ^ {*self._corrections}:
-            self._own = Lessons(self._corrections)
-            for worded in {wording(precedent.column.header) for precedent in changed}:
-                for other, _ in worded_alike(worded, list(self._worded)):
-                    self._learn(self._worded[other])
-        for key in keys:
-            if key in self.positions:
-                self._update(self.positions[key])
+        keys = {decision.column for decision in decisions if isinstance(decision, ColumnDecision)}
+        if keys:
+            self._judge_again(self.positions[key] for key in keys if key in self.positions)
 
-    def undecided(self, position: int) -> ColumnMatch:
-        """The match as it would be with no decision on this very column."""
-        lesson = self._lessons[position]
-        match = self.machine[position]
-        if not lesson or lesson.precedent.column == match.key:
-            return match
-        return informed(match, lesson, has_rival=self._suggested[self.traits[position].suggested] > 1)
+    def traits(self, decision: Remembered) -> Traits:
+        """What the column is like, with the cautions that the person sees about the variable."""
+        position = self.positions[decision.column]
+        match = self.matches[position]
+        shown = match.cautions if match.target == decision.target else ()
+        return msgspec.structs.replace(self._traits[position], cautions=shown)
+
+    def _judge_again(self, changed: Iterable[int]) -> None:
+        for position in changed:
+            self._decided[position] = self._match(position)
+        self.matches = self._judge(self._decided)
+        self.counts = Counter(match.status for match in self.matches)
 
     def options(self, position: int) -> list[Candidate]:
         """The candidates, in an order that a decision on the column does not change."""
-        match, undecided = self.matches[position], self.undecided(position).candidates
+        match, undecided = self.matches[position], self.machine[position].candidates
         if match.decided_by == DecidedBy.MODEL:
             return list(match.candidates)
         listed = not match.target or any(candidate.target == match.target for candidate in undecided)
@@ -106,58 +95,24 @@ class Columns:
 
     def gone(self) -> list[ColumnKey]:
         """The decided columns that the table no longer has."""
-        decided = dict.fromkeys(column for _, column, _, _ in self._history.standing)
-        return [column for column in decided if column and column not in self.positions]
-
-    def _learn(self, positions: Iterable[int]) -> None:
-        for position in positions:
-            if (lesson := self._lesson(position)) != self._lessons[position]:
-                self._lessons[position] = lesson
-                self._update(position)
-
-    def _update(self, position: int) -> None:
-        self.counts[self.matches[position].status] -= 1
-        self.matches[position] = self._match(position)
-        self.counts[self.matches[position].status] += 1
-
-    def _own_corrections(self) -> list[Precedent]:
-        """To confirm a column says little of others in its table: a variable is seldom fed twice."""
-        entries = (
-            entry
-            for entry in reversed(self._history.standing.values())
-            if entry.decision and entry.traits and entry.decision.answer != entry.traits.suggested
-        )
-        return [
-            found for found in map(Precedent.of, entries) if found and found.decision.topic == Topic.COLUMN
-        ]
-
-    def _lesson(self, position: int) -> Lesson | None:
-        for lessons in (self._own, self._past):
-            lesson = lessons.nearest(self._wordings[position], self.traits[position])
-            target = lesson and lesson.precedent.decision.answer
-            if lesson and (not target or self._is_live(target)):
-                return lesson
-        return None
-
-    def _is_live(self, target: str) -> bool:
-        variable = self._standard().find(target)
-        return bool(variable and not variable.retired)
+        decided = dict.fromkeys(d.column for d in self._history.decisions() if isinstance(d, AboutColumn))
+        return [column for column in decided if column not in self.positions]
 
     def _match(self, position: int) -> ColumnMatch:
         key = self.machine[position].key
-        entry = self._history.standing.get((Topic.COLUMN, key, "", ""))
+        entry = self._history.standing_on(ColumnDecision, key)
         own = Precedent.of(entry) if entry else None
-        precedents = [own] if own else self._memory.about(Topic.COLUMN, key)
+        precedents = [own] if own else self._memory.about(ColumnDecision, key)
         if not precedents:
-            return self.undecided(position)
+            return self.machine[position]
         match = self.machine[position]
         for precedent in precedents:
             if not self._doubt(precedent, position, is_own=bool(own)):
                 return _settled(match, precedent, DecidedBy.PERSON if own else DecidedBy.REMEMBERED)
-        target, doubt = precedents[0].decision.answer, self._doubt(precedents[0], position, is_own=bool(own))
+        target, doubt = precedents[0].decision.target, self._doubt(precedents[0], position, is_own=bool(own))
         if target is None and match.status == Status.NO_MATCH:
             return match
-        offered = self._standard().find(target) if target and target != match.target else None
+        offered = self._standard.find(target) if target and target != match.target else None
         return replace(
             match,
             status=Status.REVIEW,
@@ -168,11 +123,13 @@ class Columns:
         )
 
     def _doubt(self, precedent: Precedent, position: int, *, is_own: bool) -> str:
-        target, traits = precedent.decision.answer, self.traits[position]
-        variable = self._standard().find(target) if target else None
+        target, traits = precedent.decision.target, self._traits[position]
+        variable = self._standard.find(target) if target else None
         if target and not variable:
             return "the standard no longer has that variable"
-        same_cells = precedent.traits._replace(suggested=traits.suggested) == traits
+        same_cells = (
+            msgspec.structs.replace(precedent.traits, suggested=traits.suggested, cautions=()) == traits
+        )
         if same_cells and (is_own or traits.categories or traits.hashes):
             return ""
         if not is_own and _NAMELESS.fullmatch(known_as(precedent.column).header):
@@ -192,7 +149,7 @@ class Columns:
 
 def _settled(match: ColumnMatch, precedent: Precedent, decided_by: DecidedBy) -> ColumnMatch:
     """A person's choice carries none of the machine's scores."""
-    target, entry = precedent.decision.answer, precedent.entry
+    target, entry = precedent.decision.target, precedent.entry
     ranked = with_candidate(match, target) if target else match.candidates
     where = f" in run {entry.run}" if decided_by == DecidedBy.REMEMBERED else ""
     return replace(
@@ -202,4 +159,5 @@ def _settled(match: ColumnMatch, precedent: Precedent, decided_by: DecidedBy) ->
         candidates=tuple(Candidate(found.target, float(found.target == target)) for found in ranked),
         reason=f"{'remembered: ' if where else ''}decided by {entry.person}{where}",
         decided_by=decided_by,
+        lifted=precedent.traits.cautions,
     )

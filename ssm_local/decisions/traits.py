@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from ssm_local.cells.missing import absence
 from ssm_local.core.text import letters
-from ssm_local.decisions.decision import Traits
+from ssm_local.decisions.entry import Traits
 from ssm_local.decisions.sealing import Seal
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.public_words import public_among

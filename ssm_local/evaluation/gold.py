@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status
+from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey, Table
-from ssm_local.writers.exchange import read_pairs
 
 DEPTH = 80  # Candidates a column. A variable ranked lower counts as not found.
 
@@ -103,6 +103,6 @@ def _gold(file: Path, table: Table, standard: Standard) -> dict[ColumnKey, froze
     for pair in read_pairs(file):
         if pair.confirmed:
             key = ColumnKey(pair.source.strip(), pair.occurrence or 1)
-            target = pair.target.rpartition(".")[2] if standard.is_gdc else pair.target
+            target = pair.target.rpartition(".")[2] if standard.merges_names else pair.target
             gold[keys.get(key, key)] |= {target} - {""}
     return dict(gold)

@@ -9,39 +9,38 @@ import numpy as np
 from ssm_local.cells import units
 from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import words
-from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn, split, uniform
-from ssm_local.standards.standard import Standard, Variable
+from ssm_local.standards.profile import Roles
+from ssm_local.standards.standard import Quantity, Standard, Variable
 from ssm_local.tables.codes import Codes, Floats, Mask, largest_in_case
 
 OLDEST_DAYS = 32872  # The last day of the 90th year.
 _OLDEST = {"days": OLDEST_DAYS, "months": 1079, "years": 89}
 _NAMES_AN_AGE = re.compile(r"\b(age(?!n)\w*|\w*alter|edad|eta|idade|leeftijd|days to birth)\b").search
-_FLAG = "demographic.age_is_obfuscated"
-_NOT_AGE_AT_INDEX = ("exposure", "family_history", "other_clinical_attribute", "follow_up")
 
 
 def protect_ages(
     feeds: list[VariableColumn], cases: Codes, standard: Standard
 ) -> tuple[list[VariableColumn], list[Finding]]:
     """Cap each age, and move every later event back to the day of the cap. `cases` gives each row's case."""
-    if not standard.is_gdc:
+    if not standard.profile.writer:
         return feeds, list(_uncapped(feeds))
-    life = _Life(feeds, cases)
+    life = _Life(feeds, cases, standard.roles)
     protected = life.age_at_index > OLDEST_DAYS
     findings = []
     changed_feeds = []
     for feed in feeds:
-        changed, rows, what = _protected(feed, life)
+        changed, rows, what = _protected(feed, life, standard.roles)
         changed_feeds.append(changed)
         if what and rows.any():
             findings.append(_note(feed, rows, what))
-        if feed.variable.node != "family_history":
+        if feed.variable.node not in standard.profile.graph.of_relatives:
             protected |= rows
     protected = largest_in_case(protected.astype(float), cases) > 0
     for place, feed in enumerate(changed_feeds):
         if (
-            feed.variable.name == "year_of_birth"
+            feed.variable.id == standard.roles.year_of_birth
             and (rows := protected & (feed.row_ranks < Rank.UNSETTLED)).any()
         ):
             changed_feeds[place] = feed.emptied(rows)
@@ -54,38 +53,38 @@ def _uncapped(feeds: list[VariableColumn]) -> Iterable[Finding]:
     for feed in feeds:
         variable = feed.variable
         if not variable.values and _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
-            unit = units.variable_unit(variable) or "years"
+            unit = variable.unit or "years"
             numbers, others = split(feed.values)
             spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
             if (rows := np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(unit, np.inf)).any():
-                yield _note(feed, rows, "an age over 89 may identify people, and is capped only for the GDC")
+                yield _note(feed, rows, "an age over 89 may identify people, and this standard has no cap")
 
 
 class _Life:
     """What the feeds tell of when each row's patient was born."""
 
-    def __init__(self, feeds: list[VariableColumn], cases: Codes) -> None:
-        self._feeds = [feed for feed in feeds if units.is_numeric(feed.variable)]
+    def __init__(self, feeds: list[VariableColumn], cases: Codes, roles: Roles) -> None:
+        self._feeds = [feed for feed in feeds if feed.variable.is_numeric]
         self._cases = cases
-        to_diagnosis = np.nan_to_num(self._largest(self._named("days_to_diagnosis")))
+        to_diagnosis = np.nan_to_num(self._largest(self._named(roles.days_to_diagnosis)))
         ages = (
             abs(feed.numbers(lambda numbers: max(numbers, key=abs)))
             * units.factor(_unit(feed.variable), "days")
-            - (to_diagnosis if feed.variable.name == "age_at_diagnosis" else 0)
+            - (to_diagnosis if feed.variable.id == roles.age_at_diagnosis else 0)
             for feed in self._feeds
-            if units.is_age(feed.variable) and feed.variable.node not in _NOT_AGE_AT_INDEX
+            if feed.variable.id in (roles.days_to_birth, roles.age_at_index, roles.age_at_diagnosis)
         )
         stated_age = largest_in_case(self._largest(ages), cases)
         index_year = largest_in_case(
-            self._largest(self._named("year_of_diagnosis")) - to_diagnosis / units.DAYS_IN_YEAR, cases
+            self._largest(self._named(roles.year_of_diagnosis)) - to_diagnosis / units.DAYS_IN_YEAR, cases
         )
-        stated_year = largest_in_case(self._largest(self._named("year_of_birth")), cases)
+        stated_year = largest_in_case(self._largest(self._named(roles.year_of_birth)), cases)
         from_years = (index_year - stated_year) * units.DAYS_IN_YEAR
         self.age_at_index: Floats = np.ceil(np.where(np.isnan(stated_age), from_years, stated_age))
         self.birth_year: Floats = np.fmin(stated_year, index_year - stated_age / units.DAYS_IN_YEAR)
 
     def _named(self, name: str) -> Iterable[Floats]:
-        return (feed.numbers() for feed in self._feeds if feed.variable.name == name)
+        return (feed.numbers() for feed in self._feeds if feed.variable.id == name)
 
     def _largest(self, columns: Iterable[Floats]) -> Floats:
         largest = np.full(len(self._cases), np.nan)
@@ -94,20 +93,20 @@ class _Life:
         return largest
 
 
-def _protected(feed: VariableColumn, life: _Life) -> tuple[VariableColumn, Mask, str]:
+def _protected(feed: VariableColumn, life: _Life, roles: Roles) -> tuple[VariableColumn, Mask, str]:
     """The feed as it may be written, the rows that had to change, and how."""
     variable = feed.variable
-    if units.is_numeric(variable) and units.is_age(variable):
+    if variable.is_age:
         oldest = _OLDEST[_unit(variable)]
         rows = abs(feed.numbers(lambda numbers: max(numbers, key=abs))) > oldest
         values = [_each(values, lambda age: max(-oldest, min(age, oldest))) for values in feed.values]
         return replace(feed, values=values), rows, "an age over 89 is capped"
-    if units.is_calendar_year(variable) and variable.name != "year_of_birth":
+    if variable.is_year and variable.id != roles.year_of_birth:
         rows = feed.numbers() - life.birth_year >= 90
-        if variable.name == "year_of_diagnosis":  # Harmless once the age is capped and the birth year gone.
+        if variable.id == roles.year_of_diagnosis:  # Harmless once the age is capped and the birth year gone.
             return feed, rows, ""
         return feed.emptied(rows), rows, "left empty: it would give away an age over 89"
-    if units.takes_dates(variable) and not units.is_calendar_year(variable):
+    if variable.quantity == Quantity.INTERVAL:
         age, days = life.age_at_index, feed.numbers()
         rows = (age + days > OLDEST_DAYS) | (age > OLDEST_DAYS)
         rows &= (days != 0) & ~np.isnan(days)
@@ -128,19 +127,19 @@ def _each(values: Values, change: Callable[[float], float]) -> Values:
 
 
 def _unit(variable: Variable) -> str:
-    return units.variable_unit(variable) or "days"
+    return variable.unit or "days"
 
 
 def _note(feed: VariableColumn, rows: Mask, what: str) -> Finding:
-    return Finding(
-        Severity.NOTE, Topic.CHANGE, what, "", feed.columns, feed.variable.id, feed.group, rows_where(rows)
-    )
+    return about_column(feed, Severity.NOTE, Topic.CHANGE, what, rows=rows_where(rows))
 
 
 def _flagged(feeds: list[VariableColumn], protected: Mask, standard: Standard) -> list[VariableColumn]:
-    flag = standard.find(_FLAG)
+    flag = standard.find(standard.roles.age_flag)
     if not flag or not protected.any():
         return feeds
-    if not any(feed.variable.id == _FLAG for feed in feeds):
+    if not any(feed.variable.id == flag.id for feed in feeds):
         feeds = [*feeds, uniform(flag, "", (False,), Rank.PLACEHOLDER, len(protected))]
-    return [f.overlaid(protected, 0, [(True,)], [Rank.EXACT]) if f.variable.id == _FLAG else f for f in feeds]
+    return [
+        f.overlaid(protected, 0, [(True,)], [Rank.EXACT]) if f.variable.id == flag.id else f for f in feeds
+    ]

@@ -1,149 +1,94 @@
-"""Checks across variables, for what a schema lets pass although it cannot be true."""
+"""Runs the checks that a standard's profile declares, for what a schema lets pass but cannot be true."""
 
-import math
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
-from ssm_local.cells.missing import absence
+from ssm_local.core.remedies import Remedy, Step
 from ssm_local.harmonize.cohort import Cohort, RecordKind
-from ssm_local.harmonize.findings import Finding, Rows, Severity, Topic, rows_at, rows_where
-from ssm_local.harmonize.records import Record
-from ssm_local.mapping.roles import index_event
-from ssm_local.tables.codes import Floats, Mask
-
-_SLACK_DAYS = 31  # Intervals worked out from months are no closer than this.
-_FOLLOW_UP = ("days_to_follow_up", "days_to_last_follow_up", "days_to_last_known_disease_status")
-_RELAPSES = ("days_to_recurrence", "days_to_progression")
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
+from ssm_local.harmonize.harmonized_table import as_text
+from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve
+from ssm_local.standards.profile import RowCheck
+from ssm_local.tables.codes import Floats, Mask, filled_within_case, largest_in_case
 
 
-class _Context(NamedTuple):
-    record: Record
-    demographic: Record | None
-    day_of_diagnosis: float
-
-    def number(self, name: str) -> float:
-        """The number in the record, or else in the case's demographic. NaN fails every comparison."""
-        values = self.record.values.get(name) or (
-            self.demographic.values.get(name) if self.demographic else ()
-        )
-        return values[0] if values and isinstance(values[0], int | float) else math.nan
-
-    def says(self, name: str) -> str:
-        text = "".join(map(str, self.record.values.get(name, ())))
-        return "" if absence(text) else text
-
-
-class _RowContext(NamedTuple):
-    """Every row of a table at once, for one kind of record. It compares numbers alone."""
-
-    cohort: Cohort
-    kind: RecordKind
-    day_of_diagnosis: float
-
-    def number(self, name: str) -> Floats | float:
-        kinds = self.cohort.kinds
-        feeds = kinds[self.kind].get(name) or kinds.get(("demographic", ""), {}).get(name)
-        return feeds[0].numbers() if feeds else math.nan
-
-    def says(self, name: str) -> str:
-        return ""
-
-
-class Check(NamedTuple):
-    variables: tuple[str, ...]
-    fails: Callable[[_Context | _RowContext, str], bool | Mask]
-    message: str
-    fix: str
-
-
-CHECKS = {
-    "death_without_time": Check(
-        ("vital_status",),
-        lambda c, name: (
-            c.says(name) == "Dead" and not c.says("days_to_death") and not c.says("year_of_death")
-        ),
-        "a death with no time",
-        "feed demographic.days_to_death, perhaps from the follow-up time on the condition of death",
-    ),
-    "alive_with_death": Check(
-        ("cause_of_death", "days_to_death", "year_of_death"),
-        lambda c, name: c.says("vital_status") == "Alive" and bool(c.says(name)),
-        "a cause or time of death for a living patient",
-        "correct the table, or give the link a condition on the vital status",
-    ),
-    "negative_follow_up": Check(
-        (*_FOLLOW_UP, "days_to_death"),
-        lambda c, name: c.number(name) < 0,
-        "a negative follow-up",
-        "correct the cell or the index date, or leave the cell empty",
-    ),
-    "event_after_death": Check(
-        (*_FOLLOW_UP, *_RELAPSES, "days_to_treatment_start"),
-        lambda c, name: c.number(name) > c.number("days_to_death") + _SLACK_DAYS,
-        "it falls after the death",
-        "correct the cells or their units",
-    ),
-    "relapse_before_diagnosis": Check(
-        _RELAPSES,
-        lambda c, name: c.number(name) < c.day_of_diagnosis,
-        "it falls before the diagnosis",
-        "correct the cell or the index date",
-    ),
-    "end_before_start": Check(
-        ("days_to_treatment_end",),
-        lambda c, name: c.number(name) < c.number("days_to_treatment_start"),
-        "a treatment that ends before it starts",
-        "correct the cells",
-    ),
-    "more_nodes_than_tested": Check(
-        ("lymph_nodes_positive",),
-        lambda c, name: c.number(name) > c.number("lymph_nodes_tested"),
-        "more positive lymph nodes than were tested",
-        "correct the cells, or swap the links",
-    ),
-}
-
-
-def inconsistencies(records: Sequence[Record], cohort: Cohort) -> Iterator[Finding]:
-    demographics = {record.parent: record for record in records if record.node == "demographic"}
-    failed: dict[tuple[str, str, str], list[int]] = defaultdict(list)
-    day_of_diagnosis = _day_of_diagnosis(cohort)
-    for record in records:
-        case = record
-        while case.parent:
-            case = case.parent
-        context = _Context(record, demographics.get(case), day_of_diagnosis)
-        for label, check in CHECKS.items():
-            for name in check.variables:
-                if record.values.get(name) and check.fails(context, name):
-                    failed[label, f"{record.node}.{name}", record.group] += record.rows
-    for (label, target, group), rows in failed.items():
-        yield _failure(label, cohort, target, group, rows_at(rows), Severity.ERROR)
-
-
-def inconsistent_rows(cohort: Cohort) -> Iterator[Finding]:
-    """For a table that makes no submission. Either number may be the wrong one, so both are written."""
-    for kind, feeds in cohort.kinds.items() if cohort.standard.is_gdc else ():
-        context = _RowContext(cohort, kind, _day_of_diagnosis(cohort))
-        for label, check in CHECKS.items():
-            for name in filter(feeds.__contains__, check.variables):
-                if (rows := np.asarray(check.fails(context, name))).any():
-                    yield _failure(
-                        label, cohort, f"{kind[0]}.{name}", kind[1], rows_where(rows), Severity.REVIEW
+def failed_checks(cohort: Cohort, severity: Severity) -> Iterator[Finding]:
+    """Either of two values may be the wrong one, so both are written."""
+    for name, check in cohort.standard.profile.checks.items():
+        for kind, fed in cohort.kinds.items() if check.index_event in ("", cohort.index_event) else ():
+            beside = _Beside(cohort, kind)
+            for column in (column for variable in check.variables for column in fed.get(variable, ())):
+                if (rows := _failing(check, column, beside)).any():
+                    # A table need not hold what none of its columns feeds.
+                    is_moot = (
+                        severity != Severity.ERROR
+                        and check.lacks
+                        and not any(map(beside.columns, check.lacks))
                     )
+                    finding = _failure(name, check, column, cohort, Severity.NOTE if is_moot else severity)
+                    yield replace(finding, rows=rows_where(rows), table=cohort.name)
 
 
-def _day_of_diagnosis(cohort: Cohort) -> float:
-    return 0 if index_event(cohort.mapping) == "Diagnosis" else math.nan
+class _Beside:
+    """What each row says of the variables of one kind of record, and of those that a case has once."""
+
+    def __init__(self, cohort: Cohort, kind: RecordKind) -> None:
+        self._cohort = cohort
+        nodes = dict.fromkeys(fed.variable.node for fed in (*cohort.feeds, *cohort.constants))
+        self._kinds = [kind, *((node, "") for node in nodes if cohort.standard.graph.is_one_per_case(node))]
+
+    def columns(self, name: str) -> list[VariableColumn]:
+        for kind in self._kinds:
+            constant = self._cohort.constants_of(*kind).get(name)
+            if found := self._cohort.kinds.get(kind, {}).get(name) or ([constant] if constant else []):
+                return found
+        return []
+
+    def number(self, name: float | str) -> Floats | float:
+        """The row's number or, if it has none, the one number of its case. NaN fails every comparison."""
+        if not isinstance(name, str) or not (columns := self.columns(name)):
+            return np.nan if isinstance(name, str) else name
+        return filled_within_case(
+            reduce(np.fmax, (column.numbers() for column in columns)), self._cohort.cases
+        )
+
+    def says(self, name: str, values: Collection[str]) -> Mask:
+        cases = self._cohort.cases
+        resolved = resolve(self.columns(name), cases, int(cases.max(initial=0)) + 1)
+        said = np.array([as_text(given) in values for given in resolved.values])
+        return said[resolved.places][cases]
+
+    def has(self, name: str) -> Mask:
+        stated = reduce(
+            np.logical_or, map(_stated, self.columns(name)), np.zeros(len(self._cohort.cases), bool)
+        )
+        return largest_in_case(stated.astype(float), self._cohort.cases) > 0
 
 
-def _failure(label: str, cohort: Cohort, target: str, group: str, rows: Rows, severity: Severity) -> Finding:
-    check, mapping = CHECKS[label], cohort.mapping
-    columns = tuple(link.column for link in mapping.links if (link.target, link.group) == (target, group))
-    message, fix = check.message, f"{check.fix}; if it is true, --accept {label}"
-    if label in mapping.accepted:
-        severity, message, fix = Severity.NOTE, f"{message}, accepted by decision", ""
-    return Finding(severity, Topic.VALIDATION, message, fix, columns, target, group, rows, table=cohort.name)
+def _stated(column: VariableColumn) -> Mask:
+    return column.row_ranks < Rank.PLACEHOLDER
+
+
+def _failing(check: RowCheck, column: VariableColumn, beside: _Beside) -> Mask:
+    rows = _stated(column)
+    for name, values in check.says.items():
+        rows &= beside.says(name, values)
+    for name in check.lacks:
+        rows &= ~beside.has(name)
+    if check.below is not None:
+        rows &= column.numbers() < beside.number(check.below) - check.slack
+    if check.above is not None:
+        rows &= column.numbers() > beside.number(check.above) + check.slack
+    return rows
+
+
+def _failure(
+    name: str, check: RowCheck, column: VariableColumn, cohort: Cohort, severity: Severity
+) -> Finding:
+    if name in cohort.mapping.accepted:
+        return about_column(column, Severity.NOTE, Topic.VALIDATION, f"{check.message}, accepted by decision")
+    remedies = Remedy(check.step, check.advice), Remedy(Step.ACCEPT, "if it is true, accept it", name)
+    return about_column(column, severity, Topic.VALIDATION, check.message, *remedies)

@@ -3,45 +3,40 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ssm_local.cells.numbers import MISSING_PATTERN
-from ssm_local.cells.units import DATE, is_age
+from ssm_local.cells.units import DATE
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.status import Status
+from ssm_local.core.remedies import Remedy, Step, correct, edit
+from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.ages import protect_ages
 from ssm_local.harmonize.converting import (
-    IN_MAPPING,
     constant_values,
     convert_link,
     count_from_index,
     holds_dates,
     index_days,
 )
-from ssm_local.harmonize.findings import Finding, Severity, Topic, about, rows_where
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about, about_column, rows_where
 from ssm_local.harmonize.merging import merge_columns
-from ssm_local.harmonize.mismatch import drift, sensitive_notes
+from ssm_local.harmonize.mismatch import mismatches
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
-from ssm_local.mapping.header_units import header_units
-from ssm_local.mapping.mapping import Link, Mapping
-from ssm_local.mapping.proposer import DOUBTS, held_back_as
-from ssm_local.mapping.roles import counts_from_elsewhere, index_event
-from ssm_local.standards.graph import is_one_per_case
+from ssm_local.mapping.mapping import BIRTH, DIAGNOSIS, Link, Mapping
+from ssm_local.mapping.proposer import held_back_as
 from ssm_local.standards.standard import Standard, Variable
-from ssm_local.tables.codes import Codes, Floats, Mask, largest_in_case, matching
+from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
 
 RecordKind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
 
-CONFLICT_FIX = f"correct the table, or give the link a condition {IN_MAPPING}"
-_VITAL_STATUS = "demographic.vital_status"
-_BY_VISIT = "if each row is a visit, Dead beats Alive; say so with --record-per-row follow_up"
-_KEEP = "if it may be shared, confirm it with --keep-sensitive"
-HELD_KEY_FIX = f"choose another with --case-key, or, {_KEEP}"
-CONFIRM_KEY_FIX = "confirm it, or choose another, with --case-key"
+
+SETTLE_CONFLICT = correct("correct the table"), edit("give the link a condition")
+_KEEP = Remedy(Step.KEEP_SENSITIVE, "if it may be shared, let it through")
+SETTLE_HELD_KEY = Remedy(Step.CASE_KEY, "choose another"), _KEEP
+CONFIRM_KEY = Remedy(Step.CASE_KEY, "confirm it, or choose another,")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +61,10 @@ class Cohort:
             kinds[feed.variable.node, feed.group].setdefault(feed.variable.name, []).append(feed)
         return dict(kinds)
 
+    @property
+    def index_event(self) -> str:
+        return self.mapping.index_event(self.standard.roles.index_event)
+
     def constants_of(self, node: str, group: str) -> dict[str, VariableColumn]:
         """The node's constants, with the group's own in their place."""
         ours = [feed for feed in self.constants if feed.variable.node == node and feed.group in ("", group)]
@@ -73,7 +72,7 @@ class Cohort:
 
     def rows_of(self, kind: RecordKind) -> Mask:
         """The rows that have something to say of this kind of record. A missing cell says nothing."""
-        limit = Rank.UNSETTLED if is_one_per_case(self.standard, kind[0]) else Rank.PLACEHOLDER
+        limit = Rank.UNSETTLED if self.standard.graph.is_one_per_case(kind[0]) else Rank.PLACEHOLDER
         rows = np.zeros(len(self.cases), bool)
         for feeds in self.kinds.get(kind, {}).values():
             for feed in feeds:
@@ -88,13 +87,10 @@ def apply_mapping(
     return _Application(standard, cells, mapping).run(name, progress)
 
 
-def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping) -> bool:
+def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping, standard: Standard) -> bool:
     """Whether they are the vital status at each visit. `resolve` then gives Dead, which sorts last."""
-    return [feed.variable.id for feed in feeds] == [_VITAL_STATUS] and "follow_up" in mapping.record_per_row
-
-
-def _missing(column: CodedColumn) -> Mask:
-    return matching(column.distinct, f"^(?:{MISSING_PATTERN})$")[column.codes]
+    is_status = [feed.variable.id for feed in feeds] == [standard.roles.vital_status]
+    return is_status and standard.profile.graph.visit in mapping.record_per_row
 
 
 class _Application:
@@ -112,7 +108,7 @@ class _Application:
                 applied[link] = self._feed(link, variable)
         constants = list(self._constants())
         feeds, clashes = merge_columns(applied)
-        feeds += list(header_units(feeds, mapping, self._cells, self._standard))
+        feeds += merge_columns(dict(self._implied(applied)))[0]
         feeds, changes = protect_ages([*constants, *feeds], cases, self._standard)
         constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [
@@ -120,8 +116,7 @@ class _Application:
             *clashes,
             *changes,
             *self._conflicts(feeds, cases),
-            *drift(mapping, self._cells, self._standard),
-            *sensitive_notes(mapping, self._cells),
+            *mismatches(mapping, self._cells, self._standard),
         ]
         findings = [replace(finding, table=name) for finding in findings]
         return Cohort(
@@ -147,23 +142,27 @@ class _Application:
             raise SsmError(
                 f"{self._cells.table.name} has no column {str(role.column)!r}, the mapping's case key."
             )
-        about_key = Finding(Severity.REVIEW, Topic.CASE_KEY, "", columns=(role.column,))
-        sensitive = self._cells.sampled_profile(role.column).sensitive
-        held = bool(sensitive) and role.column not in self._mapping.keep_sensitive
+        key, sensitive = self._cells[role.column], self._cells.profile(role.column).sensitive
+        held, keyless = bool(sensitive) and role.column not in self._mapping.keep_sensitive, key.missing
+        about_key = partial(Finding, topic=Topic.CASE_KEY, columns=(role.column,))
         if held:
-            message, fix = f"left out: the case key may identify people ({sensitive})", HELD_KEY_FIX
-            self._findings.append(replace(about_key, topic=Topic.SENSITIVE, message=message, fix=fix))
+            message = f"left out: the case key may identify people ({sensitive})"
+            self._findings.append(
+                about_key(Severity.REVIEW, topic=Topic.SENSITIVE, message=message, remedies=SETTLE_HELD_KEY)
+            )
         elif not role.confirmed:
-            message, fix = "taken as the case key", CONFIRM_KEY_FIX
-            self._findings.append(replace(about_key, severity=Severity.NOTE, message=message, fix=fix))
-        key = self._cells[role.column]
-        keyless = _missing(key)
+            self._findings.append(
+                about_key(Severity.NOTE, message="taken as the case key", remedies=(CONFIRM_KEY,))
+            )
         if keyless.any() and not held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
-            message, fix = "the case key is missing", "fill it in"
-            fix += ": such a row cannot enter a submission" if self._standard.is_gdc else ""
+            remedy = correct(
+                "fill it in" + ": such a row cannot enter a submission" * bool(self._standard.profile.writer)
+            )
             self._findings.append(
-                replace(about_key, severity=severity, message=message, fix=fix, rows=rows_where(keyless))
+                about_key(
+                    severity, message="the case key is missing", remedies=(remedy,), rows=rows_where(keyless)
+                )
             )
         return (
             None if held else key,
@@ -179,30 +178,47 @@ class _Application:
         if link.status == Status.NO_MATCH:
             return None
         if absent := [column for column in needed if column not in self._cells.columns]:
-            cause, fix = (
+            cause, remedies = (
                 f"the table has no column {str(absent[0])!r}",
-                f"rename or remove the link {IN_MAPPING}",
+                [edit("rename or remove the link")],
             )
         elif not variable:
             cause = f"{self._standard.name} {self._standard.version} has no such variable"
-            fix = f"choose another target {IN_MAPPING}"
+            remedies = [edit("choose another target")]
         elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
-            topic, cause, fix = Topic.SENSITIVE, f"it may identify people ({sensitive})", _KEEP
-        elif origin := self._other_origin(link, variable):
-            cause = f"it counts from {origin}, which is not the index date"
-            fix = f"choose that date with --index-date; or remove the link {IN_MAPPING}"
+            topic, cause, remedies = Topic.SENSITIVE, f"it may identify people ({sensitive})", [_KEEP]
+        elif self._counts_from_elsewhere(link):
+            cause = f"it counts from {link.origin.lower()}, which is not the index date"
+            remedies = [Remedy(Step.INDEX_DATE, "choose that date"), edit("remove the link")]
         elif link.status == Status.REVIEW:
-            cause = link.reason if link.reason in DOUBTS else "the match is in review"
-            fix = f"confirm, change or remove the link {IN_MAPPING}"
+            cause = "; ".join(link.cautions) or "the match is in review"
+            remedies = [edit("confirm, change or remove the link")]
         else:
             return variable
-        self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", fix))
+        self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", *remedies))
         return None
 
-    def _other_origin(self, link: Link, variable: Variable) -> str:
-        is_interval = variable.is_gdc and variable.name.startswith("days_to_") and not is_age(variable)
-        is_counted = is_interval and link.values.unit != DATE
-        return counts_from_elsewhere(link.column, self._mapping) if is_counted else ""
+    def _counts_from_elsewhere(self, link: Link) -> bool:
+        if not link.origin or link.values.unit == DATE:
+            return False
+        index, day_0 = self._mapping.index_date, self._mapping.index_event(self._standard.roles.index_event)
+        is_known = day_0 and not (index and not index.confirmed)
+        return link.origin == BIRTH or bool(is_known and day_0.casefold() != link.origin.casefold())
+
+    def _implied(self, applied: dict[Link, VariableColumn]) -> Iterator[tuple[Link, VariableColumn]]:
+        """What links imply beside each of their values, unless a link or a constant gives that variable."""
+        given = {(link.target, link.group) for link in self._mapping.links}
+        constants = {(constant.target, constant.group) for constant in self._mapping.constants}
+        for link, feed in applied.items():
+            for target, value in link.implies:
+                variable = self._standard.variable(target)
+                if (variable.id, link.group) not in given | constants and (variable.id, "") not in constants:
+                    values = constant_values(value, variable)
+                    everywhere = uniform(variable, link.group, values, Rank.EXACT, self._cells.rows)
+                    beside = replace(everywhere, columns=feed.columns).emptied(
+                        feed.row_ranks >= Rank.PLACEHOLDER
+                    )
+                    yield replace(link, target=variable.id), beside
 
     def _feed(self, link: Link, variable: Variable) -> VariableColumn:
         feed, findings = convert_link(link, variable, self._cells)
@@ -214,8 +230,10 @@ class _Application:
             feed, link, np.full(len(feed.codes), np.nan) if cause else self._index
         )
         if cause:
-            fix = "confirm the column from which days are counted with --index-date"
-            findings = [replace(finding, message=f"not written: {cause}", fix=fix) for finding in findings]
+            remedies = (Remedy(Step.INDEX_DATE, "confirm the column from which days are counted"),)
+            findings = [
+                replace(finding, message=f"not written: {cause}", remedies=remedies) for finding in findings
+            ]
         self._findings += findings
         return feed
 
@@ -225,8 +243,9 @@ class _Application:
             return "dates need an index date"
         if not index.confirmed:
             return f"the index date, {str(index.column)!r}, is not confirmed"
-        from_birth = link.column != index.column and index_event(self._mapping) == "Diagnosis"
-        if link.target == "diagnosis.age_at_diagnosis" and not from_birth:
+        roles = self._standard.roles
+        from_birth = link.column != index.column and self._mapping.index_event(roles.index_event) == DIAGNOSIS
+        if link.target == roles.age_at_diagnosis and not from_birth:
             return "an age at diagnosis needs dates of birth, and the diagnosis as the index date"
         return ""
 
@@ -239,17 +258,16 @@ class _Application:
         days = index_days(replace(index, date_order=index.date_order or next(orders, None)), self._cells)
         if not (self._mapping.case_key and self._mapping.case_key.confirmed):
             return days
-        cases = self._cases[2]  # A row that has no index date takes its case's, if the case has only one.
-        latest, earliest = largest_in_case(days, cases), -largest_in_case(-days, cases)
-        is_blank = _missing(self._cells[index.column])
-        return np.where(is_blank & (latest == earliest), latest, days)
+        return np.where(self._cells[index.column].missing, filled_within_case(days, self._cases[2]), days)
 
     def _constants(self) -> Iterator[VariableColumn]:
         for constant in self._mapping.constants:
             if constant.status == Status.REVIEW:
-                message, fix = "not written: the constant is in review", f"confirm it {IN_MAPPING}"
+                message, remedies = "not written: the constant is in review", (edit("confirm it"),)
                 self._findings.append(
-                    Finding(Severity.REVIEW, Topic.COLUMN, message, fix, (), constant.target, constant.group)
+                    Finding(
+                        Severity.REVIEW, Topic.COLUMN, message, remedies, (), constant.target, constant.group
+                    )
                 )
             if constant.status != Status.MATCHED:
                 continue
@@ -264,21 +282,23 @@ class _Application:
         role, sizes = self._mapping.case_key, np.bincount(cases)
         if not role or sizes.max(initial=0) < 2:
             return
-        severity = Severity.ERROR if role.confirmed else Severity.REVIEW
+        is_decided = role.confirmed and role.decided_by != DecidedBy.MODEL
+        severity, standard = Severity.ERROR if is_decided else Severity.REVIEW, self._standard
+        by_visit = Remedy(
+            Step.RECORD_PER_ROW,
+            "if each row is a visit, Dead beats Alive: say so",
+            standard.profile.graph.visit,
+        )
         for feed in feeds:
-            if is_one_per_case(self._standard, feed.variable.node):
+            if standard.graph.is_one_per_case(feed.variable.node):
                 conflicts = resolve([feed], cases, len(sizes)).conflicts
-                if conflicts.any() and not changes_by_visit([feed], self._mapping):
+                if conflicts.any() and not changes_by_visit([feed], self._mapping, standard):
+                    first = (
+                        [by_visit]
+                        if by_visit.value and feed.variable.id == standard.roles.vital_status
+                        else []
+                    )
                     message, rows = "the rows of a case give different values", rows_where(conflicts[cases])
-                    yield Finding(
-                        severity,
-                        Topic.CONFLICT,
-                        message,
-                        f"{_BY_VISIT}; or {CONFLICT_FIX}"
-                        if feed.variable.id == _VITAL_STATUS
-                        else CONFLICT_FIX,
-                        feed.columns,
-                        feed.variable.id,
-                        feed.group,
-                        rows,
+                    yield about_column(
+                        feed, severity, Topic.CONFLICT, message, *first, *SETTLE_CONFLICT, rows=rows
                     )

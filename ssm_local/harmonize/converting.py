@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 
 from ssm_local.cells.missing import absence
-from ssm_local.cells.numbers import is_missing
-from ssm_local.cells.units import DATE, DAYS_IN_YEAR, is_age, is_numeric, variable_unit
+from ssm_local.cells.units import DATE, DAYS_IN_YEAR
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import Remedy, Step, correct
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.harmonize.variable_column import ManyValues, Rank, Values, VariableColumn, split
@@ -31,9 +31,7 @@ from ssm_local.values.numbers.bulk import IN_BULK_FROM, PlainNumbers
 from ssm_local.values.numbers.converter import OLDEST_AGE
 from ssm_local.values.value_map import CellMapping, ValueMap
 
-IN_MAPPING = "in the mapping file"
-# The option that settles the cells whose step holds these words.
-_OPTIONS = {"several values": "--several", "column's unit": "--unit", "confirm the order": "--date-order"}
+_ORDER = Remedy(Step.DATE_ORDER, "give the order of day and month")
 _CELLS_AT_A_TIME = 20_000
 _CELLS_KEPT = 50
 _MOST_CATEGORIES = 100
@@ -41,7 +39,7 @@ _MOST_CATEGORIES = 100
 
 def cells_can_be_shown(cells: EncodedTable, column: ColumnKey) -> bool:
     """Whether a column's cells are categories or codes, which tell nothing of any one patient."""
-    profile = cells.sampled_profile(column)
+    profile = cells.profile(column)
     codes = profile.kind == Kind.INTEGER and profile.distinct <= 10 and profile.rows >= 3 * profile.distinct
     categories = profile.kind in (Kind.CATEGORY, Kind.EMPTY) and profile.distinct <= _MOST_CATEGORIES
     return (codes or categories) and not profile.sensitive
@@ -57,7 +55,7 @@ def rows_applied(link: Link, cells: EncodedTable) -> Mask:
 
 def convert_link(link: Link, variable: Variable, cells: EncodedTable) -> tuple[VariableColumn, list[Finding]]:
     column = cells[link.column]
-    in_bulk = is_numeric(variable) and len(column.distinct) >= IN_BULK_FROM
+    in_bulk = variable.is_numeric and len(column.distinct) >= IN_BULK_FROM
     codes, values, ranks, alike = (_in_bulk if in_bulk else _one_by_one)(
         column.distinct, link.values, variable
     )
@@ -76,21 +74,21 @@ def convert_link(link: Link, variable: Variable, cells: EncodedTable) -> tuple[V
 
 def _is_copied(link: Link, variable: Variable, cells: EncodedTable) -> bool:
     """Whether categories go into free text, where they might be taken for harmonized ones."""
-    is_free = variable.type == ValueType.TEXT and not variable.is_gdc and not link.values.cells
-    return is_free and cells.sampled_profile(link.column).kind == Kind.CATEGORY
+    is_free = variable.type == ValueType.TEXT and not link.values.cells
+    return is_free and cells.profile(link.column).kind == Kind.CATEGORY
 
 
 class _ConvertedCells(NamedTuple):
-    """Of a column's distinct cells."""
+    """What becomes of each of a column's distinct cells."""
 
     codes: Codes  # Each cell's place in `values` and `ranks`.
     values: Sequence[Values]
     ranks: Codes
-    alike: dict[tuple[Conversion, str], Codes]  # The places of the cells that were left out or changed.
+    alike: dict[Converted, Codes]  # The places of the cells that were left out or changed.
 
 
 def _one_by_one(cells: pa.Array, value_map: ValueMap, variable: Variable) -> _ConvertedCells:
-    in_days = variable_unit(variable) == "days"
+    in_days = variable.unit == "days"
     values, ranks, alike = [], [], defaultdict(list)
     for start in range(0, len(cells), _CELLS_AT_A_TIME):
         distinct = cells.slice(start, _CELLS_AT_A_TIME).to_pylist()
@@ -99,8 +97,8 @@ def _one_by_one(cells: pa.Array, value_map: ValueMap, variable: Variable) -> _Co
             values.append(result.values)
             ranks.append(_rank(cell, result, variable, in_days))
             if cell and (result.note or result.outcome != Conversion.EXACT):
-                alike[result.outcome, result.note].append(place)
-    places = {way: np.array(found) for way, found in alike.items()}
+                alike[result.outcome, result.note, result.remedy].append(place)
+    places = {Converted((), *way): np.array(found) for way, found in alike.items()}
     return _ConvertedCells(np.arange(len(cells)), values, np.array(ranks, np.uint8), places)
 
 
@@ -150,41 +148,37 @@ def constant_values(value: str, variable: Variable) -> Values:
 def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Rank:
     if not result.values:
         return Rank.UNSETTLED if result.outcome == Conversion.UNSETTLED else Rank.EMPTY
-    if variable.values and (is_missing(cell) or absence(cell)) and absence(str(result.values[0])):
+    if variable.values and (absence(cell)) and absence(str(result.values[0])):
         return Rank.PLACEHOLDER
     return Rank.APPROXIMATE if in_days and result.outcome != Conversion.EXACT else Rank.EXACT
 
 
 def _trace(
-    link: Link, cells: EncodedTable, alike: dict[tuple[Conversion, str], Codes], applies: Mask
+    link: Link, cells: EncodedTable, alike: dict[Converted, Codes], applies: Mask
 ) -> Iterator[Finding]:
     """One finding for each way in which cells were left out or changed."""
     column = cells[link.column]
-    for (outcome, note), places in alike.items():
+    for way, places in alike.items():
         chosen = np.zeros(len(column.distinct), bool)
         chosen[places] = True
         rows = chosen[column.codes] & applies
         if not rows.any():
             continue
-        doubted = outcome == Conversion.UNSETTLED and ": " in note  # The cell itself, not the column's unit.
-        shown = outcome == Conversion.MISSING or (doubted and cells_can_be_shown(cells, link.column))
+        doubted = way.outcome == Conversion.UNSETTLED and way.note  # The cell, and not its column.
+        shown = way.outcome == Conversion.MISSING or (doubted and cells_can_be_shown(cells, link.column))
         met = np.unique(column.codes[rows])[:_CELLS_KEPT].tolist() if shown else []
         listed = tuple(sorted(column.distinct[place].as_py() for place in met))
-        yield replace(_told(link, outcome, note), rows=rows_where(rows), cells=listed)
+        yield replace(_finding(link, way), rows=rows_where(rows), cells=listed)
 
 
-def _told(link: Link, outcome: Conversion, note: str) -> Finding:
-    if outcome == Conversion.UNSETTLED:
-        problem, _, step = note.rpartition(": ")
-        option = next((f", or with {option}" for sign, option in _OPTIONS.items() if sign in note), "")
-        cause = f"the cell {problem}" if problem else link.values.reason or "not settled"
-        return about(
-            link, Severity.REVIEW, Topic.CELLS, f"not written: {cause}", f"{step} {IN_MAPPING}{option}"
-        )
+def _finding(link: Link, way: Converted) -> Finding:
+    if way.remedy:
+        cause = f"the cell {way.note}" if way.note else link.values.reason or "not settled"
+        return about(link, Severity.REVIEW, Topic.CELLS, f"not written: {cause}", way.remedy)
     message = {
         Conversion.MISSING: "left empty: a missing-value marker",
-        Conversion.APPROXIMATE: f"approximate: {note}",
-    }.get(outcome, note)
+        Conversion.APPROXIMATE: f"approximate: {way.note}",
+    }.get(way.outcome, way.note)
     return about(link, Severity.NOTE, Topic.CHANGE, message)
 
 
@@ -203,7 +197,7 @@ def count_from_index(feed: VariableColumn, link: Link, index: Floats) -> tuple[V
     dated = ~np.isnan(days)
     days -= index
     lowest, highest = variable.minimum, variable.maximum
-    if is_age(variable):
+    if variable.is_age:
         oldest = OLDEST_AGE * DAYS_IN_YEAR
         days, lowest, highest = (days, -oldest, 0) if highest == 0 else (-days, 0, oldest)
     unanchored = dated & np.isnan(index)
@@ -219,15 +213,18 @@ def count_from_index(feed: VariableColumn, link: Link, index: Floats) -> tuple[V
     )
     no_index = "not written: the row has no index date that can be read"
     too_far = f"not written: the days are outside the range of {variable.name}"
-    told = (
+    found = (
         (counted, about(link, Severity.NOTE, Topic.CHANGE, "dates to days from the index date")),
         (
             unanchored,
-            about(link, Severity.REVIEW, Topic.INDEX_DATE, no_index, "fill it in, or give --date-order"),
+            about(link, Severity.REVIEW, Topic.INDEX_DATE, no_index, correct("fill it in"), _ORDER),
         ),
-        (outside, about(link, Severity.REVIEW, Topic.CELLS, too_far, "correct the date or the index date")),
+        (
+            outside,
+            about(link, Severity.REVIEW, Topic.CELLS, too_far, correct("correct the date or the index date")),
+        ),
     )
-    return feed, [replace(finding, rows=rows_where(rows)) for rows, finding in told if rows.any()]
+    return feed, [replace(finding, rows=rows_where(rows)) for rows, finding in found if rows.any()]
 
 
 def holds_dates(feed: VariableColumn) -> bool:

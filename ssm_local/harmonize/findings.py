@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ssm_local.core.remedies import Remedy
+from ssm_local.harmonize.variable_column import VariableColumn
 from ssm_local.mapping.mapping import Link
 from ssm_local.standards.public_words import is_public, public_among
 from ssm_local.tables.codes import Mask
@@ -64,7 +66,7 @@ class Finding:
     severity: Severity
     topic: Topic
     message: str  # Quotes no cell.
-    fix: str = ""  # The step that settles it.
+    remedies: tuple[Remedy, ...] = ()  # The ways to settle it, the most harmless first.
     columns: tuple[ColumnKey, ...] = ()
     target: str = ""  # `node.name`, or a node.
     group: str = ""
@@ -75,9 +77,15 @@ class Finding:
     def __post_init__(self) -> None:
         object.__setattr__(self, "cells", tuple(public_among(self.cells)))
 
+    @property
+    def fix(self) -> str:
+        """The remedies in words."""
+        return "; or ".join(map(str, self.remedies))
+
     def to_json(self) -> dict[str, object]:
         rows = {"count": self.rows.total, "rows": self.rows.first}
-        return vars(self) | rows | {"columns": [column.header for column in self.columns]}
+        remedies = {"fix": self.fix, "remedies": [remedy._asdict() for remedy in self.remedies]}
+        return vars(self) | rows | remedies | {"columns": [column.header for column in self.columns]}
 
     @property
     def subject(self) -> str:
@@ -85,8 +93,8 @@ class Finding:
         return " -> ".join(filter(None, (", ".join(map(str, self.columns)), target)))
 
 
-def about(link: Link, severity: Severity, topic: Topic, message: str, fix: str = "") -> Finding:
-    return Finding(severity, topic, message, fix, (link.column,), link.target, link.group)
+def about(link: Link, severity: Severity, topic: Topic, message: str, *remedies: Remedy) -> Finding:
+    return Finding(severity, topic, message, remedies, (link.column,), link.target, link.group)
 
 
 def conditions_of(link: Link) -> str:
@@ -99,3 +107,14 @@ def conditions_of(link: Link) -> str:
 
 def has(findings: Iterable[Finding], severity: Severity) -> bool:
     return any(finding.severity == severity for finding in findings)
+
+
+def about_column(
+    fed: VariableColumn,
+    severity: Severity,
+    topic: Topic,
+    message: str,
+    *remedies: Remedy,
+    rows: Rows = NO_ROWS,
+) -> Finding:
+    return Finding(severity, topic, message, remedies, fed.columns, fed.variable.id, fed.group, rows)

@@ -9,15 +9,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ssm_local.core.remedies import edit
 from ssm_local.core.text import spreadsheet_safe
 from ssm_local.harmonize.cohort import Cohort
-from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn, split
-from ssm_local.mapping.mapping import CASE_ID
-from ssm_local.standards.graph import describes_every_case
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.tables.arrays import numeric_array, text_array
-from ssm_local.tables.codes import Codes, matching
+from ssm_local.tables.arrays import matching, numeric_array, text_array
+from ssm_local.tables.codes import Codes
 
 ORIGIN = "cohort"
 _VALUES_AT_A_TIME = 20_000
@@ -46,7 +45,7 @@ def rows_in(part: dict[str, OutputColumn]) -> int:
 
 
 def as_text(values: Values) -> str:
-    """Values as the GDC spells them, several joined by `|`."""
+    """Values as text, several joined by `|`."""
     return "|".join(map(_spelt, values))
 
 
@@ -94,15 +93,15 @@ def formula_findings(cohort: Cohort) -> Iterator[Finding]:
             runs[place] = spreadsheet_safe(text := distinct[place].as_py()) != text
         if (rows := runs[codes]).any():
             yield Finding(
-                Severity.NOTE, Topic.CHANGE, message, "", columns, rows=rows_where(rows), table=cohort.name
+                Severity.NOTE, Topic.CHANGE, message, (), columns, rows=rows_where(rows), table=cohort.name
             )
 
 
 def _key_is_written(cohort: Cohort) -> bool:
-    """In a standard other than the GDC, the case key may be written as a variable already."""
+    """In a standard with no case node, the case key may be written as a variable already."""
     key = cohort.mapping.case_key
     fed = {column for feed in cohort.feeds if not feed.variable.values for column in feed.columns}
-    return not cohort.standard.find(CASE_ID) and key is not None and key.column in fed
+    return not cohort.standard.roles.case_id and key is not None and key.column in fed
 
 
 def _slots(cohort: Cohort) -> Iterator[list[VariableColumn]]:
@@ -116,7 +115,7 @@ def _slots(cohort: Cohort) -> Iterator[list[VariableColumn]]:
     fed = {node for node, _ in cohort.kinds}
     alone = [(feed.variable.node, "") for feed in cohort.constants if feed.variable.node not in fed]
     for node, group in dict.fromkeys([*cohort.kinds, *alone]):
-        everywhere = not node or describes_every_case(cohort.standard, node)
+        everywhere = not node or cohort.standard.graph.describes_every_case(node)
         for constant in cohort.constants_of(node, group).values():
             rows = np.ones(len(cohort.cases), bool) if everywhere else cohort.rows_of((node, group))
             feeds = slots.get((constant.variable.id, group), [])
@@ -136,10 +135,10 @@ class _Names:
         keys = [
             cohort.mapping.case_key.column for cohort in cohorts if cohort.key and cohort.mapping.case_key
         ]
-        case_id = cohorts[0].standard.find(CASE_ID)
+        case_id = self._case_id = cohorts[0].standard.find(cohorts[0].standard.roles.case_id)
         self.key = case_id.name if case_id else str(keys[0]) if keys else ""
         variables = {feed.variable.id: feed.variable for feed in feeds} | (
-            {CASE_ID: case_id} if case_id and keys else {}
+            {case_id.id: case_id} if case_id and keys else {}
         )
         self._nodes = Counter(variable.name for variable in variables.values())
         self._groups = Counter(target for target, _ in {(feed.variable.id, feed.group) for feed in feeds})
@@ -149,7 +148,9 @@ class _Names:
         return f"{name} ({feed.group})" if feed.group and self._groups[feed.variable.id] > 1 else name
 
     def _variable(self, variable: Variable) -> str:
-        return variable.id if self._nodes[variable.name] > 1 and variable.id != CASE_ID else variable.name
+        return (
+            variable.id if self._nodes[variable.name] > 1 and variable is not self._case_id else variable.name
+        )
 
 
 def _unused(name: str, feed: VariableColumn, taken: dict[str, OutputColumn]) -> str:
@@ -182,7 +183,5 @@ def _types(parts: Sequence[dict[str, OutputColumn]], first: Sequence[str]) -> di
 
 
 def _note(cohort: Cohort, feed: VariableColumn, topic: Topic, message: str) -> Finding:
-    fix = "to keep one alone, remove the other link from the mapping"
-    return Finding(
-        Severity.NOTE, topic, message, fix, feed.columns, feed.variable.id, feed.group, table=cohort.name
-    )
+    remedy = edit("to keep one alone, remove the other link")
+    return replace(about_column(feed, Severity.NOTE, topic, message, remedy), table=cohort.name)

@@ -6,18 +6,17 @@ from functools import reduce
 
 import numpy as np
 
-from ssm_local.harmonize.converting import IN_MAPPING
-from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
+from ssm_local.core.remedies import correct, edit
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.variable_column import Rank, VariableColumn
 from ssm_local.mapping.mapping import Link
-from ssm_local.values.categories.checkboxes import is_checkbox
 
 
 def merge_columns(applied: dict[Link, VariableColumn]) -> tuple[list[VariableColumn], list[Finding]]:
     """A variable that takes several values gathers its columns, and any variable a checkbox's."""
     sets: dict[object, list[VariableColumn]] = {}
-    for feed in _alternating(applied):
-        gathers = feed.variable.is_array or all(is_checkbox(column.header) for column in feed.columns)
+    for link, feed in _alternating(applied):
+        gathers = feed.variable.is_array or link.values.is_checkbox
         sets.setdefault((feed.variable.id, feed.group) if gathers else feed, []).append(feed)
     feeds, findings = [], []
     for parts in sets.values():
@@ -26,16 +25,18 @@ def merge_columns(applied: dict[Link, VariableColumn]) -> tuple[list[VariableCol
             several = np.array([len(values) > 1 for values in feed.values], bool)[feed.codes]
             feed = feed.emptied(several, Rank.UNSETTLED)
             message = "not written: the boxes give several values, and the variable takes one"
-            fix = f"correct the table, or give the links conditions {IN_MAPPING}"
-            about = (feed.columns, feed.variable.id, feed.group, rows_where(several))
-            findings += (
-                [Finding(Severity.REVIEW, Topic.CONFLICT, message, fix, *about)] if several.any() else []
-            )
+            remedies = correct("correct the table"), edit("give the links conditions")
+            if several.any():
+                findings.append(
+                    about_column(
+                        feed, Severity.REVIEW, Topic.CONFLICT, message, *remedies, rows=rows_where(several)
+                    )
+                )
         feeds.append(feed)
     return feeds, findings
 
 
-def _alternating(applied: dict[Link, VariableColumn]) -> Iterator[VariableColumn]:
+def _alternating(applied: dict[Link, VariableColumn]) -> Iterator[tuple[Link, VariableColumn]]:
     """Links to one variable whose conditions exclude each other make one feed."""
     sets: list[list[Link]] = []
     conditional: list[list[Link]] = []
@@ -49,4 +50,4 @@ def _alternating(applied: dict[Link, VariableColumn]) -> Iterator[VariableColumn
         feed, *others = (applied[link] for link in links)
         for other in others:
             feed = feed.filled_from(other, other.row_ranks < Rank.EMPTY)
-        yield replace(feed, columns=tuple(dict.fromkeys(link.column for link in links)))
+        yield links[0], replace(feed, columns=tuple(dict.fromkeys(link.column for link in links)))

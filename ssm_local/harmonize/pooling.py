@@ -8,27 +8,16 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
-from ssm_local.cells.units import variable_unit
+from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.core.status import Status
 from ssm_local.harmonize.cohort import Cohort
-from ssm_local.harmonize.converting import IN_MAPPING
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, rows_where
-from ssm_local.mapping.mapping import Link, Mapping
-from ssm_local.mapping.roles import index_event
+from ssm_local.mapping.mapping import ANOTHER_EVENT, Link, Mapping
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.codes import encode
 
 INDEX_DATES_DIFFER = "index_dates_differ"
 SHARED_CASE_IDS = "shared_case_ids"
-# A name means the same on each of these nodes.
-_NODES_OF_THE_PATIENT = (
-    "demographic",
-    "diagnosis",
-    "exposure",
-    "follow_up",
-    "other_clinical_attribute",
-    "pathology_detail",
-)
 _OF_THE_RECORD = ("submitter_id", "batch_id", "timepoint_category")
 
 
@@ -40,7 +29,7 @@ def one_variable_per_concept(
     for name, mapping in mappings.items():
         for link in mapping.links:
             if link.status == Status.MATCHED and (variable := standard.find(link.target)):
-                users[_concept(variable, twins)][name].append(link)
+                users[_concept(variable, twins, standard)][name].append(link)
     moved, findings = dict(mappings), []
     for cohorts in users.values():
         votes = Counter(
@@ -59,24 +48,23 @@ def one_variable_per_concept(
                         link, Severity.NOTE, Topic.POOLING, f"pooled as {chosen.id}, which other cohorts use"
                     )
                 else:
-                    message, fix = (
-                        f"other cohorts use {chosen.id}",
-                        f"map the column to that too, {IN_MAPPING}",
+                    message = f"other cohorts use {chosen.id}"
+                    finding = about(
+                        link, Severity.REVIEW, Topic.POOLING, message, edit("map the column to that too")
                     )
-                    finding = about(link, Severity.REVIEW, Topic.POOLING, message, fix)
                 findings.append(replace(finding, table=name))
     return moved, findings
 
 
-def _concept(variable: Variable, twins: Lookup[str, str]) -> str:
+def _concept(variable: Variable, twins: Lookup[str, str], standard: Standard) -> str:
     if variable.name in twins:
         return twins[variable.name]
-    shared = variable.node in _NODES_OF_THE_PATIENT and variable.name not in _OF_THE_RECORD
+    shared = variable.node in standard.profile.graph.of_the_patient and variable.name not in _OF_THE_RECORD
     return variable.name if shared else variable.id
 
 
 def _can_move(link: Link, old: Variable, new: Variable) -> bool:
-    if bool(old.values) != bool(new.values) or variable_unit(old) != variable_unit(new):
+    if bool(old.values) != bool(new.values) or old.unit != new.unit:
         return False
     permitted = {value.value.casefold() for value in new.values if not value.retired}
     used = {
@@ -98,9 +86,10 @@ def _severity(check: str, cohorts: Sequence[Cohort]) -> Severity:
 def _index_dates(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
     events = {}
     for cohort in cohorts:
-        if any(feed.variable.name.startswith("days_to_") for feed in cohort.feeds):
+        if any(feed.variable.takes_dates and not feed.variable.is_year for feed in cohort.feeds):
             index = cohort.mapping.index_date
-            events[cohort.name] = index_event(cohort.mapping) or (str(index.column) if index else "")
+            is_named = cohort.index_event not in ("", ANOTHER_EVENT)
+            events[cohort.name] = cohort.index_event if is_named else str(index.column) if index else ""
     if len(set(events.values())) > 1:
         known_to_differ = len(set(events.values()) - {""}) > 1
         listed = "; ".join(f"{name} from {event or 'an unstated date'}" for name, event in events.items())
@@ -108,7 +97,10 @@ def _index_dates(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
             _severity(INDEX_DATES_DIFFER, cohorts) if known_to_differ else Severity.NOTE,
             Topic.POOLING,
             f"the cohorts count days from different index dates: {listed}",
-            f"give them one index date, or --accept {INDEX_DATES_DIFFER}",
+            (
+                Remedy(Step.INDEX_DATE, "give them one index date"),
+                Remedy(Step.ACCEPT, "accept it", INDEX_DATES_DIFFER),
+            ),
         )
 
 
@@ -127,7 +119,10 @@ def _shared_ids(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
                 _severity(SHARED_CASE_IDS, cohorts),
                 Topic.POOLING,
                 "another cohort has the same case identifiers",
-                f"make them differ, or tell cases apart by cohort and --accept {SHARED_CASE_IDS}",
+                (
+                    correct("make them differ"),
+                    Remedy(Step.ACCEPT, "tell cases apart by cohort, and accept it", SHARED_CASE_IDS),
+                ),
                 (cohort.mapping.case_key.column,),
                 rows=rows_where(rows),
                 table=cohort.name,

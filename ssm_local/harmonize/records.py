@@ -1,4 +1,4 @@
-"""Turns a cohort's rows into the GDC's records, each linked to its parent."""
+"""Turns a cohort's rows into the standard's records, each linked to its parent."""
 
 from __future__ import annotations
 
@@ -9,16 +9,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from ssm_local.cells.missing import absence
+from ssm_local.core.remedies import Remedy, Step, edit
 from ssm_local.core.text import words
-from ssm_local.harmonize.cohort import CONFLICT_FIX, Cohort, RecordKind, changes_by_visit
-from ssm_local.harmonize.converting import IN_MAPPING
-from ssm_local.harmonize.findings import Finding, Rows, Severity, Topic, rows_at, rows_where
+from ssm_local.harmonize.cohort import SETTLE_CONFLICT, Cohort, RecordKind, changes_by_visit
+from ssm_local.harmonize.findings import Finding, Rows, Severity, Topic, about_column, rows_at, rows_where
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn, resolve
-from ssm_local.standards.graph import CASE, ancestors, describes_every_case, is_one_per_case
+from ssm_local.standards.profile import ID
 from ssm_local.tables.codes import Codes, Mask
-
-ID = "submitter_id"
 
 
 @dataclass(eq=False)
@@ -62,8 +60,8 @@ class _Builder:
         cohort = self._cohort
         fed = {node for node, _ in cohort.kinds}
         unfed = {feed.variable.node for feed in cohort.constants} - fed
-        alone = [(node, "") for node in sorted(unfed) if describes_every_case(self._standard, node)]
-        for kind in ((CASE, ""), *cohort.kinds, *alone):
+        alone = [(node, "") for node in sorted(unfed) if self._standard.graph.describes_every_case(node)]
+        for kind in ((self._standard.graph.case, ""), *cohort.kinds, *alone):
             self._layer(kind)
         for layer in reversed(self._layers.values()):
             if layer.parent:
@@ -76,10 +74,10 @@ class _Builder:
         if kind in self._layers:
             return self._layers[kind]
         cohort, (node, group) = self._cohort, kind
-        parent = self._layer(self._parent_kind(kind)) if node != CASE else None
+        parent = self._layer(self._parent_kind(kind)) if node != self._standard.graph.case else None
         rows = len(cohort.cases)
         own = None  # What tells apart the records of one parent.
-        if not is_one_per_case(self._standard, node):
+        if not self._standard.graph.is_one_per_case(node):
             if ids := cohort.kinds.get(kind, {}).get(ID):
                 own = resolve(ids, np.arange(rows), rows).places
             elif node in cohort.mapping.record_per_row:
@@ -89,47 +87,45 @@ class _Builder:
             keys = owners.astype(np.int64) * (rows + 1) + (0 if own is None else own)
             owners = np.unique(keys, return_inverse=True)[1]
         stated = np.zeros(int(owners.max(initial=-1)) + 1, bool)
-        everywhere = node == CASE or self._constants_make_records(node, group)
+        everywhere = node == self._standard.graph.case or self._constants_make_records(node, group)
         stated[owners[~cohort.keyless & (everywhere | cohort.rows_of(kind))]] = True
         self._layers[kind] = _Layer(kind, parent, owners, stated, np.zeros_like(stated), own is not None)
         return self._layers[kind]
 
     def _constants_make_records(self, node: str, group: str) -> bool:
         given = [feed.values[0] for feed in self._cohort.constants_of(node, group).values() if feed.values[0]]
-        if is_one_per_case(self._standard, node):
+        if self._standard.graph.is_one_per_case(node):
             return bool(given)
         telling = any(not absence(as_text(values)) and not isinstance(values[0], bool) for values in given)
         return (
             telling
             and not group
-            and describes_every_case(self._standard, node)
+            and self._standard.graph.describes_every_case(node)
             and node not in self._cohort.mapping.record_per_row
         )
 
     def _parent_kind(self, kind: RecordKind) -> RecordKind:
         """The parent's record of the same group, or else the one with no group, or else the only one."""
-        node = ancestors(self._standard, kind[0])[0]
+        node = self._standard.graph.ancestors(kind[0])[0]
         groups = [group for other, group in self._cohort.kinds if other == node]
         if kind[1] in groups or "" in groups or not groups:
             return node, kind[1] if kind[1] in groups else ""
         if len(groups) > 1:
-            message, fix = (
-                f"it could belong to several {node} records",
-                f"give it its parent's group {IN_MAPPING}",
-            )
-            self.findings.append(Finding(Severity.ERROR, Topic.VALIDATION, message, fix, (), *kind))
+            message, remedy = f"it could belong to several {node} records", edit("give it its parent's group")
+            self.findings.append(Finding(Severity.ERROR, Topic.VALIDATION, message, (remedy,), (), *kind))
         return node, groups[0]
 
     def _note_missing_parents(self, layer: _Layer) -> None:
         missing = (layer.needed & ~layer.stated)[layer.owners]
         if not missing.any():
             return
-        severity, message, fix = Severity.NOTE, "created, for other records to hang from", ""
+        remedies: tuple[Remedy, ...] = ()
+        severity, message = Severity.NOTE, "created, for other records to hang from"
         if not self._cohort.mapping.create_parents:
             severity, message = Severity.ERROR, "other records need this parent, which no cell gives"
-            fix = "confirm that it is to be created with --create-parents"
+            remedies = (Remedy(Step.CREATE_PARENTS, "confirm that it is to be created"),)
         self.findings.append(
-            Finding(severity, Topic.REQUIRED, message, fix, (), *layer.kind, rows_where(missing))
+            Finding(severity, Topic.REQUIRED, message, remedies, (), *layer.kind, rows_where(missing))
         )
 
     def _build(self, layer: _Layer) -> Iterator[Record]:
@@ -160,7 +156,7 @@ class _Builder:
             if feeds[0].variable.is_array:
                 for owner in np.flatnonzero(conflicts).tolist():
                     column[owner] = _all_values(feeds, rows[owner])
-            elif conflicts.any() and not changes_by_visit(feeds, cohort.mapping):
+            elif conflicts.any() and not changes_by_visit(feeds, cohort.mapping, self._standard):
                 self._note_conflict(layer, feeds, rows_where(conflicts[layer.owners]))
             for owner in np.flatnonzero(ranks == Rank.EMPTY).tolist() if name in constants else ():
                 column[owner] = constants[name].values[0]
@@ -169,56 +165,39 @@ class _Builder:
 
     def _note_conflict(self, layer: _Layer, feeds: Sequence[VariableColumn], rows: Rows) -> None:
         node = layer.kind[0]
-        message, fix = "the rows of a case give different values", CONFLICT_FIX
-        repeats = not is_one_per_case(self._standard, node)
+        message, remedies = "the rows of a case give different values", [*SETTLE_CONFLICT]
+        repeats = not self._standard.graph.is_one_per_case(node)
         if len(feeds) > 1:
             message = "two columns give different values"
-            fix = f"remove one link{', or give each a group,' if repeats else ''} {IN_MAPPING}"
+            remedies = [edit(f"remove one link{', or give each a group,' if repeats else ''}")]
         elif repeats:
-            fix = f"each row may be a record of its own; say so with --record-per-row {node}; or {fix}"
-        columns = tuple(column for feed in feeds for column in feed.columns)
-        self.findings.append(
-            Finding(
-                Severity.ERROR,
-                Topic.CONFLICT,
-                message,
-                fix,
-                columns,
-                feeds[0].variable.id,
-                layer.kind[1],
-                rows,
+            remedies.insert(
+                0, Remedy(Step.RECORD_PER_ROW, "if each row is a record of its own, say so", node)
             )
-        )
+        columns = tuple(column for feed in feeds for column in feed.columns)
+        finding = about_column(feeds[0], Severity.ERROR, Topic.CONFLICT, message, *remedies, rows=rows)
+        self.findings.append(replace(finding, columns=columns))
 
     def _split(self, layer: _Layer, records: list[Record]) -> Iterator[Record]:
         """A record for each part of its split cells. The parts of different cells pair up in order."""
-        node, group = layer.kind
+        node = layer.kind[0]
         fed = self._cohort.kinds.get(layer.kind, {})
         split = [
             name
             for name, feeds in fed.items()
             if not feeds[0].variable.is_array and any(len(record.values[name]) > 1 for record in records)
         ]
-        if split and (describes_every_case(self._standard, node) or layer.needed.any() or ID in fed):
+        if split and (self._standard.graph.describes_every_case(node) or layer.needed.any() or ID in fed):
             for name in split:
                 rows = rows_at(
                     row for record in records if len(record.values[name]) > 1 for row in record.rows
                 )
-                message, fix = (
+                message, remedy = (
                     "a cell is split, but the record takes one value",
-                    f"choose another `several` {IN_MAPPING}",
+                    edit("choose another `several`"),
                 )
                 self.findings.append(
-                    Finding(
-                        Severity.ERROR,
-                        Topic.CELLS,
-                        message,
-                        fix,
-                        fed[name][0].columns,
-                        f"{node}.{name}",
-                        group,
-                        rows,
-                    )
+                    about_column(fed[name][0], Severity.ERROR, Topic.CELLS, message, remedy, rows=rows)
                 )
             split = []
         for record in records:

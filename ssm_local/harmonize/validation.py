@@ -5,29 +5,27 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
+from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.harmonize.cohort import Cohort
-from ssm_local.harmonize.converting import IN_MAPPING
 from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_at
-from ssm_local.harmonize.records import ID, Record
+from ssm_local.harmonize.records import Record
 from ssm_local.harmonize.variable_column import Rank
-from ssm_local.standards.graph import is_nullable, not_reported, parent_of
+from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard
 
 _ABSENT = "required"
 
 
 def as_document(record: Record, standard: Standard, project: str) -> dict[str, Any]:
-    """The record as the GDC reads it from a TSV."""
+    """The record as the receiver reads it from a TSV."""
     document: dict[str, Any] = {"type": record.node, ID: record.id}
-    parent = parent_of(standard, record.node)
-    document |= (
-        {parent.link: {ID: record.parent.id}} if parent and record.parent else {"projects": {"code": project}}
-    )
+    link, key = standard.graph.link_of(record.node)
+    document[link] = {key: record.parent.id if record.parent else project}
     for name, values in record.values.items():
         variable = standard.variable(f"{record.node}.{name}")
         if values:
             document[name] = list(values) if variable.is_array else values[0]
-        elif variable.required and is_nullable(standard, variable):
+        elif variable.required and standard.graph.is_nullable(variable.node, variable.name):
             document[name] = None
     return document
 
@@ -40,7 +38,7 @@ def schema_failures(records: Sequence[Record], cohort: Cohort, project: str) -> 
     # Records repeat their values and their shapes, so each is checked once.
     @cache
     def validator(node: str, name: str) -> Any:
-        schema = standard.schemas[node]
+        schema = standard.graph.schema(node)
         whole = validator_for(schema)(dict(schema))
         shape = {**schema, "properties": {name: {} for name in schema["properties"]}}
         return whole.evolve(schema=schema["properties"].get(name, {}) if name else shape)
@@ -48,7 +46,7 @@ def schema_failures(records: Sequence[Record], cohort: Cohort, project: str) -> 
     @cache
     def shape_faults(node: str, names: tuple[str, ...]) -> list[tuple[str, str]]:
         rules = {error.validator for error in validator(node, "").iter_errors(dict.fromkeys(names))}
-        absent = [name for name in standard.schemas[node].get("required", ()) if name not in names]
+        absent = [name for name in standard.graph.schema(node).get("required", ()) if name not in names]
         return [(name, _ABSENT) for name in absent if _ABSENT in rules] + [
             ("", rule) for rule in rules - {_ABSENT}
         ]
@@ -70,23 +68,20 @@ def schema_failures(records: Sequence[Record], cohort: Cohort, project: str) -> 
 
 def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: list[int]) -> Finding:
     target = f"{node}.{name}" if name else node
-    links = [link for link in cohort.mapping.links if (link.target, link.group) == (target, group)]
-    columns = tuple(link.column for link in links)
-    if rule != _ABSENT:
-        message, fix = (
-            f"the value breaks the dictionary's `{rule}` rule",
-            f"correct it in the table or {IN_MAPPING}",
-        )
-        return Finding(Severity.ERROR, Topic.VALIDATION, message, fix, columns, target, group, rows_at(rows))
+    columns = tuple(
+        link.column for link in cohort.mapping.links if (link.target, link.group) == (target, group)
+    )
     feeds = cohort.kinds.get((node, group), {}).get(name, ())
-    if any((feed.row_ranks[rows] == Rank.UNSETTLED).any() for feed in feeds):  # No constant fills those.
-        message, fix = "required, and empty", "settle its cells"
-        return Finding(Severity.ERROR, Topic.REQUIRED, message, fix, columns, target, group, rows_at(rows))
-    variable = cohort.standard.find(target)
-    option = f"{target}@{group}=VALUE" if group else f"{target}=VALUE"
-    fix = f"{'settle its cells' if links else 'map a column'}, or give --constant "
-    fix += f"'{option}'" if group else option
-    if variable and (not_reported(variable) or is_nullable(cohort.standard, variable)):
-        fix += " or --not-reported"
-    message = "required, and empty" if links else "required, and no column feeds it"
-    return Finding(Severity.ERROR, Topic.REQUIRED, message, fix, columns, target, group, rows_at(rows))
+    topic, message = Topic.REQUIRED, "required, and empty" if columns else "required, and no column feeds it"
+    remedies = [edit("settle its cells" if columns else "map a column")]
+    if rule != _ABSENT:
+        topic, message = Topic.VALIDATION, f"the value breaks the dictionary's `{rule}` rule"
+        remedies = [correct("correct it in the table"), Remedy(Step.EMPTY_CELLS, "leave such cells empty")]
+    elif not any(
+        (feed.row_ranks[rows] == Rank.UNSETTLED).any() for feed in feeds
+    ):  # No constant fills those.
+        variable, where = cohort.standard.find(target), f"{target}@{group}" if group else target
+        if variable and (variable.not_reported or cohort.standard.graph.is_nullable(node, name)):
+            remedies.append(Remedy(Step.NOT_REPORTED, "say that it is not reported"))
+        remedies.append(Remedy(Step.CONSTANT, "give a constant", f"{where}=VALUE"))
+    return Finding(Severity.ERROR, topic, message, tuple(remedies), columns, target, group, rows_at(rows))

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ssm_local.install.sources import DICTIONARY, source
 from ssm_local.standards.formats.gdc import read_gdc
+from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import Standard
+from ssm_local.standards.stored import dump_standard, load_standard
 
-_SCHEMAS = "schemas.json"
+_STANDARD = "standard.json"
 
 
 def build_dictionary(downloaded: Path, folder: Path) -> None:
@@ -16,10 +18,9 @@ def build_dictionary(downloaded: Path, folder: Path) -> None:
     with zipfile.ZipFile(downloaded / wheel) as archive:
         members = [name for name in archive.namelist() if Path(name).match("data_dictionary/*/*.json")]
         schemas = [json.loads(archive.read(name)) for name in sorted(members)]
-    (folder / _SCHEMAS).write_text(json.dumps({schema["id"]: schema for schema in schemas}), encoding="utf-8")
+    standard = read_gdc({s["id"]: s for s in schemas}, source(DICTIONARY).version, is_snapshot=True)
+    (folder / _STANDARD).write_bytes(dump_standard(standard))
 
 
 def read_dictionary(folder: Path) -> Standard:
-    return read_gdc(
-        json.loads((folder / _SCHEMAS).read_bytes()), source(DICTIONARY).version, is_snapshot=True
-    )
+    return with_profile(load_standard((folder / _STANDARD).read_bytes()), "gdc")

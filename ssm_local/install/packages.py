@@ -2,13 +2,11 @@
 
 import csv
 import hashlib
-import re
 from base64 import urlsafe_b64encode
 from importlib.metadata import Distribution, distributions
 from pathlib import Path
 
-_NAME = re.compile(r"[\w.-]+")
-_EXTRA = re.compile(r"""extra\s*==\s*['"](.+?)['"]""")
+from packaging.requirements import Requirement
 
 
 def with_dependencies(name: str, extras: tuple[str, ...] = ()) -> list[Distribution]:
@@ -19,10 +17,10 @@ def with_dependencies(name: str, extras: tuple[str, ...] = ()) -> list[Distribut
         package = next(iter(distributions(name=wanted)), None)
         if package and package.name not in found:
             found[package.name] = package
-            for requirement in package.requires or ():
-                extra = _EXTRA.search(requirement)
-                if not extra or (wanted == name and extra[1] in extras):
-                    waiting += _NAME.findall(requirement)[:1]
+            asked = ("", *(extras if wanted == name else ()))
+            for needed in map(Requirement, package.requires or ()):
+                if not needed.marker or any(needed.marker.evaluate({"extra": extra}) for extra in asked):
+                    waiting.append(needed.name)
     return list(found.values())
 
 

@@ -68,7 +68,7 @@ def _hashes(folder: Path) -> dict[str, str]:
     return {file.name: sha256(file) for file in folder.iterdir() if file.name != _HASHES}
 
 
-DICTIONARY = Part("dictionary", 1, (sources.DICTIONARY,))
+DICTIONARY = Part("dictionary", 2, (sources.DICTIONARY,))
 ENCODER = Part("encoder", 1, (sources.ENCODER_BASE, ENCODER_ADAPTER))
 INDEX = Part("index", 1, (DICTIONARY, ENCODER, *sorted(CORPUS.glob("*.txt")), CORPUS / "twins.list"))
 LANGUAGE_MODEL = Part("language-model", 1, (sources.SELECTOR_BASE,))

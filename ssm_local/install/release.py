@@ -5,23 +5,21 @@ import os
 import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.limited_files import MOST_BYTES, files_in
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install.fetch import fetch_url
 from ssm_local.standards.formats.assemble import content_hash
-from ssm_local.standards.formats.documents import SUFFIXES, Documents, entries
-from ssm_local.standards.formats.gdc import links, read_gdc
-from ssm_local.standards.formats.json_schema import gen3_nodes
+from ssm_local.standards.formats.documents import SUFFIXES
+from ssm_local.standards.formats.json_schema import gen3_schemas
+from ssm_local.standards.graph import Schema
 
 API = "https://api.gdc.cancer.gov"
 _EVERY_NODE = "/v0/submission/_dictionary/_all"
 _TRUSTWORTHY = re.compile(r"https://.+|http://(localhost|127\.0\.0\.1)(:\d+)?(/.*)?")
-_LINK_PARTS = {"name", "target_type", "multiplicity", "required"}
 
-Schemas = dict[str, dict[str, Any]]
+Schemas = dict[str, Schema]
 
 
 def fetch_release(folder: Path | None = None, progress: Progress = silent) -> tuple[Schemas, str]:
@@ -30,30 +28,18 @@ def fetch_release(folder: Path | None = None, progress: Progress = silent) -> tu
         if not folder.is_dir():
             raise SsmError(f"{folder} is not a folder. Name the one that holds the GDC's node files.")
         paths = files_in(folder, SUFFIXES) + files_in(folder, SUFFIXES, "*/*.json")
-        return _release(str(folder), paths, Documents(folder, typed=True))
+        return _release(str(folder), paths, folder)
     api = os.environ.get("SSM_LOCAL_GDC_API", API).rstrip("/")
     if not _TRUSTWORTHY.fullmatch(api):
         raise SsmError("SSM_LOCAL_GDC_API must start with https://, or name this machine.")
     with TemporaryDirectory() as scratch:
         reply = Path(scratch) / "The GDC's reply"
         fetch_url("the GDC's dictionary", api + _EVERY_NODE, reply, MOST_BYTES, progress)
-        return _release(reply.name, [reply], Documents(reply.parent, typed=True))
+        return _release(reply.name, [reply], reply.parent)
 
 
-def _release(origin: str, paths: list[Path], documents: Documents) -> tuple[Schemas, str]:
-    nodes, stated = gen3_nodes({path: entries(documents.load(path)) for path in paths})
-    schemas: Schemas = {str(node["id"]): documents.expand(node) for node in nodes}
+def _release(origin: str, paths: list[Path], folder: Path) -> tuple[Schemas, str]:
+    schemas, stated = gen3_schemas(paths, folder)
     if "case" not in schemas:
         raise SsmError(f"{origin} is not a release of the GDC's dictionary: it has no `case` node.")
-    for node, schema in schemas.items():
-        if not _is_sound(schema):
-            raise SsmError(f"{origin} has a node, {node[:100]!r}, that is not in the GDC's form.")
     return dict(sorted(schemas.items())), stated or content_hash(json.dumps(schemas, sort_keys=True))
-
-
-def _is_sound(schema: dict[str, Any]) -> bool:
-    try:
-        read_gdc({"": schema}, "", is_snapshot=False)
-        return all(link.keys() >= _LINK_PARTS for link in links(schema))
-    except (KeyError, TypeError, AttributeError):
-        return False

@@ -102,9 +102,9 @@ def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column, *,
     In a table that is `typed`, a column gives each treatment's type, and `Drug` describes that treatment.
     """
     node = link.target.partition(".")[0]
-    if node not in ("treatment", "molecular_test") or link.group or not standard.is_gdc:
+    if node not in ("treatment", "molecular_test") or link.group or not standard.roles.treatment_given:
         return replace(mapping, links=(*mapping.links, link))
-    constants = constants_of(column, link, standard)
+    constants = constants_of(column, link.target, standard)
     constants.pop(link.target, None)
     says_what = {TREATMENT_TYPE, *NAMES_OF_TESTS} & constants.keys()
     if link.target not in _RECORD_MAKERS and (
@@ -127,9 +127,9 @@ def grouped(mapping: Mapping, link: Link, standard: Standard, column: Column, *,
     )
 
 
-def constants_of(column: Column, link: Link, standard: Standard) -> dict[str, str]:
+def constants_of(column: Column, target: str, standard: Standard) -> dict[str, str]:
     """From the column's header, or else from its label."""
-    node = link.target.partition(".")[0]
+    node = target.partition(".")[0]
     named = (constants_in(name, node, standard) for name in (column.key.header, *column.labels[:1]))
     return next(filter(None, named), {})
 

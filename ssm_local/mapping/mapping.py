@@ -7,13 +7,11 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.matching.result import Caution, ColumnMatch
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import ValueMap
 
-CASE_ID = "case.submitter_id"
-PRIMARY_SITE = "case.primary_site"
-INDEX_EVENT = "case.index_date"  # The variable that says what day 0 is.
-FOLLOWS = "follows from"  # Opens the reason of a link that was derived from another.
+DIAGNOSIS, BIRTH, ANOTHER_EVENT = "Diagnosis", "Birth", "Another event"
 
 
 class Pair(NamedTuple):
@@ -23,6 +21,7 @@ class Pair(NamedTuple):
     target: str  # Empty for a column with no match.
     occurrence: int | None = None  # None is every column with this header.
     confirmed: bool = True
+    match: ColumnMatch | None = None  # What `match` wrote on the line, if its file is the source.
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,8 @@ class CaseKey:
     """The column that tells whose row it is."""
 
     column: ColumnKey
-    confirmed: bool = True
+    confirmed: bool = True  # By a person, or by a sure match.
+    decided_by: DecidedBy = DecidedBy.PERSON
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,7 @@ class IndexDate:
     column: ColumnKey
     confirmed: bool = True
     date_order: str | None = None
+    event: str = ""  # What happened on it, such as `Diagnosis`. Empty if nothing tells.
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,10 @@ class Link:
     when: tuple[Condition, ...] = ()  # It applies to the rows on which all of them hold.
     group: str = ""  # A node's links and constants that share a group make one record.
     reason: str = ""
+    cautions: tuple[Caution, ...] = ()  # Why it is in review, whatever its confidence.
+    follows: str = ""  # The column's own variable, if it feeds this one besides.
+    origin: str = ""  # The event from which its days are counted, if its header names one.
+    implies: tuple[tuple[str, str], ...] = ()  # Other variables, with their values beside each of its own.
 
     def alternates_with(self, other: Link) -> bool:
         """Whether the two feed one variable, and never in the same row."""
@@ -118,6 +123,7 @@ class Mapping:
     create_parents: bool = False
     accepted: tuple[str, ...] = ()  # Checks across variables whose failures a person has found to be true.
     made_with: tuple[tuple[str, str], ...] = ()  # The models that matched the columns, with their versions.
+    is_first_format: bool = False  # As read from a file of format 1, before `migrated` completes it.
 
     @property
     def used_columns(self) -> tuple[ColumnKey, ...]:
@@ -133,17 +139,6 @@ class Mapping:
 
     def links_of(self, column: ColumnKey) -> tuple[Link, ...]:
         return tuple(link for link in self.links if link.column == column)
-
-    def without_column(self, column: ColumnKey) -> Mapping:
-        """The mapping without the column's links, nor the constants of groups that only it fed."""
-        links = tuple(link for link in self.links if link.column != column)
-        emptied = {link.group for link in self.links_of(column)} - {"", *(link.group for link in links)}
-        return replace(
-            self,
-            links=links,
-            no_match=tuple(entry for entry in self.no_match if entry.column != column),
-            constants=tuple(constant for constant in self.constants if constant.group not in emptied),
-        )
 
     def with_columns(self, rename: Callable[[ColumnKey], ColumnKey]) -> Mapping:
         """The mapping with every mention of a column renamed."""
@@ -165,35 +160,22 @@ class Mapping:
             keep_sensitive=tuple(map(rename, self.keep_sensitive)),
         )
 
-    def with_no_match(self, column: ColumnKey, decided_by: DecidedBy = DecidedBy.PERSON) -> Mapping:
-        rest = self.without_column(column)
-        return replace(rest, no_match=(*rest.no_match, NoMatch(column, decided_by)))
-
     def with_link(self, old: Link, new: Link) -> Mapping:
         """The mapping with `new` in the place of `old`."""
         return replace(self, links=tuple(new if link == old else link for link in self.links))
 
-    def with_confirmed(self, link: Link) -> Mapping:
-        """The mapping with the link as a person's decision. Links that waited on it are safe to use too."""
-        following = f"{FOLLOWS} {link.target}"
-        links = [
-            replace(other, status=Status.MATCHED, confidence=None)
-            if (other.column, other.reason) == (link.column, following)
-            else other
-            for other in self.links
-        ]
-        confirmed = replace(
-            link, status=Status.MATCHED, confidence=None, decided_by=DecidedBy.PERSON, reason=""
-        )
-        return replace(self, links=tuple(links)).with_link(link, confirmed)
-
-    def with_case_key(self, key: CaseKey) -> Mapping:
+    def with_case_key(self, key: CaseKey, case_id: str) -> Mapping:
         return replace(
             self,
             case_key=key,
-            links=tuple(link for link in self.links if (link.column, link.target) != (key.column, CASE_ID)),
+            links=tuple(link for link in self.links if (link.column, link.target) != (key.column, case_id)),
             no_match=tuple(entry for entry in self.no_match if entry.column != key.column),
         )
+
+    def index_event(self, variable: str) -> str:
+        """What day 0 is: a constant for the variable that says so, or else the index date's event."""
+        given = (c.value for c in self.constants if c.target == variable and c.status == Status.MATCHED)
+        return next(given, self.index_date.event if self.index_date else "")
 
     def with_constant(self, constant: Constant) -> Mapping:
         """The mapping with this constant, in place of any other for its variable and group."""

@@ -1,5 +1,7 @@
 """Reads and writes the full mapping as YAML."""
 
+import zlib
+from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.cells.dates import ORDERS
@@ -16,10 +18,11 @@ from ssm_local.mapping.mapping import (
     Site,
 )
 from ssm_local.mapping.yaml_fields import Block, Fields, dump
+from ssm_local.matching.result import Caution
 from ssm_local.tables.table import ColumnKey
-from ssm_local.values.value_map import CellMapping, Several, ValueMap
+from ssm_local.values.value_map import CellMapping, Setting, Several, ValueMap
 
-FORMAT = "1"
+FORMAT = 2
 _PREFACE = """\
 # An ssm-local mapping. To accept an item, change `status: review` to `status: confirmed`,
 # or `confirmed: false` to `confirmed: true`. Under `cells`, `cell: value` maps a cell
@@ -33,8 +36,8 @@ def is_full_mapping(path: Path) -> bool:
 
 def read_mapping(path: Path) -> Mapping:
     with Fields(parse_yaml(path, strict=True).document, path.name) as top:
-        if (found := top.text("format")) != FORMAT:
-            raise top.error(f"format {found} is unknown: this release reads format {FORMAT}")
+        if (found := top.text("format")) not in ("1", str(FORMAT)):
+            raise top.error(f"format {found} is unknown: this release reads formats 1 to {FORMAT}")
         return Mapping(
             standard=top.text("standard"),
             version=top.text("version", ""),
@@ -49,6 +52,7 @@ def read_mapping(path: Path) -> Mapping:
             create_parents=top.flag("create_parents", False),
             accepted=top.texts("accept"),
             made_with=top.named_parts("made_with", lambda name, f: (name, f.text("version")), "version"),
+            is_first_format=found == "1",
         )
 
 
@@ -57,33 +61,48 @@ def _column(fields: Fields) -> ColumnKey:
 
 
 def _case_key(fields: Fields) -> CaseKey:
-    return CaseKey(_column(fields), fields.flag("confirmed", True))
+    return CaseKey(_column(fields), fields.flag("confirmed", True), _decider(fields))
 
 
 def _index_date(fields: Fields) -> IndexDate:
-    return IndexDate(_column(fields), fields.flag("confirmed", True), fields.choice("date_order", ORDERS))
+    return IndexDate(
+        _column(fields),
+        fields.flag("confirmed", True),
+        fields.choice("date_order", ORDERS),
+        fields.text("event", ""),
+    )
 
 
 def _decider(fields: Fields, key: str = "decided_by") -> DecidedBy:
     return DecidedBy(fields.choice(key, DecidedBy) or DecidedBy.PERSON)
 
 
-def _standing(fields: Fields, prefix: str = "") -> tuple[Status, float | None, DecidedBy]:
+def _mark(*proposed: object) -> str:
+    """Stands beside what a model settled, and no longer fits once a person edits that."""
+    return f"{zlib.crc32(ascii([str(part or '') for part in proposed]).encode()) % 16**5:05x}"
+
+
+def _unit_mark(values: ValueMap) -> str:
+    return _mark(values.unit, values.date_order, values.decimal_mark, values.negate)
+
+
+def _standing(fields: Fields, mark: str, prefix: str = "") -> tuple[Status, float | None, DecidedBy]:
     """An item's status, confidence and decider. What a file leaves unsaid, a person has decided."""
     status = fields.choice(f"{prefix}status", (*Status, "confirmed")) or Status.MATCHED
     confidence, decided_by = fields.number(f"{prefix}confidence"), _decider(fields, f"{prefix}decided_by")
-    if status == "confirmed":
+    is_edited = fields.text(f"{prefix}mark", mark) != mark
+    if status == "confirmed" or (is_edited and status != Status.REVIEW):
         return Status.MATCHED, None, DecidedBy.PERSON
     return Status(status), confidence, DecidedBy.MODEL if status == Status.REVIEW else decided_by
 
 
 def _constant(fields: Fields) -> Constant:
-    status, _, decided_by = _standing(fields)
-    return Constant(fields.text("target"), fields.text("value"), fields.text("group", ""), status, decided_by)
+    target, value = fields.text("target"), fields.text("value")
+    status, _, decided_by = _standing(fields, _mark(target, value))
+    return Constant(target, value, fields.text("group", ""), status, decided_by)
 
 
 def _link(fields: Fields) -> Link:
-    unit_status, _, unit_decided_by = _standing(fields, "unit_")
     several = fields.choice("several", Several)
     cells = fields.named_parts("cells", _cell, short="value")
     if len({cell.raw for cell in cells}) < len(cells):
@@ -95,18 +114,26 @@ def _link(fields: Fields) -> Link:
         decimal_mark=fields.choice("decimal_mark", (".", ",")) or ".",
         negate=fields.flag("negate", False),
         several=Several(several) if several else None,
-        status=unit_status,
         reason=fields.text("unit_reason", ""),
-        decided_by=unit_decided_by,
+        is_checkbox=fields.flag("checkbox", False),
+    )
+    status, _, decided_by = _standing(fields, _unit_mark(values), "unit_")
+    column, target = _column(fields), fields.text("target")
+    cautions = fields.parts(
+        "cautions", lambda f: f.choice("name", map(str.lower, Caution.__members__)), "name"
     )
     return Link(
-        _column(fields),
-        fields.text("target"),
-        *_standing(fields),
-        values=values,
+        column,
+        target,
+        *_standing(fields, _mark(column.header, target)),
+        values=replace(values, status=status, decided_by=decided_by),
         when=fields.parts("when", _condition),
         group=fields.text("group", ""),
         reason=fields.text("reason", ""),
+        cautions=tuple(Caution[name.upper()] for name in cautions if name),
+        follows=fields.text("follows", ""),
+        origin=fields.text("origin", ""),
+        implies=fields.named_parts("implies", lambda name, f: (name, f.text("value")), "value"),
     )
 
 
@@ -117,21 +144,28 @@ def _condition(fields: Fields) -> Condition:
 
 
 def _cell(raw: str, fields: Fields) -> CellMapping:
-    status, confidence, decided_by = _standing(fields)
-    candidates = fields.named_parts("candidates", lambda name, f: (name, f.number("score") or 0.0), "score")
     value, reason = fields.text("value", "") or None, fields.text("reason", "")
-    return CellMapping(raw.strip(), value, status, confidence, reason, candidates, decided_by)
+    status, confidence, decided_by = _standing(fields, _mark(value))
+    candidates = fields.named_parts("candidates", lambda name, f: (name, f.number("score") or 0.0), "score")
+    waits_for = next(map(Setting, filter(None, [fields.choice("waits_for", Setting)])), None)
+    return CellMapping(raw.strip(), value, status, confidence, reason, candidates, decided_by, waits_for)
 
 
 def mapping_text(mapping: Mapping) -> str:
     key, index, site = mapping.case_key, mapping.index_date, mapping.site
     document = _given(
-        format=int(FORMAT),
+        format=FORMAT,
         standard=mapping.standard,
         version=mapping.version,
         made_with=dict(mapping.made_with),
-        case_key=key and _about(key.column, confirmed=key.confirmed),
-        index_date=index and _about(index.column, confirmed=index.confirmed, date_order=index.date_order),
+        case_key=key
+        and _about(
+            key.column,
+            confirmed=key.confirmed,
+            decided_by=_unless_person(key.decided_by) if key.confirmed else None,
+        ),
+        index_date=index
+        and _about(index.column, confirmed=index.confirmed, date_order=index.date_order, event=index.event),
         site=site and _given(name=site.name, confirmed=site.confirmed),
         create_parents=mapping.create_parents,
         record_per_row=list(mapping.record_per_row),
@@ -140,13 +174,11 @@ def mapping_text(mapping: Mapping) -> str:
         constants=[
             {"target": c.target, "value": c.value}
             | _given(group=c.group)
-            | _said(c.status, None, c.decided_by)
+            | _standing_entries(c.status, None, c.decided_by, _mark(c.target, c.value))
             for c in mapping.constants
         ],
         links=[Block(_link_entry(link)) for link in mapping.links],
-        no_match=[
-            _about(n.column) | _said(Status.MATCHED, None, n.decided_by, False) for n in mapping.no_match
-        ],
+        no_match=[_about(n.column, decided_by=_unless_person(n.decided_by)) for n in mapping.no_match],
     )
     return _PREFACE + dump(document)
 
@@ -160,24 +192,38 @@ def _about(column: ColumnKey, **entries: object) -> dict[str, object]:
     return {"column": column.header} | _given(occurrence=occurrence, **entries)
 
 
-def _said(
-    status: Status, confidence: float | None, by: DecidedBy, show_status: bool = True
+def _unless_person(by: DecidedBy) -> str | None:
+    return None if by == DecidedBy.PERSON else by.value
+
+
+def _standing_entries(
+    status: Status, confidence: float | None, by: DecidedBy, mark: str
 ) -> dict[str, object]:
     if (status, confidence, by) == (Status.MATCHED, None, DecidedBy.PERSON):
         return {}
     rounded = None if confidence is None else round(float(confidence), 3)
-    return _given(status=status.value if show_status else None, confidence=rounded, decided_by=by.value)
+    is_settled = status != Status.REVIEW and by != DecidedBy.PERSON
+    return _given(
+        status=status.value, confidence=rounded, decided_by=by.value, mark=mark if is_settled else None
+    )
 
 
 def _link_entry(link: Link) -> dict[str, object]:
     values = link.values
-    unit_standing = _said(values.status, None, values.decided_by)
+    unit_standing = _standing_entries(values.status, None, values.decided_by, _unit_mark(values))
     has_unit = values.unit or values.date_order or values.status != Status.MATCHED
     return _about(
         link.column,
         target=link.target,
-        **_said(link.status, link.confidence, link.decided_by),
+        **_standing_entries(
+            link.status, link.confidence, link.decided_by, _mark(link.column.header, link.target)
+        ),
         reason=link.reason,
+        cautions=[caution.name.lower() for caution in link.cautions],
+        follows=link.follows,
+        origin=link.origin,
+        implies=dict(link.implies),
+        checkbox=values.is_checkbox or None,
         when=[_about(condition.column) | {"is": list(condition.cells)} for condition in link.when],
         group=link.group,
         unit=values.unit,
@@ -192,10 +238,12 @@ def _link_entry(link: Link) -> dict[str, object]:
 
 
 def _cell_entry(cell: CellMapping) -> object:
-    standing = _said(cell.status, cell.confidence, cell.decided_by)
+    standing = _standing_entries(cell.status, cell.confidence, cell.decided_by, _mark(cell.value))
     if not standing:
         return cell.value or ""
     if cell.status == Status.REVIEW:
         candidates = {value: round(float(score), 3) for value, score in cell.candidates}
-        standing |= _given(reason=cell.reason, candidates=candidates)
+        standing |= _given(
+            reason=cell.reason, candidates=candidates, waits_for=cell.waits_for and cell.waits_for.value
+        )
     return {"value": cell.value or ""} | standing

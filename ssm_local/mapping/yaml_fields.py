@@ -73,8 +73,8 @@ class Fields:
         return self.parts(key, lambda item: item.text("item"), short="item")
 
     def choice(self, key: str, allowed: Iterable[str]) -> str | None:
-        value = self.text(key, "").lower()
-        if value and value not in list(allowed):
+        value, allowed = self.text(key, "").lower(), list(allowed)
+        if value and value not in allowed:
             raise self.error(f"`{key}` must be one of {', '.join(allowed)}")
         return value or None
 

@@ -6,7 +6,9 @@ Letter case, number format and date spelling are set aside here, so they cannot 
 from collections import Counter
 from dataclasses import dataclass
 
-from ssm_local.cells.numbers import is_missing, looks_like_date, parse_number
+from ssm_local.cells.dates import looks_like_date
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import fold, words
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Variable
@@ -14,7 +16,7 @@ from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 
-DATE = "a date"
+A_DATE = "a date"
 SHOWN_CELLS = 5
 _KEPT_CELLS = 12
 _CELL_LENGTH = 60
@@ -82,6 +84,6 @@ def _plain_cell(cell: str, decimal_mark: str = ".") -> str:
     if (number := parse_number(cell, decimal_mark)) is not None:
         return f"{number:.0f}" if 100 <= abs(number) < 1e15 else f"{number + 0:.3g}"
     if looks_like_date(cell):
-        return DATE
+        return A_DATE
     # The space after `<` keeps a cell from spelling a special token.
     return " ".join(fold(cell[:_CELL_LENGTH]).replace("<", "< ").replace("_", " ").split())

@@ -50,10 +50,6 @@ def table_vector(context: Vectors, meanings: Vectors) -> Vectors:
     return vector
 
 
-def name_text(column: ColumnText) -> str:
-    return serialize(ColumnText(column.header, ()))
-
-
 def meaning_text(column: ColumnText) -> str:
     """The name over its labels, without the cells."""
     return serialize(ColumnText(column.header, column.labels))

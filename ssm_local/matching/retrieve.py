@@ -10,7 +10,7 @@ import numpy as np
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
 from ssm_local.matching.calibration import Calibration
-from ssm_local.matching.column_text import DATE, ColumnText
+from ssm_local.matching.column_text import A_DATE, ColumnText
 from ssm_local.matching.context import Contexts
 from ssm_local.matching.details import Bridge
 from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
@@ -181,7 +181,7 @@ def _contradicts(column_text: ColumnText, index: Index, evidence: Evidence, plac
         return False
     if slot.type in (ValueType.INTEGER, ValueType.NUMBER):
         return (
-            sum(cell != DATE and not any(map(str.isdigit, cell)) for cell in column_text.cells)
+            sum(cell != A_DATE and not any(map(str.isdigit, cell)) for cell in column_text.cells)
             > len(column_text.cells) / 2
         )
     in_examples = index.example_cells.dot(cell_keys(column_text.cells), len(index.slots))

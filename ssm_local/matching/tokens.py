@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import letters, words
-from ssm_local.matching.column_text import DATE
+from ssm_local.matching.column_text import A_DATE
 from ssm_local.matching.postings import Bag
 
 _STEM = 5
@@ -25,7 +25,7 @@ def stems(texts: Iterable[str]) -> Bag:
 
 def cell_keys(cells: Iterable[str]) -> Bag:
     """Each cell's share of the column, leaving out numbers, which say little by being equal."""
-    return _shares([letters(cell) or cell for cell in cells if cell != DATE and parse_number(cell) is None])
+    return _shares([letters(cell) or cell for cell in cells if cell != A_DATE and parse_number(cell) is None])
 
 
 def shapes(cells: Iterable[str]) -> Bag:
@@ -36,8 +36,8 @@ def shapes(cells: Iterable[str]) -> Bag:
 def _shape(cell: str) -> str:
     number = parse_number(cell)
     if number is None:
-        if cell == DATE or cell in ("yes", "no", "y", "n", "true", "false"):
-            return "date" if cell == DATE else "flag"
+        if cell == A_DATE or cell in ("yes", "no", "y", "n", "true", "false"):
+            return "date" if cell == A_DATE else "flag"
         for run, mark in _RUNS:
             cell = run.sub(mark, cell)
         return cell[:5]

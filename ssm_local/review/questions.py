@@ -1,20 +1,29 @@
-"""A mapping in the making, and the questions about it as a whole."""
+"""The questions about a mapping as a whole."""
 
 from collections.abc import Callable, Iterable
-from collections.abc import Mapping as Lookup
-from dataclasses import dataclass
 
 from ssm_local.cells.dates import ORDERS
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import YES, Decision, Topic
-from ssm_local.decisions.options import with_not_reported
+from ssm_local.decisions.decision import (
+    CaseKeyDecision,
+    Cell,
+    ColumnDecision,
+    ConditionDecision,
+    ConstantDecision,
+    Decision,
+    GroupDecision,
+    IndexDateDecision,
+    LinkDecision,
+    RecordPerRowDecision,
+    SiteDecision,
+)
 from ssm_local.harmonize.converting import constant_values
-from ssm_local.mapping.mapping import CASE_ID, Link, Mapping
-from ssm_local.mapping.proposer import Proposer
-from ssm_local.mapping.roles import key_like
+from ssm_local.mapping.mapping import Link
+from ssm_local.mapping.plan import Plan
+from ssm_local.mapping.required import not_reported
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.standards.graph import is_nullable, is_one_per_case
 from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.tables.profile.case_keys import key_like
 from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.categories.icdo import primary_sites
@@ -29,25 +38,20 @@ def permitted(variable: Variable) -> dict[str, str]:
     return {value.value: value.label or value.definition for value in variable.values if not value.retired}
 
 
-def switch(decision: Decision, *, on: bool) -> Decision:
-    return decision._replace(answer=YES if on else None)
-
-
-@dataclass(frozen=True)
-class Draft:
-    proposer: Proposer
-    mapping: Mapping
-    targets: Lookup[ColumnKey, str | None]  # Each settled column's own variable.
+class Questions:
+    def __init__(self, plan: Plan) -> None:
+        self.proposer, self.mapping, self.targets = plan.proposer, plan.mapping, plan.targets
+        self.standard, self.cells = plan.standard, plan.proposer.cells
 
     def feeding(self, link: Link, *, feeds: bool) -> Decision:
         """The decision that confirms or drops a link."""
         own = self.targets.get(link.column)
         if own in (None, link.target):
-            return Decision(Topic.COLUMN, link.target if feeds else None, link.column)
-        return switch(Decision(Topic.LINK, None, link.column, link.target, own or ""), on=feeds)
+            return ColumnDecision(link.column, link.target if feeds else None)
+        return LinkDecision(link.column, link.target, own or "", feeds)
 
     def case_key(self) -> Question:
-        cells, named, key = self.proposer.cells, key_like(self.proposer.cells.columns), self.mapping.case_key
+        cells, named, key = self.cells, key_like(self.cells.columns), self.mapping.case_key
 
         def rank(column: ColumnKey) -> tuple[bool, bool, bool, int]:
             return (
@@ -60,9 +64,9 @@ class Draft:
         def as_key(column: ColumnKey) -> Choice:
             profile = cells.profile(column)
             detail = f"{profile.distinct:,} distinct in {profile.rows:,} rows"
-            decisions = [Decision(Topic.CASE_KEY, other=column)]
-            if self.proposer.standard.find(CASE_ID):
-                decisions.append(Decision(Topic.COLUMN, CASE_ID, column))
+            decisions: list[Decision] = [CaseKeyDecision(column)]
+            if case_id := self.standard.roles.case_id:
+                decisions.append(ColumnDecision(column, case_id))
             warning = f"; looks like a {profile.sensitive}" if profile.sensitive else ""
             return choice(str(column), *decisions, detail=detail + warning)
 
@@ -71,7 +75,7 @@ class Draft:
         )
 
     def index_date(self) -> Question:
-        cells, index = self.proposer.cells, self.mapping.index_date
+        cells, index = self.cells, self.mapping.index_date
         dated = [
             column
             for column in cells.columns
@@ -84,10 +88,10 @@ class Draft:
 
     def as_index_date(self, column: ColumnKey) -> Choice:
         def answer() -> Question:
-            orders = [choice(ORDER_NAMES[order], decision._replace(answer=order)) for order in ORDERS]
+            orders = [choice(ORDER_NAMES[order], IndexDateDecision(column, order)) for order in ORDERS]
             return Question(f"In which order are the dates of {column}?", orders)
 
-        decision = Decision(Topic.INDEX_DATE, other=column)
+        decision = IndexDateDecision(column)
         index = self.proposer.with_index_date(self.proposer.empty(), column).index_date
         return (
             choice(str(column), decision) if index and index.date_order else Choice(str(column), then=answer)
@@ -96,18 +100,18 @@ class Draft:
     def site(self) -> Question:
         current = self.mapping.site and self.mapping.site.name
         names = sorted({*primary_sites().values()}, key=lambda name: (name != current, name))
-        choices = [choice(name, Decision(Topic.SITE, name)) for name in names]
-        choices.append(choice("No one site", Decision(Topic.SITE), detail="the cohort spans several"))
+        choices = [choice(name, SiteDecision(name)) for name in names]
+        choices.append(choice("No one site", SiteDecision(None), detail="the cohort spans several"))
         return Question("What is the cohort's primary site?", choices)
 
     def constant(self, target: str, group: str = "") -> Question:
-        standard = self.proposer.standard
+        standard = self.standard
         if not (variable := standard.find(target)):
-            remove = choice("Remove the constant", Decision(Topic.CONSTANT, target=target, item=group))
+            remove = choice("Remove the constant", ConstantDecision(target, group, None))
             return Question(f"{standard.name} no longer has {target}", [remove])
 
         def giving(value: str | None) -> Decision:
-            return Decision(Topic.CONSTANT, value, target=variable.id, item=group)
+            return ConstantDecision(variable.id, group, value)
 
         def typed(text: str) -> Choice:
             constant_values(text, variable)
@@ -115,19 +119,16 @@ class Draft:
 
         values = permitted(variable)
         choices = [choice(value, giving(value), detail=definition) for value, definition in values.items()]
-        if variable.required and is_nullable(standard, variable):
-            choices.append(choice("Null", giving(""), detail="the GDC permits it"))
+        if variable.required and standard.graph.is_nullable(variable.node, variable.name):
+            choices.append(choice("Null", giving(""), detail="the standard permits it"))
         if any((given.target, given.group) == (variable.id, group) for given in self.mapping.constants):
             choices.insert(0, choice("Remove the constant", giving(None)))
         title = f"{variable.id}{f' ({group})' if group else ''}, wherever no cell gives it"
         return Question(title, choices, None if values else typed, hint=variable.description)
 
     def not_reported(self) -> Choice:
-        filled = with_not_reported(self.mapping, self.proposer.standard).constants
         decisions = [
-            Decision(Topic.CONSTANT, constant.value, target=constant.target, item=constant.group)
-            for constant in filled
-            if constant not in self.mapping.constants
+            ConstantDecision(c.target, c.group, c.value) for c in not_reported(self.mapping, self.standard)
         ]
         names = ", ".join(decision.target.rpartition(".")[2] for decision in decisions)
         return choice(
@@ -136,17 +137,17 @@ class Draft:
 
     def record_per_row(self) -> Question:
         nodes = dict.fromkeys(link.target.partition(".")[0] for link in self.mapping.links)
-        repeating = [node for node in nodes if not is_one_per_case(self.proposer.standard, node)]
+        repeating = [node for node in nodes if not self.standard.graph.is_one_per_case(node)]
         return Question("Of which node is each row a record?", [*map(self.as_record_per_row, repeating)])
 
     def as_record_per_row(self, node: str) -> Choice:
         on = node not in self.mapping.record_per_row
         label = f"Make each row one {node} record" if on else f"Go back to one {node} record for each case"
-        return choice(label, switch(Decision(Topic.RECORD_PER_ROW, item=node), on=on))
+        return choice(label, RecordPerRowDecision(node, on))
 
     def group(self, link: Link) -> Question:
         def joining(group: str) -> Choice:
-            return choice(group or "No group", Decision(Topic.GROUP, group or None, link.column, link.target))
+            return choice(group or "No group", GroupDecision(link.column, link.target, group))
 
         node = link.target.partition(".")[0]
         groups = [other.group for other in self.mapping.links if other.target.startswith(f"{node}.")]
@@ -155,19 +156,18 @@ class Draft:
         return Question(f"The record group of {link.column}", [*map(joining, names)], joining, hint=hint)
 
     def condition(self, link: Link) -> Question:
-        cells = self.proposer.cells
+        cells = self.cells
 
         def on_cell_of(other: ColumnKey) -> Callable[[], Question]:
             chosen = {
                 cell for condition in link.when if condition.column == other for cell in condition.cells
             }
-            about = Decision(Topic.CONDITION, None, link.column, link.target, other=other)
             return lambda: Question(
                 f"Feed {link.target} only where {other} is",
                 [
                     choice(
                         f"No longer {cell}" if cell in chosen else cell,
-                        switch(about._replace(cell=cell), on=cell not in chosen),
+                        ConditionDecision(link.column, link.target, other, Cell(cell), cell not in chosen),
                         detail=f"{rows:,} rows",
                     )
                     for cell, rows in cells.profile(other).frequent

@@ -1,138 +1,142 @@
 """From a finding to its cause, and to the decisions that settle it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from ssm_local.core.remedies import Remedy, Step
 from ssm_local.core.status import Status
-from ssm_local.decisions.decision import YES, Decision, Topic
-from ssm_local.harmonize import findings
-from ssm_local.harmonize.converting import IN_MAPPING
-from ssm_local.harmonize.findings import Finding
+from ssm_local.decisions.decision import (
+    Cell,
+    CellDecision,
+    CheckDecision,
+    ColumnDecision,
+    ConditionDecision,
+    ParentsDecision,
+    ShareDecision,
+)
+from ssm_local.harmonize.findings import Finding, Severity, Topic
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.roles import needs_index_date
 from ssm_local.review.question import Choice, choice
-from ssm_local.review.questions import Draft, switch
-from ssm_local.standards.graph import is_one_per_case
+from ssm_local.review.questions import Questions
 from ssm_local.store.runs import Place
-
-_VITAL_STATUS, _DAYS_TO_DEATH = "demographic.vital_status", "demographic.days_to_death"
 
 
 def most_pressing_first(found: Iterable[Finding]) -> list[Finding]:
     """What a person must settle first leads, and the notes on routine changes come last."""
 
     def rank(finding: Finding) -> tuple[int, bool, bool]:
-        severity = list(findings.Severity).index(finding.severity)
-        return severity, finding.topic != findings.Topic.CASE_KEY, finding.topic == findings.Topic.CHANGE
+        severity = list(Severity).index(finding.severity)
+        return severity, finding.topic != Topic.CASE_KEY, finding.topic == Topic.CHANGE
 
     return sorted(found, key=rank)
 
 
 def advice(finding: Finding) -> str:
-    """The finding's fix, less what speaks of options and the mapping file: `remedies` stand in for those."""
-    steps = [step for step in finding.fix.split("; ") if step and "--" not in step]
-    text = "; ".join(steps).replace(f" {IN_MAPPING}", "").rstrip(",")
+    """The remedies that are no options. `remedies` offers those as decisions."""
+    text = "; or ".join(remedy.action.rstrip(",") for remedy in finding.remedies if not remedy.is_option)
     return f"{text[:1].upper()}{text[1:]}." if text else ""
 
 
-def remedies(finding: Finding, draft: Draft) -> list[Choice]:
-    """Likeliest first. A finding names its remedies by the command line's options."""
+def remedies(finding: Finding, questions: Questions) -> list[Choice]:
+    """Likeliest first."""
     links = [
         link
-        for link in draft.mapping.links
+        for link in questions.mapping.links
         if link.column in finding.columns and link.target == finding.target
     ]
-    by_option = [found for found in _by_option(finding, draft) if found.decisions or found.then]
-    causes = list(_causes(finding, draft, links))
-    checks = re.findall(r"--accept (\w+)", finding.fix)  # Last, so that enter alone never accepts one.
-    accepting = [choice("Accept it as true", Decision(Topic.CHECK, YES, item=check)) for check in checks]
+    by_option = [
+        found
+        for remedy in finding.remedies
+        for found in _choices(remedy, finding, questions)
+        if found.decisions or found.then
+    ]
+    causes = list(_causes(finding, questions, links))
+    checks = [remedy.value for remedy in finding.remedies if remedy.step == Step.ACCEPT]  # These go last.
+    accepting = [choice("Accept it as true", CheckDecision(check)) for check in checks]
     unsettled = any(
         Status.REVIEW in (link.status, *(cell.status for cell in link.values.cells)) for link in links
     )
-    if finding.topic in (findings.Topic.CELLS, findings.Topic.COLUMN) or (
-        unsettled and finding.topic == findings.Topic.REQUIRED
-    ):
+    if finding.topic in (Topic.CELLS, Topic.COLUMN) or (unsettled and finding.topic == Topic.REQUIRED):
         return [*causes, *by_option, *accepting]
-    return [*by_option, *_of_links(finding, draft, links), *causes, *accepting]
+    return [*by_option, *_of_links(finding, questions, links), *causes, *accepting]
 
 
-def _by_option(finding: Finding, draft: Draft) -> Iterator[Choice]:
-    options = dict(re.findall(r"--([a-z-]+)(?= ?(\w*))", finding.fix))
-    if "case-key" in options:
-        yield Choice("Choose the case key", then=draft.case_key)
-    if "index-date" in options:
-        yield Choice("Choose the index date", then=draft.index_date)
-    if "not-reported" in options:
-        yield draft.not_reported()
-    if "constant" in options:
-        yield Choice("Give it a constant", then=partial(draft.constant, finding.target, finding.group))
-    if "create-parents" in options:
-        yield choice("Create the parent records", Decision(Topic.CREATE_PARENTS, YES))
-    if node := options.get("record-per-row"):
-        yield draft.as_record_per_row(node)
-    if options.get("accept") == "death_without_time":
-        yield from _times_of_death(draft)
-    for column in finding.columns if "keep-sensitive" in options else ():
-        yield choice(f"Leave {column} out", Decision(Topic.COLUMN, None, column))
-        yield choice(
-            f"Let {column} through: it may be shared", switch(Decision(Topic.KEEP, column=column), on=True)
-        )
+def _choices(remedy: Remedy, finding: Finding, questions: Questions) -> Iterator[Choice]:
+    match remedy.step:
+        case Step.CASE_KEY:
+            yield Choice("Choose the case key", then=questions.case_key)
+        case Step.INDEX_DATE:
+            yield Choice("Choose the index date", then=questions.index_date)
+        case Step.NOT_REPORTED:
+            yield questions.not_reported()
+        case Step.CONSTANT:
+            yield Choice(
+                "Give it a constant", then=partial(questions.constant, finding.target, finding.group)
+            )
+        case Step.CREATE_PARENTS:
+            yield choice("Create the parent records", ParentsDecision())
+        case Step.RECORD_PER_ROW:
+            yield questions.as_record_per_row(remedy.value)
+        case Step.TIME_OF_DEATH:
+            yield from _times_of_death(questions)
+        case Step.EMPTY_CELLS if len(finding.columns) == 1:
+            column = questions.cells[key := finding.columns[0]]
+            cells = {column.distinct[column.codes[row - 1]].as_py() for row in finding.rows.first} - {""}
+            emptied = (CellDecision(key, finding.target, Cell(cell), None) for cell in sorted(cells))
+            yield choice("Leave such cells empty", *emptied)
+        case Step.KEEP_SENSITIVE:
+            for key in finding.columns:
+                yield choice(f"Leave {key} out", ColumnDecision(key, None))
+                yield choice(f"Let {key} through: it may be shared", ShareDecision(key))
 
 
-def _times_of_death(draft: Draft) -> Iterator[Choice]:
+def _times_of_death(questions: Questions) -> Iterator[Choice]:
     """A follow-up that ends in a death gives the time of that death. Dates wait for the index date."""
-    index = draft.mapping.index_date
-    if needs_index_date(draft.mapping, draft.proposer.standard) and not (index and index.confirmed):
-        yield Choice("Choose the index date", then=draft.index_date)
-    if any(link.target == _DAYS_TO_DEATH for link in draft.mapping.links):
+    index, roles = questions.mapping.index_date, questions.standard.roles
+    if needs_index_date(questions.mapping, questions.standard) and not (index and index.confirmed):
+        yield Choice("Choose the index date", then=questions.index_date)
+    if any(link.target == roles.days_to_death for link in questions.mapping.links):
         return
-    links = [link for link in draft.mapping.links if draft.targets.get(link.column) == link.target]
-    for status in (link for link in links if link.target == _VITAL_STATUS):
+    links = [link for link in questions.mapping.links if questions.targets.get(link.column) == link.target]
+    for status in (link for link in links if link.target == roles.vital_status):
         dead = [
             cell.raw for cell in status.values.cells if (cell.value, cell.status) == ("Dead", Status.MATCHED)
         ]
-        for time in (
-            link
-            for link in links
-            if dead and link.target.endswith("follow_up") and ".days_to_" in link.target
-        ):
-            about = Decision(Topic.CONDITION, YES, time.column, _DAYS_TO_DEATH, other=status.column)
+        for time in (link for link in links if dead and link.target in roles.follow_up_times):
             yield choice(
                 f"Take the time of death from {time.column}, for the dead",
-                draft.feeding(replace(time, target=_DAYS_TO_DEATH), feeds=True),
-                *(about._replace(cell=cell) for cell in dead),
+                questions.feeding(replace(time, target=roles.days_to_death), feeds=True),
+                *(
+                    ConditionDecision(time.column, roles.days_to_death, status.column, Cell(cell))
+                    for cell in dead
+                ),
             )
 
 
-def _of_links(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
-    if finding.topic not in (findings.Topic.CONFLICT, findings.Topic.VALIDATION):
+def _of_links(finding: Finding, questions: Questions, links: list[Link]) -> Iterator[Choice]:
+    if finding.topic not in (Topic.CONFLICT, Topic.VALIDATION):
         return
-    repeats = not is_one_per_case(draft.proposer.standard, finding.target.partition(".")[0])
-    if "breaks the dictionary" in finding.message and len(links) == 1:
-        column = draft.proposer.cells[links[0].column]
-        cells = {column.distinct[column.codes[row - 1]].as_py() for row in finding.rows.first} - {""}
-        empty = Decision(Topic.CELL, None, links[0].column, finding.target)
-        yield choice("Leave such cells empty", *(empty._replace(cell=cell) for cell in sorted(cells)))
+    repeats = not questions.standard.graph.is_one_per_case(finding.target.partition(".")[0])
     for link in links:
-        yield choice(f"Stop {link.column} from feeding it", draft.feeding(link, feeds=False))
+        yield choice(f"Stop {link.column} from feeding it", questions.feeding(link, feeds=False))
     for link in links:
         if repeats and links[1:]:
-            yield Choice(f"Put {link.column} in another record", then=partial(draft.group, link))
-        yield Choice(f"Use {link.column} in some rows only", then=partial(draft.condition, link))
+            yield Choice(f"Put {link.column} in another record", then=partial(questions.group, link))
+        yield Choice(f"Use {link.column} in some rows only", then=partial(questions.condition, link))
 
 
-def _causes(finding: Finding, draft: Draft, links: list[Link]) -> Iterator[Choice]:
+def _causes(finding: Finding, questions: Questions, links: list[Link]) -> Iterator[Choice]:
     for column in finding.columns:
-        if column not in draft.proposer.cells.columns:
+        if column not in questions.cells.columns:
             continue
         link = next((link for link in links if link.column == column), None)
-        about_match = finding.topic == findings.Topic.COLUMN and link and link.status == Status.MATCHED
-        if link and column in draft.targets and not about_match:
+        about_match = finding.topic == Topic.COLUMN and link and link.status == Status.MATCHED
+        if link and column in questions.targets and not about_match:
             yield Choice(f"Go to the values of {column}", place=Place("values", column, link.target))
         else:
             yield Choice(f"Go to the column {column}", place=Place("columns", column))
-    constants = {(constant.target, constant.group) for constant in draft.mapping.constants}
+    constants = {(constant.target, constant.group) for constant in questions.mapping.constants}
     if not finding.columns and (finding.target, finding.group) in constants:
-        yield Choice("Change the constant", then=partial(draft.constant, finding.target, finding.group))
+        yield Choice("Change the constant", then=partial(questions.constant, finding.target, finding.group))

@@ -9,24 +9,31 @@ from functools import partial
 from typing import NamedTuple
 
 from ssm_local.cells.dates import ORDERS
-from ssm_local.cells.units import DATE, is_calendar_year, is_numeric, unit_choices, variable_unit
+from ssm_local.cells.units import DATE
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import Decision, Topic
-from ssm_local.decisions.describe import DECIMAL_MARKS
+from ssm_local.decisions.decision import (
+    Cell,
+    CellDecision,
+    ColumnDecision,
+    Decision,
+    SeveralDecision,
+    ShareDecision,
+    SiteDecision,
+    UnitDecision,
+)
+from ssm_local.decisions.describe import AS_THEY_ARE, DECIMAL_MARKS
+from ssm_local.decisions.link_decisions import confirming_unit, with_unit
 from ssm_local.decisions.outdated import spelt_out
-from ssm_local.decisions.recall import AS_THEY_ARE, answer_confirming, unit_answer, with_unit
 from ssm_local.harmonize.converting import constant_values
 from ssm_local.harmonize.harmonized_table import as_text
-from ssm_local.mapping.mapping import CASE_ID, Link
+from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.proposer import held_back_as
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
-from ssm_local.review.questions import ORDER_NAMES, Draft, permitted, switch
-from ssm_local.standards.graph import is_one_per_case
+from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
 from ssm_local.standards.standard import Variable
-from ssm_local.values.categories.value_names import NEEDS_SITE
 from ssm_local.values.listing import ListedCell, list_cells
-from ssm_local.values.value_map import Several
+from ssm_local.values.value_map import Setting, Several
 
 _FITS_EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _PREVIEWED = 30
@@ -43,7 +50,7 @@ _COMBINED = {
 }
 
 
-class Item(NamedTuple):
+class ValueRow(NamedTuple):
     """A setting of a link or, if `is_cell`, a cell and what becomes of it."""
 
     label: str
@@ -52,7 +59,7 @@ class Item(NamedTuple):
     reason: str = ""
     accept: tuple[Decision, ...] = ()
     refuse: tuple[Decision, ...] = ()
-    ask: Callable[[Draft], Question] | None = None
+    ask: Callable[[Questions], Question] | None = None
     decided_by: DecidedBy = DecidedBy.MODEL
     confidence: float | None = None
     rows: int | None = None
@@ -60,54 +67,54 @@ class Item(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sheet:
+class LinkRows:
     link: Link
     variable: Variable
-    items: tuple[Item, ...]
+    items: tuple[ValueRow, ...]
 
     @property
     def to_review(self) -> int:
         return sum(item.status == Status.REVIEW for item in self.items)
 
 
-class Sheets:
-    """Makes a draft's sheets, and keeps those that the next draft leaves as they are."""
+class ValueRows:
+    """Makes the rows of each link, and keeps those that the next decision leaves as they are."""
 
     def __init__(self) -> None:
-        self._kept: dict[object, Sheet] = {}
+        self._kept: dict[object, LinkRows] = {}
 
-    def __call__(self, draft: Draft) -> list[Sheet]:
-        """A column that is in review has no sheet yet."""
-        mapping = draft.mapping
-        kept: dict[object, Sheet] = {}
+    def __call__(self, questions: Questions) -> list[LinkRows]:
+        """A column that is in review has no rows yet."""
+        mapping = questions.mapping
+        kept: dict[object, LinkRows] = {}
         for link in mapping.links:
-            if link.column in draft.targets and link.target != CASE_ID:
+            if link.column in questions.targets and link.target != questions.standard.roles.case_id:
                 shared = link.column in mapping.keep_sensitive
                 index = mapping.index_date if link.values.unit == DATE else None
-                key = link, draft.targets[link.column], index, mapping.site, shared
-                kept[key] = self._kept.get(key) or _Writer(draft, link).sheet()
+                key = link, questions.targets[link.column], index, mapping.site, shared
+                kept[key] = self._kept.get(key) or _RowMaker(questions, link).listed_link()
         self._kept = kept
-        positions = draft.proposer.cells.columns
-        return sorted(kept.values(), key=lambda sheet: positions[sheet.link.column].position)
+        positions = questions.cells.columns
+        return sorted(kept.values(), key=lambda listed_link: positions[listed_link.link.column].position)
 
 
-class _Writer:
-    def __init__(self, draft: Draft, link: Link) -> None:
-        self._draft, self._link, self._cells = draft, link, draft.proposer.cells
-        self._variable = draft.proposer.standard.variable(link.target)
+class _RowMaker:
+    def __init__(self, questions: Questions, link: Link) -> None:
+        self._questions, self._link, self._cells = questions, link, questions.cells
+        self._variable = questions.standard.variable(link.target)
         self._labelled = {value.value: spelt_out(value) for value in self._variable.values if value.label}
         self._mappings = {mapping.raw: mapping for mapping in link.values.cells}
 
-    def sheet(self) -> Sheet:
-        return Sheet(self._link, self._variable, tuple(self._items()))
+    def listed_link(self) -> LinkRows:
+        return LinkRows(self._link, self._variable, tuple(self._items()))
 
-    def _about(self, topic: Topic, answer: str | None, cell: str = "") -> Decision:
-        return Decision(topic, answer, self._link.column, self._link.target, cell=cell)
+    def _giving(self, cell: ListedCell, value: str | None) -> Decision:
+        return CellDecision(self._link.column, self._link.target, Cell(cell.raw), value)
 
-    def _items(self) -> Iterator[Item]:
-        link, variable, mapping = self._link, self._variable, self._draft.mapping
-        if self._draft.targets[link.column] != link.target:
-            yield self._besides()
+    def _items(self) -> Iterator[ValueRow]:
+        link, variable, mapping = self._link, self._variable, self._questions.mapping
+        if self._questions.targets[link.column] != link.target:
+            yield self._also_feeds()
         held = held_back_as(link, mapping, variable, self._cells)
         if held or link.column in mapping.keep_sensitive:
             yield self._identifying(held)
@@ -117,20 +124,22 @@ class _Writer:
             self._cells.counts(link.column), replace(link.values, status=Status.MATCHED), variable
         )
         in_doubt = link.values.status == Status.REVIEW or link.values.decided_by != DecidedBy.MODEL
-        if len(unit_choices(variable)) > 1 or link.values.unit == DATE or in_doubt:
+        if len(variable.unit_choices) > 1 or link.values.unit == DATE or in_doubt:
             yield self._unit()
-        if counts_days := link.values.unit == DATE and not is_calendar_year(variable):
+        if counts_days := link.values.unit == DATE and not variable.is_year:
             yield self._index_date()
-        if any(cell.reason == NEEDS_SITE for cell in listed):
+        if any(cell.waits_for == Setting.SITE for cell in listed):
             yield self._site()
         if link.values.several or any(map(_holds_several, listed)):
             yield self._several()
-        if link.group and not is_one_per_case(self._draft.proposer.standard, variable.node):
-            yield Item("Record group", link.group, ask=lambda draft: draft.group(link))
+        if link.group and not self._questions.standard.graph.is_one_per_case(variable.node):
+            yield ValueRow("Record group", link.group, ask=lambda questions: questions.group(link))
         for condition in link.when:
-            yield Item("Only where", str(condition), ask=lambda draft: draft.condition(link), is_cell=True)
+            yield ValueRow(
+                "Only where", str(condition), ask=lambda questions: questions.condition(link), is_cell=True
+            )
         cells = [*map(self._cell, sorted(listed, key=_holds_several))]  # Their parts settle those.
-        if is_numeric(variable):
+        if variable.is_numeric:
             cells.sort(key=lambda item: item.status is None)
         if link.status == Status.REVIEW:  # Its cells are not worth settling until it is.
             cells = [item._replace(status=None) for item in cells]
@@ -138,15 +147,15 @@ class _Writer:
         if counts_days or not listed:
             pairs = preview(link, variable, self._cells, mapping.index_date, _PREVIEWED)
             shown = dict.fromkeys(pair for pair in pairs if pair[0] not in self._mappings)
-            yield from (Item(before, after, is_cell=True) for before, after in shown)
+            yield from (ValueRow(before, after, is_cell=True) for before, after in shown)
 
-    def _besides(self) -> Item:
+    def _also_feeds(self) -> ValueRow:
         link = self._link
-        yes, no = (self._draft.feeding(link, feeds=feeds) for feeds in (True, False))
+        yes, no = (self._questions.feeding(link, feeds=feeds) for feeds in (True, False))
         question = Question(
             f"Does {link.column} also feed {link.target}?", [choice("Yes", yes), choice("No", no)]
         )
-        return Item(
+        return ValueRow(
             "Also feeds",
             link.target,
             link.status,
@@ -157,23 +166,23 @@ class _Writer:
             link.decided_by,
         )
 
-    def _identifying(self, held: str) -> Item:
-        keep = Decision(Topic.KEEP, column=self._link.column)
-        drop = Decision(Topic.COLUMN, None, self._link.column), keep
+    def _identifying(self, held: str) -> ValueRow:
+        column = self._link.column
+        drop = ColumnDecision(column, None), ShareDecision(column, on=False)
         choices = [
             choice("Leave the column out", *drop),
-            choice("Let it through: it may be shared", switch(keep, on=True)),
+            choice("Let it through: it may be shared", ShareDecision(column)),
         ]
         question = Question(f"{self._link.column} may identify people", choices)
         if held:
             reason = f"the cells look like a {held}"
-            return Item("Identifying", "held back", Status.REVIEW, reason, (), drop, lambda _: question)
-        return Item(
+            return ValueRow("Identifying", "held back", Status.REVIEW, reason, (), drop, lambda _: question)
+        return ValueRow(
             "Identifying", "let through", Status.MATCHED, "", (), drop, lambda _: question, DecidedBy.PERSON
         )
 
-    def _unit(self) -> Item:
-        values, own = self._link.values, variable_unit(self._variable)
+    def _unit(self) -> ValueRow:
+        values, own = self._link.values, self._variable.unit
         dated = values.unit == DATE
         shown = (
             f"dates: {ORDER_NAMES.get(values.date_order or '', 'order unknown')}" if dated else values.unit
@@ -181,8 +190,8 @@ class _Writer:
         if not dated and values.unit and own and values.unit != own:
             shown = f"{values.unit} to {own}"
         known = values.date_order if dated else values.unit
-        accept = (self._about(Topic.UNIT, answer_confirming(values)),) if known else ()
-        return Item(
+        accept = (confirming_unit(self._link),) if known else ()
+        return ValueRow(
             "Unit",
             shown or ("not set" if own else f"numbers {AS_THEY_ARE}"),
             values.status,
@@ -193,57 +202,67 @@ class _Writer:
             values.decided_by,
         )
 
-    def _ask_unit(self, draft: Draft) -> Question:
+    def _ask_unit(self, questions: Questions) -> Question:
         link = self._link
-        units = {unit: unit for unit in unit_choices(self._variable) if unit != DATE}
+        units = {unit: unit for unit in self._variable.unit_choices if unit != DATE}
         marks = [link.values.decimal_mark]
         if any(map(_FITS_EITHER_MARK.fullmatch, self._cells.counts(link.column))):
             marks = list(DECIMAL_MARKS)
         answers = {
-            unit_answer(unit, mark): f"{name}, {DECIMAL_MARKS[mark]}" if len(marks) > 1 else name
-            for unit, name in (units or {AS_THEY_ARE: f"numbers {AS_THEY_ARE}"}).items()
+            UnitDecision(link.column, link.target, unit, mark): f"{name}, {DECIMAL_MARKS[mark]}"
+            if len(marks) > 1
+            else name
+            for unit, name in (units or {"": f"numbers {AS_THEY_ARE}"}).items()
             for mark in marks
         }
-        if DATE in unit_choices(self._variable):
-            answers |= {unit_answer(DATE, order): f"dates: {ORDER_NAMES[order]}" for order in ORDERS}
+        if DATE in self._variable.unit_choices:
+            answers |= {
+                UnitDecision(link.column, link.target, DATE, None, order): f"dates: {ORDER_NAMES[order]}"
+                for order in ORDERS
+            }
 
-        def option(answer: str) -> Choice:
+        def offer(answer: UnitDecision) -> Choice:
             tried = replace(link, values=with_unit(link.values, answer))
-            pairs = preview(tried, self._variable, self._cells, draft.mapping.index_date, 3)
+            pairs = preview(tried, self._variable, self._cells, questions.mapping.index_date, 3)
             detail = ",  ".join(f"{before} → {after or '?'}" for before, after in pairs)
-            return choice(answers[answer], self._about(Topic.UNIT, answer), detail=detail)
+            return choice(answers[answer], answer, detail=detail)
 
-        current = answer_confirming(link.values)
-        choices = [*map(option, sorted(answers, key=lambda answer: answer != current))]
+        current = confirming_unit(link)
+        choices = [*map(offer, sorted(answers, key=lambda answer: answer != current))]
         hint = link.values.reason if link.values.status == Status.REVIEW else self._variable.description
         return Question(f"The unit of {link.column}", choices, hint=hint, shows_cells=True)
 
-    def _index_date(self) -> Item:
-        index = self._draft.mapping.index_date
-        item = Item("Index date", "not set", Status.REVIEW, "days are counted from it", ask=Draft.index_date)
+    def _index_date(self) -> ValueRow:
+        index = self._questions.mapping.index_date
+        item = ValueRow(
+            "Index date", "not set", Status.REVIEW, "days are counted from it", ask=Questions.index_date
+        )
         if not index:
             return item
         if index.confirmed:
             return item._replace(value=str(index.column), status=Status.MATCHED, decided_by=DecidedBy.PERSON)
         return item._replace(
-            value=str(index.column), accept=self._draft.as_index_date(index.column).decisions
+            value=str(index.column), accept=self._questions.as_index_date(index.column).decisions
         )
 
-    def _site(self) -> Item:
-        site = self._draft.mapping.site
-        item = Item("Cohort's site", "not set", None, "it gives some cells their meaning", ask=Draft.site)
+    def _site(self) -> ValueRow:
+        site = self._questions.mapping.site
+        item = ValueRow(
+            "Cohort's site", "not set", None, "it gives some cells their meaning", ask=Questions.site
+        )
         if not site:
             return item
         status = Status.MATCHED if site.confirmed else Status.REVIEW
-        return item._replace(value=site.name, status=status, accept=(Decision(Topic.SITE, site.name),))
+        return item._replace(value=site.name, status=status, accept=(SiteDecision(site.name),))
 
-    def _several(self) -> Item:
-        rules = _SEVERAL | {rule: text for rule, text in _COMBINED.items() if is_numeric(self._variable)}
+    def _several(self) -> ValueRow:
+        rules = _SEVERAL | {rule: text for rule, text in _COMBINED.items() if self._variable.is_numeric}
         choices = [
-            choice(rule, self._about(Topic.SEVERAL, rule), detail=text) for rule, text in rules.items()
+            choice(rule, SeveralDecision(self._link.column, self._link.target, rule), detail=text)
+            for rule, text in rules.items()
         ]
         question = Question("What becomes of a cell that holds several values?", choices)
-        item = Item(
+        item = ValueRow(
             "Several values",
             "not set",
             Status.REVIEW,
@@ -257,21 +276,21 @@ class _Writer:
             else item
         )
 
-    def _cell(self, cell: ListedCell) -> Item:
+    def _cell(self, cell: ListedCell) -> ValueRow:
         mapping, value = self._mappings.get(cell.raw), as_text(cell.values)
         plain = not mapping and cell.status != Status.REVIEW  # Such as a number, which is only converted.
-        accept = (self._about(Topic.CELL, value, cell.raw),) if len(cell.values) == 1 and not plain else ()
-        site = self._draft.mapping.site
+        accept = (self._giving(cell, value),) if len(cell.values) == 1 and not plain else ()
+        site = self._questions.mapping.site
         waits = (_holds_several(cell) and not self._link.values.several) or (
-            cell.reason == NEEDS_SITE and site and not site.confirmed
+            cell.waits_for == Setting.SITE and site and not site.confirmed
         )  # On a setting, which settles all such cells at once.
-        return Item(
+        return ValueRow(
             cell.raw,
             self._labelled.get(value, value) or ("(waits for the setting above)" if waits else ""),
             None if plain or waits else cell.status,
             cell.reason,
             accept,
-            (self._about(Topic.CELL, None, cell.raw),),
+            (self._giving(cell, None),),
             partial(self._ask_cell, cell),
             mapping.decided_by if mapping else DecidedBy.MODEL,
             cell.confidence if mapping else None,
@@ -279,11 +298,11 @@ class _Writer:
             is_cell=True,
         )
 
-    def _ask_cell(self, cell: ListedCell, draft: Draft) -> Question:
+    def _ask_cell(self, cell: ListedCell, questions: Questions) -> Question:
         variable, values = self._variable, permitted(self._variable)
 
         def giving(value: str) -> Choice:
-            return choice(value, self._about(Topic.CELL, value, cell.raw), detail=values.get(value, ""))
+            return choice(value, self._giving(cell, value), detail=values.get(value, ""))
 
         def typed(text: str) -> Choice:
             constant_values(text, variable)
@@ -291,18 +310,16 @@ class _Writer:
 
         likely = [*map(str, cell.values), *(value for value, _ in cell.candidates)]
         choices = [giving(value) for value in dict.fromkeys((*likely, *values)) if value in values]
-        choices.insert(
-            min(len(choices), len({*likely})), choice("Leave empty", self._about(Topic.CELL, None, cell.raw))
-        )
-        unit = variable_unit(variable)
+        choices.insert(min(len(choices), len({*likely})), choice("Leave empty", self._giving(cell, None)))
+        unit = variable.unit
         return Question(
             f"{cell.raw} → {variable.name}{f', in {unit}' if unit else ''}",
             choices,
-            typed if is_numeric(variable) else None,
+            typed if variable.is_numeric else None,
             hint=variable.description,
             shows_cells=True,
         )
 
 
 def _holds_several(cell: ListedCell) -> bool:
-    return cell.status == Status.REVIEW and "holds several values" in cell.reason
+    return cell.status == Status.REVIEW and cell.waits_for == Setting.SEVERAL

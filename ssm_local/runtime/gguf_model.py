@@ -15,6 +15,7 @@ from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from numpy.typing import NDArray
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import option
 from ssm_local.runtime.encoder import cores
 from ssm_local.runtime.language_model import MOST_ANSWERS
 
@@ -56,7 +57,9 @@ class GgufModel:
     def __init__(self, path: Path, adapter: Path | None = None) -> None:
         self._path = path
         if not path.is_file():
-            raise SsmError(f"The language model {path} is missing. Set it up again, or pass `--llm off`.")
+            raise SsmError(
+                f"The language model {path} is missing. Set it up again, or turn the language model off."
+            )
         llama.llama_log_set(_discard_log, ctypes.c_void_p(0))
         llama.llama_backend_init()
         self._lock = threading.Lock()
@@ -130,7 +133,7 @@ class GgufModel:
             rows.append(BatchRow((prefix or prompt)[-1], len(prompt) - 1 + len(prefix), sequences, prefix))
         if len(rows) > llama.llama_n_ctx(self._context) or len(branches) > MOST_ANSWERS:
             raise SsmError(
-                f"That many candidates do not fit the context of {self._path.name}. Lower `--llm-k`."
+                f"That many candidates do not fit the context of {self._path.name}. Lower {option('llm_k')}."
             )
         with self._lock:
             memory: Any = llama.llama_get_memory(self._context)
@@ -152,7 +155,9 @@ class GgufModel:
             for place, sequence in enumerate(row.sequences):
                 batch.seq_id[at][place] = sequence
         if llama.llama_decode(self._context, batch):
-            raise SsmError(f"llama.cpp cannot run {self._path}. Use another model, or pass `--llm off`.")
+            raise SsmError(
+                f"llama.cpp cannot run {self._path}. Use another model, or turn the language model off."
+            )
         width = (llama.llama_vocab_n_tokens(self._vocabulary),)
         return {
             row.ends: np.ctypeslib.as_array(llama.llama_get_logits_ith(self._context, at), width).copy()
@@ -181,5 +186,6 @@ class GgufModel:
 
     def _damaged(self) -> SsmError:
         return SsmError(
-            f"{self._path} is damaged, or is not a GGUF model. Set it up again, or pass `--llm off`."
+            f"{self._path} is damaged, or is not a GGUF model. Set it up again, or turn the "
+            "language model off."
         )

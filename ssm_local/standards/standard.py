@@ -4,9 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+import msgspec
+
+from ssm_local.cells.units import DATE, convertible
 from ssm_local.core.errors import SsmError
+from ssm_local.standards.graph import RecordGraph
+from ssm_local.standards.profile import Roles, StandardProfile
 
 
 class ValueType(StrEnum):
@@ -15,6 +20,36 @@ class ValueType(StrEnum):
     NUMBER = "number"
     BOOLEAN = "boolean"
     TEXT = "text"
+
+
+class Quantity(StrEnum):
+    """What a number measures, where that changes how it is read."""
+
+    OTHER = ""
+    AGE = "age"
+    INTERVAL = "interval"  # Days from the index date.
+    YEAR = "year"  # Of the calendar.
+
+
+class Terminology(StrEnum):
+    """The public vocabulary that a variable's values are drawn from."""
+
+    OWN = ""
+    HISTOLOGY = "histology"  # ICD-O-3's terms,
+    MORPHOLOGY = "morphology"  # its codes,
+    DISEASE_TYPE = "disease type"  # and its groups.
+    PRIMARY_SITE = "primary site"
+    TUMOR_SITE = "tumor site"  # Within the cohort's primary site.
+    ANATOMY = "anatomy"
+    DRUG = "drug"
+    IMAGING = "imaging"
+    GLEASON_SCORE = "gleason score"
+    FIRST_GLEASON_PATTERN = "first gleason pattern"
+    SECOND_GLEASON_PATTERN = "second gleason pattern"
+
+
+HISTOLOGIES = (Terminology.HISTOLOGY, Terminology.MORPHOLOGY, Terminology.DISEASE_TYPE)
+DEPENDS_ON_SITE = (*HISTOLOGIES, Terminology.PRIMARY_SITE, Terminology.TUMOR_SITE)
 
 
 class PermissibleValue(NamedTuple):
@@ -44,7 +79,39 @@ class Variable:
     example_cells: tuple[str, ...] = ()
     special_values: tuple[PermissibleValue, ...] = ()  # Of a number, such as 999 for unknown.
     identifying: bool = False  # Whether its dictionary says that it identifies people.
-    is_gdc: bool = False
+    unit: str = ""
+    # The standard's profile gives the rest.
+    quantity: Quantity = Quantity.OTHER
+    vocabulary: Terminology = Terminology.OWN
+    takes_dates: bool = False  # Whether a calendar date can feed it: as its year, or as days.
+    plausible: tuple[float, float] | None = None
+    unit_is_declared: bool = False
+    capped: bool = False  # Whether ages over 89 are capped.
+    gives: tuple[str, ...] = ()  # The variables that follow from the same column.
+    unit_in: str = ""  # The variable that holds its unit.
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in (ValueType.INTEGER, ValueType.NUMBER)
+
+    @property
+    def is_age(self) -> bool:
+        return self.quantity == Quantity.AGE
+
+    @property
+    def is_year(self) -> bool:
+        return self.quantity == Quantity.YEAR
+
+    @property
+    def not_reported(self) -> str | None:
+        """Its own spelling of `Not Reported`, if it has that value."""
+        live = (value for value in self.values if not value.retired)
+        return next((v.value for v in live if (v.label or v.value).lower() == "not reported"), None)
+
+    @property
+    def unit_choices(self) -> tuple[str, ...]:
+        """The units that a column feeding it may be in, its own first."""
+        return (*convertible(self.unit), *([DATE] if self.takes_dates else [])) if self.is_numeric else ()
 
     @property
     def id(self) -> str:
@@ -56,16 +123,22 @@ class Standard:
     name: str
     version: str
     variables: tuple[Variable, ...]  # Where nodes share a name, the best node comes first.
-    schemas: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # Each node's JSON Schema.
+    schemas: Mapping[str, msgspec.Raw] = field(default_factory=dict)  # Each node's JSON Schema, unparsed.
     is_snapshot: bool = False  # True when the publisher has released newer versions.
     node_descriptions: Mapping[str, str] = field(default_factory=dict)
     merges_names: bool = True  # Whether nodes that share a name share one variable, as the GDC's do.
     format: str = ""  # What it was read as, such as "REDCap data dictionary".
     notes: tuple[str, ...] = ()  # What reading it set aside. Never quotes a cell.
 
+    profile: StandardProfile = field(default_factory=StandardProfile)
+
     @property
-    def is_gdc(self) -> bool:
-        return bool(self.schemas)
+    def roles(self) -> Roles:
+        return self.profile.roles
+
+    @cached_property
+    def graph(self) -> RecordGraph:
+        return RecordGraph(self.schemas, self.profile.graph)
 
     @cached_property
     def by_name(self) -> dict[str, Variable]:

@@ -26,7 +26,7 @@ _CAUSES = {
     sqlite3.SQLITE_FULL: "the disk is full",
     sqlite3.SQLITE_IOERR: "the disk failed, or has no room for it",
     sqlite3.SQLITE_NOTADB: "it is damaged or is not a database, and was left as it is",
-    sqlite3.SQLITE_READONLY: "it or its folder is read-only. Name another with --db",
+    sqlite3.SQLITE_READONLY: "it or its folder is read-only. Name another database",
 }
 
 _checked: set[Path] = set()

@@ -1,20 +1,33 @@
 """Appends to the history, and reads it. Nothing in it is ever changed."""
 
 import getpass
-import json
+import sqlite3
 from collections.abc import Callable, Iterable
-from typing import Any
+from functools import reduce
+from operator import or_
 
+import msgspec
 from sqlite_utils import Database
 
-from ssm_local.decisions.decision import Action, Decision, Entry, Topic, Traits
+from ssm_local.decisions.decision import (
+    CellDecision,
+    ConstantDecision,
+    Decision,
+    NoteDecision,
+    decision_types,
+)
+from ssm_local.decisions.entry import Action, Entry, Traits
 from ssm_local.decisions.sealing import Seal
 from ssm_local.store.key import read_key
 from ssm_local.store.runs import now
-from ssm_local.tables.profile.column_profile import Kind
-from ssm_local.tables.table import ColumnKey
 
-_ENCRYPTED = (Topic.NOTE, Topic.CONSTANT, Topic.CELL)  # Their answers may be typed, or drawn from a cell.
+# The fields that may be typed, or drawn from a cell.
+_ENCRYPTED: dict[type[Decision], str] = {
+    NoteDecision: "text",
+    ConstantDecision: "value",
+    CellDecision: "value",
+}
+_DECISIONS = msgspec.json.Decoder(reduce(or_, decision_types()))
 
 
 def append_decisions(db: Database, run: int, sealed: Iterable[tuple[Decision, Traits | None]]) -> list[Entry]:
@@ -41,10 +54,17 @@ def read_history(db: Database, run: int | None = None, after: int = 0) -> list[E
         f"SELECT {', '.join(Entry._fields)} FROM history WHERE id > ? {where} ORDER BY id", values
     )
     seal = Seal(read_key(db))
-    return [
-        Entry(number, of_run, made, person, Action(action), step, _decision(decision, seal), _traits(traits))
-        for number, of_run, made, person, action, step, decision, traits in rows
-    ]
+    try:
+        return [
+            Entry(
+                number, of_run, made, person, Action(action), step,
+                decision and _ciphered(_DECISIONS.decode(decision), seal.decrypted),
+                traits and msgspec.json.decode(traits, type=Traits),
+            )
+            for number, of_run, made, person, action, step, decision, traits in rows
+        ]  # fmt: skip
+    except ValueError:
+        raise sqlite3.DatabaseError from None
 
 
 def _next_id(db: Database) -> int:
@@ -56,37 +76,24 @@ def _insert(db: Database, entries: Iterable[Entry]) -> None:
     db.conn.executemany(
         f"INSERT INTO history ({', '.join(Entry._fields)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         [
-            (*entry[:-2], _json(_answered(entry.decision, seal.encrypted)), _json(entry.traits))
+            (
+                *entry[:-2],
+                _json(entry.decision and _ciphered(entry.decision, seal.encrypted)),
+                _json(entry.traits),
+            )
             for entry in entries
         ],
     )
 
 
-def _answered(decision: Decision | None, cipher: Callable[[str], str]) -> Decision | None:
-    if decision and decision.answer and decision.topic in _ENCRYPTED:
-        return decision._replace(answer=cipher(decision.answer))
-    return decision
+def _ciphered(decision: Decision, cipher: Callable[[str], str]) -> Decision:
+    field = _ENCRYPTED.get(type(decision))
+    text = field and getattr(decision, field)
+    return msgspec.structs.replace(decision, **{field: cipher(text)}) if field and text else decision
 
 
-def _json(fields: Decision | Traits | None) -> str | None:
-    return json.dumps(fields._asdict()) if fields else None
-
-
-def _decision(text: str | None, seal: Seal) -> Decision | None:
-    if not text:
-        return None
-    fields: dict[str, Any] = json.loads(text)
-    for name in ("column", "other"):
-        fields[name] = fields[name] and ColumnKey(*fields[name])
-    return _answered(Decision(Topic(fields.pop("topic")), **fields), seal.decrypted)
-
-
-def _traits(text: str | None) -> Traits | None:
-    if not text:
-        return None
-    fields = json.loads(text)
-    cells = {name: tuple(fields[name]) for name in ("categories", "hashes")}
-    return Traits(**fields | cells | {"kind": Kind(fields["kind"])})
+def _json(stored: Decision | Traits | None) -> str | None:
+    return None if stored is None else msgspec.json.encode(stored).decode()
 
 
 def _person() -> str:

@@ -15,14 +15,16 @@ from ssm_local.core.files import atomic_folder, remove_folder, write_private, wr
 from ssm_local.core.folders import data_folder
 from ssm_local.core.formats import read_stored, write_stored
 from ssm_local.core.scratch import clear_scratch
+from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import Standard
+from ssm_local.standards.stored import dump_standard, load_standard
 from ssm_local.tables.table import ReadOptions
 
 GDC = "gdc"
 RELEASE = "release.json"  # In the GDC's folder, once it is updated.
 STANDARD = "standard.json"
 _ENTRY = "entry.json"
-_FORMAT = 1  # Of a standard's whole folder. Its entry states it, or the GDC's release does.
+_FORMAT = 2  # Of a standard's whole folder. Its entry states it, or the GDC's release does.
 _LONGEST_NAME = 60
 _NAME = re.compile(rf"\w[\w.-]{{0,{_LONGEST_NAME - 1}}}")
 
@@ -40,10 +42,8 @@ class OwnStandard:
         return folder_of(self.name)
 
     def read(self) -> Standard:
-        from ssm_local.standards.stored import load_standard
-
         with _reading(self.name):
-            return replace(load_standard((self.folder / STANDARD).read_text("utf-8")), name=self.name)
+            return with_profile(replace(load_standard((self.folder / STANDARD).read_bytes()), name=self.name))
 
 
 def folder_of(name: str) -> Path:
@@ -80,9 +80,7 @@ def keep(
     replacing: OwnStandard | None = None,
 ) -> OwnStandard:
     """Store what was read. The same file, or the same content, is the same standard as before."""
-    from ssm_local.standards.stored import dump_standard
-
-    text, origin = dump_standard(replace(standard, name="")), origin.resolve()
+    text, origin = dump_standard(replace(standard, name="")).decode(), origin.resolve()
     place = _hash(json.dumps([str(origin), options.sheet]))
     new = OwnStandard("", place, str(origin), options, _hash(text))
     with locked(make_folder(GDC).parent):
@@ -125,7 +123,7 @@ def read_release() -> Standard:
 
     with _reading(GDC):
         stored = read_stored(folder_of(GDC) / RELEASE, _FORMAT)
-        return read_gdc(stored["schemas"], stored["version"], is_snapshot=False)
+        return with_profile(read_gdc(stored["schemas"], stored["version"], is_snapshot=False), "gdc")
 
 
 def remove(name: str) -> None:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import DTypeLike, NDArray
 
+from ssm_local.cells.missing import is_missing, opening_pattern
 from ssm_local.cells.numbers import GROUP_MARKS, NUMBER_PATTERNS
 
 Counted = tuple[pa.Array, NDArray[np.int64]]  # Distinct cells and their counts.
@@ -68,3 +69,19 @@ def batch_of(arrays: Sequence[pa.Array], positions: Sequence[int]) -> pa.RecordB
 
 def batch_of_rows(rows: Sequence[Sequence[str]], positions: Sequence[int]) -> pa.RecordBatch:
     return batch_of([text_array([row[position] for row in rows]) for position in positions], positions)
+
+
+def matching(array: pa.Array, pattern: str) -> NDArray[np.bool_]:
+    """Which of the texts hold the pattern."""
+    found = pc.match_substring_regex(array, pattern).cast(pa.uint8())
+    return np.frombuffer(found.buffers()[1] or b"", np.bool_, len(array))
+
+
+def missing_in(cells: pa.Array) -> NDArray[np.bool_]:
+    """What `is_missing` says of each cell."""
+    missing = matching(cells, opening_pattern()).copy()
+    if len(suspects := np.flatnonzero(missing)):
+        encoded = cells.take(numeric_array(suspects)).dictionary_encode()
+        verdicts = np.array([*map(is_missing, encoded.dictionary.to_pylist())])
+        missing[suspects] = verdicts[numbers_in(encoded.indices, np.int32)]
+    return missing

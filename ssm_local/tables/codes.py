@@ -21,12 +21,6 @@ def encode(array: pa.Array) -> tuple[Codes, pa.Array]:
     return compact(codes, len(encoded.dictionary)), encoded.dictionary
 
 
-def matching(array: pa.Array, pattern: str) -> Mask:
-    """Which of the texts hold the pattern."""
-    found = pc.match_substring_regex(array, pattern).cast(pa.uint8())
-    return np.frombuffer(found.buffers()[1] or b"", np.bool_, len(array))
-
-
 def concatenated(left: pa.Array, right: pa.Array) -> pa.Array:
     """Each text on the left followed by each on the right, at `left_place * len(right) + right_place`."""
     if len(right) > 1:
@@ -48,3 +42,9 @@ def largest_in_case(numbers: Floats, cases: Codes) -> Floats:
     known = ~np.isnan(numbers)
     np.maximum.at(largest, cases[known], numbers[known])
     return np.where(np.isinf(largest), np.nan, largest)[cases]
+
+
+def filled_within_case(numbers: Floats, cases: Codes) -> Floats:
+    """Each row's number or, where it has none, its case's, if the case has only one."""
+    largest, least = largest_in_case(numbers, cases), -largest_in_case(-numbers, cases)
+    return np.where(np.isnan(numbers) & (largest == least), largest, numbers)

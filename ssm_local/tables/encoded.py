@@ -1,6 +1,5 @@
 """A table's columns, each held as its distinct cells and one small number for each row."""
 
-from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,16 +11,12 @@ import pyarrow.compute as pc
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters
 from ssm_local.core.threads import map_ahead
-from ssm_local.tables.arrays import numeric_array, text_array
+from ssm_local.tables.arrays import missing_in, text_array
 from ssm_local.tables.codes import Codes, Mask, encode
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.profile.profiling import mark_shown, profile_table
-from ssm_local.tables.profile.summary import profile_cells
+from ssm_local.tables.profile.profiling import MOST_EXACT, mark_shown, profile_counts, profile_table
+from ssm_local.tables.profile.tally import Tally
 from ssm_local.tables.table import ColumnKey, Table
-
-_SAMPLED_CELLS = 2000
-_FIRST_CELLS = 200
-_MOST_PROFILED = 100_000  # Distinct cells. With more, a pass over the table is the quicker way.
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +29,11 @@ class CodedColumn:
         """The number of rows of each distinct cell."""
         return np.bincount(self.codes, minlength=len(self.distinct))
 
+    @cached_property
+    def missing(self) -> Mask:
+        """The rows whose cell is missing."""
+        return missing_in(self.distinct)[self.codes]
+
     def rows_with(self, cells: Iterable[str]) -> Mask:
         wanted = set(cells)
         return np.array([cell in wanted for cell in self.distinct.to_pylist()], bool)[self.codes]
@@ -42,11 +42,11 @@ class CodedColumn:
 class EncodedTable:
     """Reads each column once, so that a mapping can be changed and checked again at no cost."""
 
-    def __init__(self, table: Table, profiles: Iterable[ColumnProfile] = ()) -> None:
+    def __init__(self, table: Table) -> None:
         self.table = table
         self.columns = {column.key: column for column in table.columns}
-        self._profiles = {profile.column.key: profile for profile in profiles}
-        self._sampled: dict[ColumnKey, ColumnProfile] = {}
+        self._profiles: dict[ColumnKey, ColumnProfile] = {}
+        self._is_profiled = False
         self._coded: dict[ColumnKey, CodedColumn] = {}
 
     def load(self, keys: Iterable[ColumnKey], progress: Progress = silent) -> None:
@@ -85,49 +85,22 @@ class EncodedTable:
         return dict(zip(column.distinct.to_pylist(), column.tally.tolist(), strict=True))
 
     def profile(self, key: ColumnKey) -> ColumnProfile:
-        if key not in self._profiles and len(self[key].distinct) > _MOST_PROFILED:
-            self.remember(profile_table(self.table))
+        """What `profile_table` gives for the column, but for a decimal mark that only others show."""
         if key not in self._profiles:
-            self._profiles[key] = profile_cells(self.columns[key], self.counts(key))
-            if mark_shown(self._profiles[key]) == "":  # Only the table's other columns can tell.
-                self.remember(profile_table(self.table))
+            tally = Tally(MOST_EXACT)
+            tally.take(self[key].distinct, self[key].tally.astype(np.int64))
+            self._profiles[key] = profile_counts(self.columns[key], tally.finish())
         return self._profiles[key]
 
-    def profiles(self, keys: Iterable[ColumnKey]) -> list[ColumnProfile]:
-        keys = list(keys)
-        self.load(key for key in keys if key not in self._profiles)
-        return [self.profile(key) for key in keys]
+    def profile_with_mark(self, key: ColumnKey) -> ColumnProfile:
+        """The profile, with its decimal mark settled by the whole table if it must be."""
+        if not self._is_profiled and mark_shown(self.profile(key)) == "":
+            self.remember(profile_table(self.table))
+        return self.profile(key)
 
     def remember(self, profiles: Iterable[ColumnProfile]) -> None:
-        """Keep profiles that were made elsewhere."""
-        self._profiles |= {profile.column.key: profile for profile in profiles}
-
-    def seems_sensitive(self, key: ColumnKey) -> str:
-        """What identifying data a column seems to hold. An unread one is judged by its first cells."""
-        if key in self._profiles or key in self._coded:
-            return self.sampled_profile(key).sensitive
-        first = self._first_batch.column(self.columns[key].position) if self._first_batch else None
-        cells = Counter(first[:_FIRST_CELLS].to_pylist() if first else ())
-        return profile_cells(self.columns[key], cells).sensitive
-
-    @cached_property
-    def _first_batch(self) -> pa.RecordBatch | None:
-        return next(self.table.batches(range(len(self.columns))), None)
-
-    def sampled_profile(self, key: ColumnKey) -> ColumnProfile:
-        """A profile that is quick to make, and enough to tell a column's kind and whether it is sensitive."""
-        if key in self._profiles or len(self[key].distinct) <= _SAMPLED_CELLS:
-            return self.profile(key)
-        if key in self._sampled:
-            return self._sampled[key]
-        column = self[key]
-        picked = np.arange(0, len(column.distinct), len(column.distinct) // _SAMPLED_CELLS)
-        counts = zip(
-            column.distinct.take(numeric_array(picked)).to_pylist(),
-            column.tally[picked].tolist(),
-            strict=True,
-        )
-        return self._sampled.setdefault(key, profile_cells(self.columns[key], dict(counts)))
+        """Keep the profiles of the whole table."""
+        self._profiles, self._is_profiled = {profile.column.key: profile for profile in profiles}, True
 
 
 def _joined(pieces: list[tuple[Codes, pa.Array]]) -> CodedColumn:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import cycle
 from pathlib import Path
 from random import Random
@@ -14,7 +14,6 @@ from ssm_local.core.text import letters, words
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.read.decoding import find_encoding, read_blocks
-from ssm_local.training.drift import Filter
 from ssm_local.training.proposals import Proposal
 from ssm_local.training.variants import cell_variant, further_samples, header_variants
 
@@ -37,12 +36,12 @@ def write_corpus(
     standard: Standard,
     proposals: Iterable[tuple[Variable, Proposal]],
     total: int,
-    keep: Filter,
     corpus: Path,
     progress: Progress,
 ) -> None:
     """Add the lines of `total` variables to the generated file."""
     unsaved: list[str] = []
+    taken = {letters(name) for v in standard.matchable.values() for name in (v.name, v.label)}
 
     def save() -> None:
         if unsaved:
@@ -52,7 +51,7 @@ def write_corpus(
     try:
         progress("Writing the corpus", 0, total)
         for done, (variable, proposal) in enumerate(proposals, 1):
-            unsaved += [f"## {standard.key(variable)}", *corpus_lines(variable, proposal, keep)]
+            unsaved += [f"## {standard.key(variable)}", *corpus_lines(variable, proposal, taken)]
             if done % (total // _SAVES + 1) == 0:
                 save()
             progress("Writing the corpus", done, total)
@@ -60,12 +59,13 @@ def write_corpus(
         save()
 
 
-def corpus_lines(variable: Variable, proposal: Proposal, keep: Filter) -> list[str]:
+def corpus_lines(variable: Variable, proposal: Proposal, taken: Collection[str] = ()) -> list[str]:
     """No cell gets an arrow: values are mapped by those, and a small model's synonyms are often wrong."""
     random = Random(variable.id)
     headers = [" ".join(words(variable.name)), *proposal.headers, *header_variants(variable, random)]
     distinct = {letters(header): _field(header) for header in headers if len(letters(header)) > 1}
-    kept = keep(variable, list(distinct.values()))
+    own = {letters(variable.name), letters(variable.label)}
+    kept = [header for plain, header in distinct.items() if plain in own or plain not in taken]
     columns = [(header, cell_variant(variable, proposal.cells, random)) for header in kept]
     columns += zip(cycle(kept), further_samples(variable, random))
     return [" | ".join([header, *filter(None, map(_field, cells))]) for header, cells in columns]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from random import Random
 
-from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.text import fold, words
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.training.noise import clip

@@ -5,8 +5,6 @@ import gc
 import sys
 from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 from textual.app import App, SystemCommand
@@ -18,18 +16,10 @@ from textual.worker import WorkerFailed
 from ssm_local.api import preferences
 from ssm_local.tui.background import exit_past_idle_work
 from ssm_local.tui.frame import Frame
+from ssm_local.tui.settings import GoHome
 from ssm_local.tui.widgets import key
 
 _SECONDS_A_THREAD_HOLDS_ON = 0.001  # Python's own 5 ms would let slow work delay a key many times over.
-
-
-@dataclass(frozen=True)
-class Settings:
-    db: Path | None = None
-    llm: str = "auto"
-    llm_k: int = 10
-    top_k: int = 10
-    standard: str = "gdc"  # The name of the one that tables are opened against.
 
 
 class SsmApp(App[None]):
@@ -50,6 +40,11 @@ class SsmApp(App[None]):
     async def on_mount(self) -> None:
         await self.push_screen(self._first())
         self.watch(self, "theme", preferences.save_theme, init=False)
+
+    def on_go_home(self, message: GoHome) -> None:
+        from ssm_local.tui.home import HomeScreen
+
+        self.switch_screen(HomeScreen(message.settings))
 
     def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
         """Textual's own are left out: one of them writes the screen, cells and all, to disk."""

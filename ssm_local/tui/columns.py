@@ -4,23 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import YES, Decision, Topic
+from ssm_local.decisions.decision import ColumnDecision, LinkDecision, NoteDecision
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.store.runs import Place
 from ssm_local.tui.details import candidate_row, column_row, profile_lines, variable_lines
-from ssm_local.tui.pane import Pane
+from ssm_local.tui.pane import Host, Pane
 from ssm_local.tui.text import Line, counted, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
-
-if TYPE_CHECKING:
-    from ssm_local.tui.reviewing import ReviewScreen
 
 _NO_MATCH = Candidate("", 0)
 _FILTERS: dict[str, Callable[[ColumnMatch], bool]] = {
@@ -56,7 +53,7 @@ class ColumnsPane(Pane):
         key("right", "turn_to('candidates')"),
     ]
 
-    def __init__(self, host: ReviewScreen) -> None:
+    def __init__(self, host: Host) -> None:
         super().__init__(host)
         self._columns = self.review.columns
         self._filter, self._in_table_order = "all", False
@@ -122,7 +119,7 @@ class ColumnsPane(Pane):
         self._settle(None)
 
     def action_accept_confident(self) -> None:
-        decisions = [Decision(Topic.COLUMN, match.target, match.key) for match in self._columns.confident()]
+        decisions = [ColumnDecision(match.key, match.target) for match in self._columns.confident()]
         self.host.decide(decisions)
         self.host.say(f"Accepted {counted(len(decisions), 'confident column')}. {self._what_next()}")
 
@@ -141,7 +138,7 @@ class ColumnsPane(Pane):
 
         def also(found: Choice) -> None:
             if found.label != match.target:
-                self.host.decide([Decision(Topic.LINK, YES, match.key, found.label, match.target or "")])
+                self.host.decide([LinkDecision(match.key, found.label, match.target or "")])
 
         await self.host.ask(self._variables(f"Which other variable does {match.key} feed?"), also)
 
@@ -160,7 +157,7 @@ class ColumnsPane(Pane):
         if match := self.match:
             question = Question(
                 f"A note on {match.key}",
-                typed=lambda text: choice(text, Decision(Topic.NOTE, text or None, match.key)),
+                typed=lambda text: choice(text, NoteDecision(match.key, text)),
                 hint="It is stored encrypted, and shown in the history. Write nothing about a patient.",
                 text=self.review.note(match.key),
                 shows_cells=bool(self.review.note(match.key)),
@@ -198,21 +195,17 @@ class ColumnsPane(Pane):
         return Question(title, search=search)
 
     def _settle(self, target: str | None) -> None:
-        match, before = self.match, list(self._columns.matches)
-        if not match or not self.host.decide([Decision(Topic.COLUMN, target, match.key)]):
+        match = self.match
+        if not match or not self.host.decide([ColumnDecision(match.key, target)]):
             return
         self.host.set_focus(self.list)
+        if self.match and self.match.status == Status.REVIEW:
+            self.host.say(f"Press a to confirm it all the same: {self.match.reason}.", "warn")
+            return
         rows, matches, here = self.list.items, self._columns.matches, self.list.cursor
         onward = [*range(here + 1, len(rows)), *range(here)] if match.status == Status.REVIEW else []
         self.list.go_to(next((row for row in onward if matches[rows[row]].status == Status.REVIEW), here + 1))
-        informed = sum(
-            old.status != new.status for old, new in zip(before, matches, strict=True) if old is not match
-        )
-        if informed:
-            self.host.say(
-                f"Saved. That also changed the status of {counted(informed, 'similar column')}.", "accent"
-            )
-        elif match.status == Status.REVIEW and not self._columns.counts[Status.REVIEW]:
+        if match.status == Status.REVIEW and not self._columns.counts[Status.REVIEW]:
             self.host.say(self._what_next(), "good")
 
     def _what_next(self) -> str:

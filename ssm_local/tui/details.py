@@ -2,7 +2,6 @@
 
 from itertools import islice
 
-from ssm_local.cells.units import variable_unit
 from ssm_local.core.status import DecidedBy
 from ssm_local.decisions.outdated import spelt_out
 from ssm_local.matching.result import Candidate, ColumnMatch
@@ -107,7 +106,7 @@ def _bars(counts: list[tuple[str, int]], width: int) -> list[Line]:
 
 
 def variable_facts(variable: Variable) -> str:
-    unit = variable_unit(variable)
+    unit = variable.unit
     facts = (
         f"node {variable.node}" if variable.node else "",
         f"{variable.type}{f' in {unit}' if unit else ''}",

@@ -4,29 +4,27 @@ from __future__ import annotations
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.exporting import SUBMISSION, Export, Snapshot
-from ssm_local.api.harmonizing import Harmonized
+from ssm_local.api.exports import EXPORTS, SUBMISSION, Export
+from ssm_local.api.harmonized import Harmonized
 from ssm_local.api.opening import list_runs
+from ssm_local.api.reviewing import Snapshot
 from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.harmonize.findings import Finding, Severity, Topic
 from ssm_local.review.question import Choice, Question
-from ssm_local.review.questions import Draft
+from ssm_local.review.questions import Questions
 from ssm_local.review.remedies import advice, most_pressing_first, remedies
 from ssm_local.review.settings import project_question, settings_of
 from ssm_local.store.runs import Place
-from ssm_local.tui.pane import Pane
+from ssm_local.tui.pane import Host, Pane
 from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
-
-if TYPE_CHECKING:
-    from ssm_local.tui.reviewing import ReviewScreen
 
 _SIGNS = {
     Severity.ERROR: Span("✗ ", "bad bold"),
@@ -42,16 +40,16 @@ class ExportPane(Pane):
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "open", "Fix", "Go to the finding's cause or settle it; change a setting"),
-        key("s", "submit", "Submission", "Write the GDC submission"),
+        key("s", "submit", "Submission", "Write the submission"),
         key("w", "write", "Write…", "Write the table, the report or a mapping file"),
         key("plus", "constant", "Constant", "Give a variable a value wherever no cell does"),
         key("left", "turn_to('findings')"),
         key("right", "turn_to('settings')"),
     ]
 
-    def __init__(self, host: ReviewScreen) -> None:
+    def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._draft: Draft | None = None
+        self._questions: Questions | None = None
         self._result: Harmonized | None = None
         self._folder = Path()
         self.verdict = Bar(lambda width: [self._verdict_line(width)], "verdict")
@@ -74,21 +72,20 @@ class ExportPane(Pane):
             self.host.set_focus(self.findings)
 
     def prepare(self, snapshot: Snapshot, progress: Progress) -> Any:
-        drafter = self.review.drafter
-        draft = drafter.draft(snapshot, progress)
+        questions = Questions(self.review.plan(snapshot, progress))
         alike = (run for run in list_runs(db=self.review.db) if run.standard_id == self.review.run.target.id)
         others = {run.id: run.name for run in alike if run.id != self.review.id}
-        settings = settings_of(draft, snapshot.project, snapshot.pooled, others)
+        settings = settings_of(questions, snapshot.project, snapshot.pooled, others)
         try:
-            return draft, settings, drafter.coverage(snapshot, progress)
+            return questions, settings, self.review.check(snapshot, progress)
         except SsmError as error:  # The settings stay within reach, since one of them may be the cause.
-            return draft, settings, error
+            return questions, settings, error
 
     def show(self, prepared: Any) -> None:
         if isinstance(prepared, SsmError):
             self.host.complain(prepared)
             return
-        self._draft, settings, result = prepared
+        self._questions, settings, result = prepared
         self._result = result if isinstance(result, Harmonized) else None
         findings, here = most_pressing_first(result.findings) if self._result else [], self.findings.current
         self.findings.empty = "Nothing is missing or wrong." if self._result else str(result)
@@ -119,22 +116,23 @@ class ExportPane(Pane):
             await opening
 
     async def action_constant(self) -> None:
-        if await self.host.prepared() and (draft := self._draft):
+        if await self.host.prepared() and (questions := self._questions):
 
             def search(query: str) -> list[Choice]:
                 found = search_variables(query, self.review.run.target)
-                return [Choice(v.id, v.description, then=partial(draft.constant, v.id)) for v in found]
+                return [Choice(v.id, v.description, then=partial(questions.constant, v.id)) for v in found]
 
             await self.host.inquire(Question("A constant for which variable?", search=search))
 
     async def action_submit(self) -> None:
-        if not self.review.standard.is_gdc:
-            self.host.say("A submission is only for the GDC. w writes the harmonized table.", "warn")
+        if not self.review.standard.profile.writer:
+            self.host.say("This standard has no submission. w writes the harmonized table.", "warn")
         elif await self.host.prepared():
             self._start(SUBMISSION)
 
     async def action_write(self) -> None:
-        exports = {export.name: export for export in self.review.drafter.exports}
+        offered = EXPORTS if self.review.standard.profile.writer else EXPORTS[1:]
+        exports = {export.name: export for export in offered}
         question = Question(
             "Write what?", [Choice(export.name, export.detail) for export in exports.values()]
         )
@@ -143,7 +141,7 @@ class ExportPane(Pane):
     def _start(self, export: Export) -> None:
         if export == SUBMISSION and self._result and self._result.has_errors:
             self.host.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
-        elif export == SUBMISSION and not self.review.drafter.snapshot().project:
+        elif export == SUBMISSION and not self.review.snapshot().project:
             self.host.inquire(project_question(None), lambda: self._start(export))
         else:
             name = self._folder / f"{Path(self.review.run.table.name).stem}{export.ending}"
@@ -162,17 +160,17 @@ class ExportPane(Pane):
             self._write(export, path)
 
     def _write(self, export: Export, path: Path) -> None:
-        drafter, self._folder = self.review.drafter, path.parent
-        snapshot = drafter.snapshot()
+        self._folder = path.parent
+        snapshot = self.review.snapshot()
         self.host.run_task(
             f"Writing {path}",
-            lambda progress: drafter.export(export, path, snapshot, progress),
+            lambda progress: self.review.export(export, path, snapshot, progress),
             lambda verdict: self.host.say(f"Wrote {path}. {verdict}", "good"),
         )
 
     def _remedies(self, finding: Finding) -> list[Choice]:
         own = self._result and finding.table in ("", self._result.cohorts[0].name)
-        return remedies(finding, self._draft) if self._draft and own else []
+        return remedies(finding, self._questions) if self._questions and own else []
 
     def _verdict_line(self, width: int) -> Line:
         result = self._result

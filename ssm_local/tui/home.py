@@ -18,12 +18,12 @@ from ssm_local.decisions.describe import local_time
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import SavedRun
 from ssm_local.tables.table import ReadOptions
-from ssm_local.tui.app import Settings
 from ssm_local.tui.background import in_background
 from ssm_local.tui.frame import Frame
 from ssm_local.tui.list_screens import MemoryScreen, ModelsScreen
 from ssm_local.tui.opening import OpenScreen
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings
 from ssm_local.tui.standards import StandardsScreen
 from ssm_local.tui.text import Line, Span, bar, counted, wrapped
 from ssm_local.tui.widgets import Bar, RowList, key, set_title

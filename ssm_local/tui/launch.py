@@ -3,9 +3,9 @@
 from typing import TYPE_CHECKING
 
 from ssm_local.core.errors import SsmError
-from ssm_local.tui.app import Settings as Settings
 from ssm_local.tui.app import run_app
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings as Settings
 
 if TYPE_CHECKING:
     from ssm_local.api.reviewing import Review

@@ -11,8 +11,8 @@ from textual.binding import BindingType
 
 from ssm_local.api import language_models, memory
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Entry
 from ssm_local.decisions.describe import describe, describe_entry, local_time
+from ssm_local.decisions.entry import Entry
 from ssm_local.decisions.memory import Precedent
 from ssm_local.review.question import Choice, Question
 from ssm_local.tui.frame import Frame

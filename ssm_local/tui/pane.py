@@ -2,23 +2,54 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from textual.widget import Widget
 
+from ssm_local.api.reviewing import Review, Snapshot
 from ssm_local.core.progress import Progress
+from ssm_local.decisions.decision import Decision
+from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import Place
+from ssm_local.tui.frame import Frame, Opening
 
-if TYPE_CHECKING:
-    from ssm_local.api.exporting import Snapshot
-    from ssm_local.tui.reviewing import ReviewScreen
+
+class Host(Frame):
+    """What a tab asks of the review screen."""
+
+    review: Review
+    pane: Pane
+
+    @property
+    def is_prepared(self) -> bool:
+        raise NotImplementedError
+
+    async def prepared(self) -> bool:
+        raise NotImplementedError
+
+    def decide(self, decisions: Iterable[Decision]) -> bool:
+        raise NotImplementedError
+
+    def follow(self, chosen: Choice, then: Callable[[], object] | None = None) -> Opening | None:
+        raise NotImplementedError
+
+    def bring_up_to_date(self) -> None:
+        raise NotImplementedError
+
+    def moved(self) -> None:
+        raise NotImplementedError
+
+    def inquire(self, question: Question, then: Callable[[], object] | None = None) -> Opening:
+        """Ask, and act on the answer. `then` is called once a decision is made."""
+        return self.ask(question, lambda chosen: self.follow(chosen, then))
 
 
 class Pane(Widget):
     ABOUT = ""  # Opens the help.
     IS_SLOW = True  # Whether it needs `prepare`.
 
-    def __init__(self, host: ReviewScreen) -> None:
+    def __init__(self, host: Host) -> None:
         super().__init__()
         self.host, self.review = host, host.review
         self.version = -1  # Of the review, when the pane was last prepared.

@@ -15,26 +15,26 @@ from ssm_local.api.reviewing import Review
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import AboutColumn, AboutLink, Decision, NoteDecision
 from ssm_local.decisions.describe import describe_step
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.review.question import Choice, Question
+from ssm_local.review.question import Choice
 from ssm_local.store.runs import Place
-from ssm_local.tui.app import Settings
 from ssm_local.tui.background import in_background
 from ssm_local.tui.columns import ColumnsPane
-from ssm_local.tui.frame import Frame, Opening
-from ssm_local.tui.pane import Pane
+from ssm_local.tui.frame import Opening
+from ssm_local.tui.pane import Host, Pane
+from ssm_local.tui.settings import GoHome, Settings
 from ssm_local.tui.text import Line, Span, counted, typed_path
 from ssm_local.tui.widgets import key
 
-_TABS = ("columns", "values", "export")  # Each is the pane in the module of that name.
+_TABS = ("columns", "values", "export")
 _SECONDS_BETWEEN_SAVES = 0.2  # Of the cursor's place. Decisions are saved at once.
 _SECONDS_A_WAIT, _MOST_WAITS = 0.005, 300
 _WARMED_UP_TO = 300  # Columns.
 
 
-class ReviewScreen(Frame):
+class ReviewScreen(Host):
     AUTO_FOCUS = None
     BINDINGS: ClassVar[list[BindingType]] = [
         key("u,ctrl+z", "undo", "Undo", "Take back the last decision"),
@@ -85,7 +85,7 @@ class ReviewScreen(Frame):
             Span(f" {doubtful:,} to review ", "warn bold") if doubtful else Span(" columns settled ", "good")
         )
         target = self.review.run.target
-        name = self.review.run.table.name + ("" if target.is_gdc else f" → {target.name}")
+        name = self.review.run.table.name + ("" if target.own is None else f" → {target.name}")
         activity = Span(f" {self._activity['pane'] or self._activity['llm']} ", "dim")
         return self.spread([*tabs, Span(f"  {name}", "bold")], [activity, left], width)
 
@@ -101,10 +101,6 @@ class ReviewScreen(Frame):
             return False
         self._changed("Saved", made)
         return bool(made)
-
-    def inquire(self, question: Question, then: Callable[[], object] | None = None) -> Opening:
-        """Ask, and act on the answer. `then` is called once a decision is made."""
-        return self.ask(question, lambda chosen: self.follow(chosen, then))
 
     def follow(self, chosen: Choice, then: Callable[[], object] | None = None) -> Opening | None:
         if chosen.place:
@@ -123,8 +119,7 @@ class ReviewScreen(Frame):
         if not self.is_attached:  # The person quit before a resumed review got to its tab.
             return
         if place.tab not in self._panes:
-            module = import_module(f"ssm_local.tui.{place.tab}")
-            self._panes[place.tab] = getattr(module, f"{place.tab.capitalize()}Pane")(self)
+            self._panes[place.tab] = self._new_pane(place.tab)
             self._panes[place.tab].display = False
             await self.mount(self._panes[place.tab], before=self.message)
         if (pane := self._panes[place.tab]) is not self.pane:
@@ -173,20 +168,25 @@ class ReviewScreen(Frame):
             path = typed_path(name)
             self.run_task(
                 "Reading the mapping",
-                lambda step: self.review.drafter.decisions_in(path, step),
+                lambda step: self.review.decisions_in(path, step),
                 lambda found: (
                     self.decide(found) if found else self.say(f"{path} settles nothing here.", "warn")
                 ),
             )
 
-        hint = "A full mapping or a source,target CSV. What it settles becomes your decisions."
+        hint = "A full mapping or a source,target CSV. What a person settled there becomes your decisions."
         await self.prompt("Which mapping file?", read, hint=hint)
 
     async def action_home(self) -> None:
-        from ssm_local.tui.home import HomeScreen
-
         self._save_place()
-        self.app.switch_screen(HomeScreen(self.settings))
+        self.post_message(GoHome(self.settings))
+
+    def _new_pane(self, tab: str) -> Pane:
+        """These load pyarrow, which the columns do without."""
+        from ssm_local.tui.export import ExportPane
+        from ssm_local.tui.values import ValuesPane
+
+        return ValuesPane(self) if tab == "values" else ExportPane(self)
 
     def _turn(self, verb: str, turn: Callable[[], list[Decision]], nothing: str) -> None:
         try:
@@ -198,8 +198,10 @@ class ReviewScreen(Frame):
             self.say(nothing, "dim")
             return
         self._changed(verb, decisions)
-        if (first := decisions[0]).column and not decisions[1:]:
-            self.pane.enter(Place(self.pane.place.tab, first.column, first.target))
+        if isinstance(first := decisions[0], AboutColumn) and not decisions[1:]:
+            self.pane.enter(
+                Place(self.pane.place.tab, first.column, first.target if isinstance(first, AboutLink) else "")
+            )
 
     def _changed(self, verb: str, decisions: list[Decision]) -> None:
         if decisions:
@@ -217,7 +219,7 @@ class ReviewScreen(Frame):
         self.moved()
 
     def _prepare(self, pane: Pane) -> None:
-        snapshot = self.review.drafter.snapshot()
+        snapshot = self.review.snapshot()
 
         def ended(outcome: Any) -> None:
             self._preparing, self._activity["pane"], pane.version = False, "", snapshot.version
@@ -240,7 +242,7 @@ class ReviewScreen(Frame):
         def finished(_: None) -> None:
             report("", 0, 0)
             if len(review.run.columns) <= _WARMED_UP_TO:  # So that the values are there when they are wanted.
-                draft = partial(review.drafter.draft, review.drafter.snapshot())
+                draft = partial(review.plan, review.snapshot())
                 in_background(self, draft, lambda _: None, lambda _: None)
 
         def report(step: str, done: int, total: int) -> None:
@@ -260,7 +262,7 @@ class ReviewScreen(Frame):
     def _greet(self) -> None:
         review = self.review
         remembered = sum(match.decided_by == DecidedBy.REMEMBERED for match in review.columns.matches)
-        decided = sum(topic != Topic.NOTE for topic, *_ in review.history.standing)
+        decided = sum(not isinstance(decision, NoteDecision) for decision in review.history.decisions())
         if warning := review.warning():
             self.say(warning, "warn")
         elif gone := review.columns.gone():

@@ -2,28 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.exporting import Snapshot
+from ssm_local.api.reviewing import Snapshot
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import Decision
-from ssm_local.review.question import Choice
-from ssm_local.review.questions import Draft
-from ssm_local.review.value_rows import Item, Sheet
+from ssm_local.mapping.mapping import Link
+from ssm_local.review.question import Choice, Question
+from ssm_local.review.questions import Questions
+from ssm_local.review.value_rows import LinkRows, ValueRow, ValueRows
 from ssm_local.store.runs import Place
 from ssm_local.tui.details import variable_lines
-from ssm_local.tui.pane import Pane
+from ssm_local.tui.pane import Host, Pane
 from ssm_local.tui.text import Line, Span, counted, mark, standing, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
-
-if TYPE_CHECKING:
-    from ssm_local.tui.reviewing import ReviewScreen
 
 
 class ValuesPane(Pane):
@@ -45,20 +43,21 @@ class ValuesPane(Pane):
             show=False,
         ),
         key("d", "drop", "Drop", "Stop the column from feeding this variable", show=False),
-        key("w", "ask('condition')", "Only where", "Use the column in some rows only", show=False),
-        key("g", "ask('group')", "Group", "Say which record the column belongs to", show=False),
+        key("w", "condition", "Only where", "Use the column in some rows only", show=False),
+        key("g", "group", "Group", "Say which record the column belongs to", show=False),
         key("left", "turn_to('links')"),
         key("right", "turn_to('items')"),
     ]
 
-    def __init__(self, host: ReviewScreen) -> None:
+    def __init__(self, host: Host) -> None:
         super().__init__(host)
-        self._draft: Draft | None = None
-        self._wanted: Place | None = Place("values")  # Where to go once the sheets are there.
+        self._questions: Questions | None = None
+        self._wanted: Place | None = Place("values")  # Where to go once the rows are there.
         self._onward = False  # Whether to go to the next open row once they are.
         self._label_width = self._rows_width = 0
-        self.links: RowList[Sheet] = RowList(self._link_row, "links", self._on_link, "Mapping the values…")
-        self.items: RowList[Item] = RowList(self._item_row, "items", lambda: self.about.update())
+        self._value_rows = ValueRows()
+        self.links: RowList[LinkRows] = RowList(self._link_row, "links", self._on_link, "Mapping the values…")
+        self.items: RowList[ValueRow] = RowList(self._item_row, "items", lambda: self.about.update())
         self.about = Page(self._about_lines, "about")
 
     def compose(self) -> ComposeResult:
@@ -66,10 +65,10 @@ class ValuesPane(Pane):
 
     @property
     def place(self) -> Place:
-        sheet = self.links.current
+        listed_link = self.links.current
         return (
-            Place("values", sheet.link.column, sheet.link.target)
-            if sheet
+            Place("values", listed_link.link.column, listed_link.link.target)
+            if listed_link
             else self._wanted or Place("values")
         )
 
@@ -79,21 +78,21 @@ class ValuesPane(Pane):
         if self.host.pane is self and self.host.is_prepared:
             self._arrive()
 
-    def prepare(self, snapshot: Snapshot, progress: Progress) -> tuple[Draft, list[Sheet]]:
-        draft = self.review.drafter.draft(snapshot, progress)
-        return draft, self.review.drafter.sheets(draft)
+    def prepare(self, snapshot: Snapshot, progress: Progress) -> tuple[Questions, list[LinkRows]]:
+        questions = Questions(self.review.plan(snapshot, progress))
+        return questions, self._value_rows(questions)
 
     def show(self, prepared: Any) -> None:
         if isinstance(prepared, SsmError):
             self.host.complain(prepared)
             return
-        self._draft, sheets = prepared
+        self._questions, listed_links = prepared
         place, item = self.place, self.items.current
         self.links.empty = "No column is settled yet. Press c for the columns."
-        row = _row_of(sheets, place)
-        self.links.show(sheets, self.links.cursor if row is None else row)
+        row = _row_of(listed_links, place)
+        self.links.show(listed_links, self.links.cursor if row is None else row)
         self._on_link(item if row is not None else None)
-        left = sum(sheet.to_review for sheet in sheets)
+        left = sum(listed_link.to_review for listed_link in listed_links)
         set_title(self.links, "Columns", f"{left:,} to review" if left else "all settled")
         if self.host.pane is self and self.host.is_prepared:
             self._arrive()
@@ -113,17 +112,23 @@ class ValuesPane(Pane):
             self._decide(item.refuse)
 
     async def action_edit(self) -> None:
-        item, draft = await self._current(), self._draft
+        item, questions = await self._current(), self._questions
         if self.links.has_focus:
             self.host.set_focus(self.items)
-        elif item and draft and (ask := item.ask):
-            await self._follow(Choice("", then=lambda: ask(draft)))
+        elif item and questions and (ask := item.ask):
+            await self._follow(Choice("", then=lambda: ask(questions)))
         elif item:
             self.host.say("This row only shows what the unit and the index date give.", "dim")
 
-    async def action_ask(self, name: str) -> None:
-        if await self._current() and (sheet := self.links.current) and (draft := self._draft):
-            await self._follow(Choice("", then=lambda: getattr(draft, name)(sheet.link)))
+    async def action_condition(self) -> None:
+        await self._ask(Questions.condition)
+
+    async def action_group(self) -> None:
+        await self._ask(Questions.group)
+
+    async def _ask(self, ask: Callable[[Questions, Link], Question]) -> None:
+        if await self._current() and (listed_link := self.links.current) and (questions := self._questions):
+            await self._follow(Choice("", then=lambda: ask(questions, listed_link.link)))
 
     async def action_accept_column(self) -> None:
         items = await self._open_items()
@@ -137,19 +142,19 @@ class ValuesPane(Pane):
         self._decide([decision for item in cells for decision in item.refuse], "No cell here is in review.")
 
     async def action_drop(self) -> None:
-        if await self._current() and (sheet := self.links.current) and self._draft:
-            self._decide([self._draft.feeding(sheet.link, feeds=False)])
+        if await self._current() and (listed_link := self.links.current) and self._questions:
+            self._decide([self._questions.feeding(listed_link.link, feeds=False)])
 
     async def action_next(self) -> None:
         await self._current()
         self._go_to_open(1)
 
-    async def _current(self) -> Item | None:
+    async def _current(self) -> ValueRow | None:
         """The row under the cursor, once the last decision has moved it on."""
         waits = self._onward or self._wanted
         return None if waits and not await self.host.prepared() else self.items.current
 
-    async def _open_items(self) -> list[Item]:
+    async def _open_items(self) -> list[ValueRow]:
         items = self.items.items if await self._current() else ()
         return [item for item in items if item.status == Status.REVIEW]
 
@@ -179,11 +184,11 @@ class ValuesPane(Pane):
 
     def _go_to_open(self, skip: int) -> None:
         """Go to the first row in review from the cursor on, in this column and then in the others."""
-        sheets, here = self.links.items, self.links.cursor
-        for step in range(len(sheets) + 1 if sheets else 0):
-            row = (here + step) % len(sheets)
+        listed_links, here = self.links.items, self.links.cursor
+        for step in range(len(listed_links) + 1 if listed_links else 0):
+            row = (here + step) % len(listed_links)
             start = 0 if step else self.items.cursor + skip
-            items = sheets[row].items
+            items = listed_links[row].items
             opened = [n for n, item in enumerate(items) if item.status == Status.REVIEW]
             if found := [n for n in opened if n >= start] or (opened if not skip else []):
                 self.links.go_to(row)
@@ -195,9 +200,9 @@ class ValuesPane(Pane):
         )
         self.host.say(f"No value is left to review. {then}", "good")
 
-    def _on_link(self, keep: Item | None = None) -> None:
-        sheet = self.links.current
-        items = sheet.items if sheet else ()
+    def _on_link(self, keep: ValueRow | None = None) -> None:
+        listed_link = self.links.current
+        items = listed_link.items if listed_link else ()
         same = (
             n
             for n, item in enumerate(items)
@@ -206,19 +211,24 @@ class ValuesPane(Pane):
         first_open = next((n for n, item in enumerate(items) if item.status == Status.REVIEW), 0)
         self._label_width = max((width_of(item.label) for item in items[:500]), default=0)
         self._rows_width = max((len(f"{item.rows:,}") for item in items if item.rows), default=0)
-        self.items.empty = "The column is empty." if sheet else ""
+        self.items.empty = "The column is empty." if listed_link else ""
         self.items.show(items, next(same, first_open))
-        set_title(self.items, f"{sheet.link.column} → {sheet.variable.name}" if sheet else "")
+        set_title(
+            self.items, f"{listed_link.link.column} → {listed_link.variable.name}" if listed_link else ""
+        )
         self.about.update()
         self.host.moved()
 
-    def _link_row(self, sheet: Sheet, width: int) -> Line:
-        left = f" {sheet.to_review:,}" if sheet.to_review else ""
-        besides = self._draft and self._draft.targets.get(sheet.link.column) != sheet.link.target
+    def _link_row(self, listed_link: LinkRows, width: int) -> Line:
+        left = f" {listed_link.to_review:,}" if listed_link.to_review else ""
+        besides = (
+            self._questions
+            and self._questions.targets.get(listed_link.link.column) != listed_link.link.target
+        )
         room = width - 2 - len(left)
-        name = f"+ {sheet.variable.name}" if besides else str(sheet.link.column)
+        name = f"+ {listed_link.variable.name}" if besides else str(listed_link.link.column)
         used = room if room < 48 else room // 2
-        target = "" if besides else f" {sheet.variable.name}"
+        target = "" if besides else f" {listed_link.variable.name}"
         return [
             mark(Status.REVIEW if left else Status.MATCHED),
             Span(name, width=used),
@@ -226,8 +236,8 @@ class ValuesPane(Pane):
             Span(left, "warn"),
         ]
 
-    def _item_row(self, item: Item, width: int) -> Line:
-        told = (
+    def _item_row(self, item: ValueRow, width: int) -> Line:
+        standing_spans = (
             [Span(" "), standing(item.status, item.decided_by, item.confidence)]
             if item.status and width > 70
             else []
@@ -244,12 +254,12 @@ class ValuesPane(Pane):
                 "dim",
             ),
             Span(item.value or empty, "" if item.value else "dim", room - labels, item.is_cell),
-            *told,
+            *standing_spans,
         ]
 
     def _about_lines(self, width: int) -> list[Line]:
-        item, sheet = self.items.current, self.links.current
-        if not sheet:
+        item, listed_link = self.items.current, self.links.current
+        if not listed_link:
             return []
         lines: list[Line] = []
         if item and item.is_cell and max(width_of(item.label), width_of(item.value)) > (width - 26) // 2:
@@ -257,11 +267,11 @@ class ValuesPane(Pane):
         if item and item.reason and item.decided_by != DecidedBy.PERSON:
             tone = "warn" if item.status == Status.REVIEW else "accent"
             lines += wrapped(f"Why: {item.reason}", width, tone, is_cell=item.is_cell)
-        return [*lines, *variable_lines(sheet.variable, width)]
+        return [*lines, *variable_lines(listed_link.variable, width)]
 
 
-def _row_of(sheets: Sequence[Sheet], place: Place) -> int | None:
-    links = [(sheet.link.column, sheet.link.target) for sheet in sheets]
+def _row_of(listed_links: Sequence[LinkRows], place: Place) -> int | None:
+    links = [(listed_link.link.column, listed_link.link.target) for listed_link in listed_links]
     rows = (
         row for row, link in enumerate(links) if link[0] == place.column and place.target in ("", link[1])
     )

@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 
 from ssm_local.cells.lists import splits
-from ssm_local.cells.numbers import is_missing
-from ssm_local.cells.units import is_numeric
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.values.categories.checkboxes import ticked
@@ -20,13 +19,11 @@ from ssm_local.values.converted import (
 from ssm_local.values.numbers.converter import NumberConverter
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
 
-__all__ = ["Conversion", "Converted", "Value", "convert"]
-
 _BOOLEANS = {"true": True, "false": False}
 _NOT_TICKED = Converted(
     (), Conversion.LEFT_OUT, "left empty: it names no value, like a box that is not ticked"
 )
-_IN_REVIEW = unsettled("is in review: confirm or correct its value")
+_IN_REVIEW = unsettled("is in review", "confirm or correct its value")
 
 
 def convert(cells: Sequence[str], value_map: ValueMap, variable: Variable) -> list[Converted]:
@@ -44,7 +41,7 @@ class _Converter:
         self._variable = variable
         self._several = value_map.several
         self._mappings = {mapping.raw: mapping for mapping in value_map.cells}
-        self._numbers = NumberConverter(value_map, variable) if is_numeric(variable) else None
+        self._numbers = NumberConverter(value_map, variable) if variable.is_numeric else None
         self._live = {value.value for value in variable.values if not value.retired}
         self._codes = {value.value for value in variable.values if value.label not in ("", value.value)}
         # Where the table's `1` is the variable's `0`, its `4` need not be the variable's.
@@ -63,9 +60,7 @@ class _Converter:
         if self._numbers:
             converted = self._numbers(cell)
             # A doubt about the cell stands, unless it was only how to treat several values.
-            doubted = (
-                mapping and "several" not in converted.note and converted.outcome != Conversion.UNSETTLED
-            )
+            doubted = mapping and not converted.is_several and converted.outcome != Conversion.UNSETTLED
             return _IN_REVIEW if doubted else converted
         if mapping:
             return self._list(cell) or _IN_REVIEW
@@ -85,7 +80,7 @@ class _Converter:
         elif self._variable.values and value not in self._live:
             checked = self._live_twins.get(value.casefold())
         if checked is None:
-            return unsettled(f"its value is not one that {self._variable.name} permits: choose another")
+            return unsettled(f"its value is not one that {self._variable.name} permits", "choose another")
         return Converted((checked,), Conversion.EXACT)
 
     def _new(self, cell: str) -> Converted:
@@ -94,7 +89,7 @@ class _Converter:
             return self._checked(cell)
         if self._variable.type == ValueType.TEXT:
             return MISSING if is_missing(cell) else Converted((cell,), Conversion.EXACT)
-        return self._list(cell) or unsettled("is new to the mapping: give it a value")
+        return self._list(cell) or unsettled("is new to the mapping", "give it a value")
 
     def _list(self, cell: str) -> Converted | None:
         """The cell as several values, if each of its parts is known."""
@@ -112,4 +107,8 @@ class _Converter:
             return doubt
         values = tuple(dict.fromkeys(value for result in results for value in result.values))
         outcome = Conversion.EXACT if self._several == Several.SPLIT else Conversion.APPROXIMATE
-        return Converted(values, outcome, f"several values: {self._several}") if values else results[0]
+        return (
+            Converted(values, outcome, f"several values: {self._several}", is_several=True)
+            if values
+            else results[0]
+        )

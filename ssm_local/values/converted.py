@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 
+from ssm_local.core.remedies import Remedy, Step, edit
+
 Value = str | int | float | bool | date
 
 
@@ -22,13 +24,32 @@ class Converted:
     # the caller subtracts each row's index date.
     values: tuple[Value, ...]
     outcome: Conversion
-    note: str = ""  # What was done, or the step that settles it. The same for alike cells; quotes no cell.
+    note: str = ""  # What was done, or what is wrong with the cell. It quotes no cell.
+    remedy: Remedy | None = None  # For an unsettled cell. With no note, it is the whole column that waits.
+    is_several: bool = False  # Whether the cell holds several values.
+
+    @property
+    def reason(self) -> str:
+        return ": ".join(filter(None, (self.note, self.remedy and self.remedy.action)))
 
 
-def unsettled(step: str) -> Converted:
-    return Converted((), Conversion.UNSETTLED, step)
+def unsettled(problem: str, action: str = "give it a value or leave it empty") -> Converted:
+    return Converted((), Conversion.UNSETTLED, problem, edit(action))
+
+
+def waiting(step: Step, action: str) -> Converted:
+    """For every cell of a column, until a setting of the column is settled."""
+    return Converted((), Conversion.UNSETTLED, remedy=Remedy(step, action))
 
 
 MISSING = Converted((), Conversion.MISSING)
-SEVERAL_UNSETTLED = unsettled("holds several values: choose to split them, combine them or leave them out")
-SEVERAL_LEFT_OUT = Converted((), Conversion.LEFT_OUT, "holds several values, which are left out")
+SEVERAL_UNSETTLED = Converted(
+    (),
+    Conversion.UNSETTLED,
+    "holds several values",
+    Remedy(Step.SEVERAL, "choose to split them, combine them or leave them out"),
+    True,
+)
+SEVERAL_LEFT_OUT = Converted(
+    (), Conversion.LEFT_OUT, "holds several values, which are left out", is_several=True
+)

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from ssm_local.cells.numbers import is_missing
-from ssm_local.cells.units import is_numeric
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import Status
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
@@ -35,7 +34,7 @@ class ValueMapper:
         self._examples: defaultdict[str, list[Example]] = defaultdict(list)
         for example in examples:
             self._examples[example.variable].append(example)
-        self._knowledge: dict[str, tuple[Vocabulary, CodeList | None]] = {}
+        self._vocabularies: dict[str, tuple[Vocabulary, CodeList]] = {}
 
     def propose(
         self,
@@ -46,7 +45,7 @@ class ValueMapper:
         likely_site: str | None = None,
     ) -> ValueMap:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
-        if is_numeric(variable):
+        if variable.is_numeric:
             return propose_measure(profile, counts, variable)
         if choice := choice_of(profile.column, counts, variable):
             as_cell = replace(profile, column=Column(ColumnKey(variable.name), 0))
@@ -54,28 +53,28 @@ class ValueMapper:
             unlisted = CellMapping(
                 choice, choice, Status.REVIEW, POSSIBLE, "the choice that its header names"
             )
-            return ValueMap(tuple(boxes(counts, meant[0] if meant else unlisted)))
+            return ValueMap(tuple(boxes(counts, meant[0] if meant else unlisted)), is_checkbox=True)
         if variable.type == ValueType.CATEGORY and not variable.values:
             return ValueMap(tuple(_unguided(profile.column, counts)))
         if variable.type == ValueType.TEXT:
-            return ValueMap(() if variable.is_gdc else tuple(decoded(profile.column, counts)))
-        if variable.id not in self._knowledge:
-            self._knowledge[variable.id] = self._learn(variable)
-        (knowledge, codes), cohort = self._knowledge[variable.id], CohortSite()
-        if knowledge.uses_site:
+            return ValueMap(tuple(decoded(profile.column, counts)))
+        if variable.id not in self._vocabularies:
+            self._vocabularies[variable.id] = self._learn(variable)
+        (vocabulary, codes), cohort = self._vocabularies[variable.id], CohortSite()
+        if vocabulary.uses_site:
             cohort = CohortSite(
-                site_code(site_named(site) if site else likely_site or suggest_site([(variable.id, counts)])),
+                site_code(site_named(site) if site else likely_site or suggest_site([(variable, counts)])),
                 bool(site),
             )
-        cells = CategoryColumn(profile.column, counts, knowledge, cohort).mappings()
-        return ValueMap(tuple(codes.encoded(cell, profile.column) if codes else cell for cell in cells))
+        cells = CategoryColumn(profile.column, counts, vocabulary, cohort).mappings()
+        return ValueMap(tuple(codes.encoded(cell, profile.column) for cell in cells))
 
-    def _learn(self, variable: Variable) -> tuple[Vocabulary, CodeList | None]:
+    def _learn(self, variable: Variable) -> tuple[Vocabulary, CodeList]:
         examples = self._examples[self._standard.key(variable)]
-        codes = None if variable.is_gdc else CodeList(variable)
-        if codes:
-            variable, examples = codes.in_words, codes.examples_in_words(examples)
-        return Vocabulary(self._standard, variable, examples, self._encoder), codes
+        codes = CodeList(variable)
+        return Vocabulary(
+            self._standard, codes.in_words, codes.examples_in_words(examples), self._encoder
+        ), codes
 
 
 def _unguided(column: Column, counts: Mapping[str, int]) -> Iterator[CellMapping]:

@@ -18,6 +18,13 @@ class Several(StrEnum):
     OMIT = "omit"
 
 
+class Setting(StrEnum):
+    """A decision that settles many cells at once."""
+
+    SITE = "site"
+    SEVERAL = "several"
+
+
 @dataclass(frozen=True)
 class CellMapping:
     raw: str  # The cell, stripped.
@@ -27,6 +34,7 @@ class CellMapping:
     reason: str = ""
     candidates: tuple[tuple[str, float], ...] = ()
     decided_by: DecidedBy = DecidedBy.MODEL
+    waits_for: Setting | None = None
 
 
 @dataclass(frozen=True)
@@ -40,3 +48,4 @@ class ValueMap:
     reason: str = ""
     decided_by: DecidedBy = DecidedBy.MODEL
     negate: bool = False  # The column counts backwards, as days to birth do where the variable is an age.
+    is_checkbox: bool = False  # The column is one choice among several, which make one variable.

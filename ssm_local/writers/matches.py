@@ -1,16 +1,20 @@
 """A run's column matches as JSON and as CSV."""
 
-import csv
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import write_text
 from ssm_local.core.status import Status
-from ssm_local.core.text import spreadsheet_safe
+from ssm_local.core.text import delimited_text
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.tables.profile.column_profile import ColumnProfile
+
+_HEADERS = (
+    "source", "target", "status", "confidence", "suggestion", "reason", "occurrence", "standard",
+    "decided_by", "matched_to",
+)  # fmt: skip
 
 
 def describe_column(match: ColumnMatch, profile: ColumnProfile) -> dict[str, Any]:
@@ -34,25 +38,11 @@ def describe_column(match: ColumnMatch, profile: ColumnProfile) -> dict[str, Any
 def write_matches(
     matches: Iterable[ColumnMatch], standard: str, path: Path, inputs: Iterable[Path | None]
 ) -> None:
-    """Read back, a filled `target` counts as confirmed, so a doubtful one is only a `suggestion`."""
-    with atomic_write(path, inputs) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
-        writer.writerow(
-            ("source", "target", "status", "confidence", "suggestion", "reason", "occurrence", "standard")
-        )
-        for match in matches:
-            target, suggestion = (match.target, "") if match.status == Status.MATCHED else ("", match.target)
-            target, suggestion = spreadsheet_safe(target or ""), spreadsheet_safe(suggestion or "")
-            source, reason = spreadsheet_safe(match.key.header), spreadsheet_safe(match.reason)
-            writer.writerow(
-                (
-                    source,
-                    target,
-                    match.status,
-                    match.confidence,
-                    suggestion,
-                    reason,
-                    match.key.occurrence,
-                    standard,
-                )
-            )
+    """A doubtful column has a `suggestion` and no `target`. `matched_to` tells an edited target."""
+    lines: list[Iterable[str]] = [_HEADERS]
+    for match in matches:
+        target, suggestion = (match.target, "") if match.status == Status.MATCHED else ("", match.target)
+        fields = match.key.header, target, match.status, match.confidence, suggestion, match.reason
+        further = match.key.occurrence, standard, match.decided_by, target
+        lines.append(["" if field is None else str(field) for field in (*fields, *further)])
+    write_text(path, delimited_text(lines, ","), inputs)

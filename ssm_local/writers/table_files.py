@@ -15,8 +15,8 @@ from ssm_local.core.text import delimited_field
 from ssm_local.core.threads import map_ahead
 from ssm_local.harmonize.harmonized_table import MAY_RUN, HarmonizedTable, OutputColumn, rows_in
 from ssm_local.standards.standard import ValueType
-from ssm_local.tables.arrays import numeric_array, text_array
-from ssm_local.tables.codes import concatenated, matching
+from ssm_local.tables.arrays import matching, numeric_array, text_array
+from ssm_local.tables.codes import concatenated
 
 _CELLS_AT_A_TIME = 250_000
 _CELLS_IN_ROW_GROUP = 4_000_000

@@ -8,7 +8,7 @@ import pytest
 from ssm_local import api
 from ssm_local.api import language_models, memory, opening, standards
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import Cell, CellDecision, ColumnDecision, ConstantDecision
 from ssm_local.tables.table import ColumnKey
 
 FIELDS = {
@@ -56,7 +56,7 @@ def cohort(table_file):
 
 
 def decide(review, header, target):
-    review.decide([Decision(Topic.COLUMN, target, ColumnKey(header))])
+    review.decide([ColumnDecision(ColumnKey(header), target)])
 
 
 def column(matches, header):
@@ -69,8 +69,8 @@ def test_a_table_is_harmonized_to_a_standard_with_none_of_the_gdcs_rules(diction
     result = api.harmonize(cohort, **settings)
     row = result.to_arrow().to_pylist()[1]
     assert row == {"record_id": "CANARY-001", "sex": "1", "age_at_diagnosis": 93, "smoking": "2"}
-    assert any("capped only for the GDC" in finding.message for finding in result.findings)
-    with pytest.raises(SsmError, match="only for the GDC"):
+    assert any("this standard has no cap" in finding.message for finding in result.findings)
+    with pytest.raises(SsmError, match="no submission"):
         api.harmonize(cohort, project="P", **settings)
     with pytest.raises(SsmError, match="is an input"):
         api.harmonize(cohort, output=dictionary(), **settings)
@@ -144,8 +144,8 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
     decide(review, "Habit", "visit.smoking")
     review.decide(
         [
-            Decision(Topic.CELL, "1", ColumnKey("Habit"), "visit.smoking", cell="quit"),
-            Decision(Topic.CONSTANT, "1", target="visit.sex"),
+            CellDecision(ColumnKey("Habit"), "visit.smoking", Cell("quit"), "1"),
+            ConstantDecision("visit.sex", "", "1"),
         ]
     )
     assert not review.warning()
@@ -157,9 +157,7 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
     review = opening.resume(review.id)
     assert "Gender → visit.sex, and 2 more" in review.warning()
     assert column(review.columns.matches, "Gender").status == "review"
-    waiting = {
-        finding.target for finding in review.drafter.coverage().findings if finding.severity == "review"
-    }
+    waiting = {finding.target for finding in review.check().findings if finding.severity == "review"}
     assert {"visit.sex", "visit.smoking"} <= waiting
 
     dictionary()
@@ -170,12 +168,12 @@ def test_decisions_on_what_an_update_took_away_are_flagged_and_kept(dictionary, 
 
 def test_a_code_that_changes_its_meaning_is_flagged_and_not_remembered(dictionary, cohort):
     def quit_becomes(review):
-        (link,) = review.drafter.draft().mapping.links_of(ColumnKey("Habit"))
+        (link,) = review.plan().mapping.links_of(ColumnKey("Habit"))
         return next((cell.value, cell.decided_by) for cell in link.values.cells if cell.raw == "quit")
 
     review = opening.open_review(cohort, standard=dictionary())
     decide(review, "Habit", "visit.smoking")
-    review.decide([Decision(Topic.CELL, "1", ColumnKey("Habit"), "visit.smoking", cell="quit")])
+    review.decide([CellDecision(ColumnKey("Habit"), "visit.smoking", Cell("quit"), "1")])
     assert quit_becomes(review) == ("1", "person")
     assert quit_becomes(opening.open_review(cohort, standard="study", anew=True)) == ("1", "remembered")
     swapped = dictionary(FIELDS | {"smoking": ("radio", "Smoking", "0, Never | 1, Current | 2, Former", "")})
@@ -184,7 +182,7 @@ def test_a_code_that_changes_its_meaning_is_flagged_and_not_remembered(dictionar
 
 
 def test_a_newer_release_is_what_gdc_means_until_it_is_removed(gdc, cohort, monkeypatch):
-    schemas = json.loads(json.dumps({node: gdc.schemas[node] for node in ("case", "demographic")}))
+    schemas = json.loads(json.dumps({node: gdc.graph.schema(node) for node in ("case", "demographic")}))
     del schemas["demographic"]["properties"]["race"]
     monkeypatch.setattr("ssm_local.install.release.fetch_release", lambda *_: (schemas, "9.9"))
     monkeypatch.setattr("ssm_local.api.resources.load_examples", list)

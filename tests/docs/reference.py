@@ -66,9 +66,9 @@ FUNCTIONS = {  # That do each command's work.
 }
 # What the public functions return, beside the classes that `ssm_local.api` itself exports.
 RETURNED = (
-    "api.diagnosing:Check",
-    "api.diagnosing:Outcome",
-    "api.inventory:Stored",
+    "upkeep.doctor:Check",
+    "upkeep.doctor:Outcome",
+    "upkeep.inventory:Stored",
     "api.language_models:ListedModel",
     "api.memory:ListedDecision",
     "api.standards:Update",
@@ -77,9 +77,11 @@ RETURNED = (
     "api.values:MappedColumn",
     "matching.result:Candidate",
     "matching.result:ColumnMatch",
-    "outputs.findings:Finding",
-    "outputs.findings:Rows",
-    "outputs.findings:Severity",
+    "harmonize.findings:Finding",
+    "core.remedies:Remedy",
+    "core.remedies:Step",
+    "harmonize.findings:Rows",
+    "harmonize.findings:Severity",
     "standards.standard:PermissibleValue",
     "standards.standard:Standard",
     "standards.standard:ValueType",
@@ -92,7 +94,7 @@ RETURNED = (
 # The public members of the classes that have internal ones too.
 MEMBERS = {
     "Evaluation": "standard versions notes to_json save",
-    "Finding": "severity message fix columns target group rows cells table to_json",
+    "Finding": "severity message fix remedies columns target group rows cells table to_json",
     "Harmonized": "written findings is_stopped has_errors is_complete verdict notice to_arrow to_json "
     "write_table write_submission write_report",
     "MappedColumn": "column variable cells",
@@ -101,7 +103,7 @@ MEMBERS = {
     "SavedRun": "id name path standard opened columns to_review decisions",
     "Standard": "name version variables notes find",
     "Target": "name standard to_json",
-    "Variable": "id node name label description type values required retired",
+    "Variable": "id node name label description type unit values required retired",
 }
 
 

@@ -110,7 +110,9 @@ def test_the_readme_leads_to_every_page():
     assert [page.name for page in (ROOT / "docs").glob("*.md") if f"(docs/{page.name})" not in readme] == []
 
 
-@pytest.mark.parametrize("line", ["mach FILE", "match FILE --no-such", "match FILE --llm maybe", "harmonize"])
+@pytest.mark.parametrize(
+    "line", ["mach FILE", "match FILE --no-such", "match FILE --llm maybe", "standards add"]
+)
 def test_a_wrong_command_is_noticed(line):
     with pytest.raises(click.UsageError):
         parse(line.split())

@@ -2,8 +2,9 @@ import asyncio
 
 from ssm_local.api import harmonize
 from ssm_local.api.opening import open_review
-from ssm_local.tui.app import Settings, SsmApp
+from ssm_local.tui.app import SsmApp
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings
 from tests.tui.conftest import User
 
 
@@ -27,7 +28,6 @@ def test_the_keys_of_the_walkthrough_make_a_submission(installed, example, tmp_p
             assert "▌? Index date" in user.sees
             await user.press("a", "e")
             for finding, presses in (
-                ("Patient ID", 3),
                 ("diagnosis_is_primary", 2),
                 ("site_of_resection", 2),
             ):

@@ -14,14 +14,14 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import silent
 from ssm_local.core.scratch import PREFIX
-from ssm_local.decisions.decision import Decision, Topic
-from ssm_local.harmonize.submission import MANIFEST, UNFINISHED
+from ssm_local.decisions.decision import NoteDecision
 from ssm_local.install import parts
 from ssm_local.install.setup import set_up
 from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
+from ssm_local.writers.submission_files import MANIFEST, UNFINISHED
 from tests.durability.processes import acknowledge, ssm_local, succeeds
 from tests.review.fakes import GENDER, PATHOLOGIC, cell, column
 
@@ -181,7 +181,7 @@ class Review(Job):
             lambda: review.decide([cell("Sex", GENDER, raw, "female") for raw in "FW"]),
             review.undo,
             review.redo,
-            lambda: review.decide([Decision(Topic.NOTE, "a long note " * 900, ColumnKey("Stage"))]),
+            lambda: review.decide([NoteDecision(ColumnKey("Stage"), "a long note " * 900)]),
         ):
             step()
             acknowledge(len(review.history.entries))

@@ -3,9 +3,10 @@
 import re
 from contextlib import asynccontextmanager
 
-from ssm_local.tui.app import Settings, SsmApp
+from ssm_local.tui.app import SsmApp
 from ssm_local.tui.home import HomeScreen
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings
 from tests.tui.conftest import User
 
 

@@ -10,6 +10,7 @@ import pytest
 
 from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
+from ssm_local.store.database import transaction
 from ssm_local.store.key import key_file
 from tests.durability.jobs import visible_files
 from tests.durability.processes import apart, refusal, succeeds
@@ -24,6 +25,11 @@ def copy_to(folder):
     for name in ("runs.db", "runs.db.key"):
         shutil.copy(FIRST / "home" / name, folder)
     return folder / "runs.db"
+
+
+def migrate(db):
+    with transaction(db):
+        pass
 
 
 def newer(db, journal="DELETE"):
@@ -47,10 +53,12 @@ def overwritten(db):
 
 
 def without_its_key(db):
+    migrate(db)
     key_file(db).unlink()
 
 
 def with_another_key(db):
+    migrate(db)
     key_file(db).write_bytes(bytes(32))
 
 

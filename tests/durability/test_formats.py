@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from ssm_local.api import harmonize, memory, opening, preferences, standards
-from ssm_local.api.exporting import TABLE
+from ssm_local.api.exports import TABLE
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Action, Topic
+from ssm_local.decisions.decision import NoteDecision
+from ssm_local.decisions.entry import Action
 from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
 from ssm_local.store.own_models import OwnModels
@@ -50,14 +51,16 @@ def test_the_history(home):
     assert [entry.id for entry in history.entries] == list(range(1, 39))
     assert {entry.person for entry in history.entries} == {"reviewer"}
     assert {entry.action for entry in history.entries} == set(Action)
-    assert len({decision.topic for decision in history.decisions().values()}) == 18
-    assert history.entries[32].decision[:2] == (Topic.NOTE, "Weighed at the first visit ± 2 days")
+    assert len({decision.topic for decision in history.decisions()}) == 18
+    assert history.entries[32].decision == NoteDecision(
+        ColumnKey("Weight"), "Weighed at the first visit ± 2 days"
+    )
     assert (len(history.standing), history.undone) == (33, [36])
 
 
 def test_a_run_goes_on_to_the_same_table(home, tmp_path):
     review = opening.resume(1, FIRST / "cohort.csv")
-    review.drafter.export(TABLE, tmp_path / "out.csv")
+    review.export(TABLE, tmp_path / "out.csv")
     assert (tmp_path / "out.csv").read_text() == HARMONIZED
     assert review.redo() and match_of(review, "Sex").status == "no_match"
     assert match_of(opening.resume(2, FIRST / "cohort.csv"), "Weight").target == "weight_kg"
@@ -94,7 +97,7 @@ def test_preferences_and_added_models(home):
 
 
 def make_newer(path):
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 2}))
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     return path.read_bytes()
 
 
@@ -125,9 +128,9 @@ def test_newer_preferences_are_neither_used_nor_replaced(home):
 
 
 def test_a_newer_mapping_file_is_refused(installed, tmp_path):
-    newer = (FIRST / "mapping.yaml").read_text().replace("format: 1", "format: 2\nnovelty: true")
+    newer = (FIRST / "mapping.yaml").read_text().replace("format: 1", "format: 99\nnovelty: true")
     (tmp_path / "mapping.yaml").write_text(newer)
-    with pytest.raises(SsmError, match="format 2"):
+    with pytest.raises(SsmError, match="format 99"):
         harmonize(FIRST / "cohort.csv", mappings=[tmp_path / "mapping.yaml"])
 
 

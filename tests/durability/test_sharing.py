@@ -9,7 +9,7 @@ import pytest
 from ssm_local.api import memory, opening
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import NoteDecision
 from ssm_local.store import database
 from ssm_local.store.key import key_file, read_key
 from ssm_local.tables.table import ColumnKey
@@ -41,7 +41,7 @@ def test_racing_processes_make_one_database_and_one_key(forks, tmp_path):
 def take_notes(table, db, who):
     review = opening.open_review(table, db=db)
     for number in range(NOTES):
-        review.decide([Decision(Topic.NOTE, f"{who} {number}", ColumnKey("Sex"))])
+        review.decide([NoteDecision(ColumnKey("Sex"), f"{who} {number}")])
     return review.id
 
 
@@ -54,7 +54,7 @@ def test_racing_reviews_keep_every_decision(forks, tmp_path, is_new):
     numbers = together(take_notes, *((table, db, who) for who in "ABC"))
     histories = memory.histories(db=db)
     for who, number in zip("ABC", numbers, strict=True):
-        notes = [entry.decision.answer for entry in histories[number].entries]
+        notes = [entry.decision.text for entry in histories[number].entries]
         assert [note for note in notes if note[0] == who] == [f"{who} {count}" for count in range(NOTES)]
     assert query(db, "SELECT count(DISTINCT step) FROM history") == [(3 * NOTES,)]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import NoteDecision
 from ssm_local.standards.formats.detect import read_standard
 from ssm_local.standards.public_words import is_public, public_among
 from ssm_local.standards.stored import dump_standard
@@ -47,12 +47,12 @@ def test_hashed_categories_still_tell_one_column_from_another(opened, db):
 
 
 def test_what_is_typed_is_encrypted_and_read_back(opened, db):
-    opened().decide([Decision(Topic.NOTE, "ask Qorvath é", ColumnKey("Sex"))])
+    opened().decide([NoteDecision(ColumnKey("Sex"), "ask Qorvath é")])
     assert b"Qorvath" not in db.read_bytes()
     assert opened().note(ColumnKey("Sex")) == "ask Qorvath é"
 
 
 def test_a_table_that_is_a_standard_keeps_neither_names_nor_a_median_record_number(table_file):
     standard = read_standard(table_file(("V1", PRIVATE), ("V2", ["7391452", "5550123", "9120457"])))
-    assert not any(cell in dump_standard(standard) for cell in (*PRIVATE, "7391452"))
+    assert not any(cell in dump_standard(standard) for cell in (*PRIVATE, "7391452")).decode()
     assert "were not kept" in standard.notes[-1]

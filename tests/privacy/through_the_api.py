@@ -4,12 +4,22 @@ import csv
 import sys
 from pathlib import Path
 
+import msgspec
 import pandas
 
 from ssm_local import api
-from ssm_local.api.exporting import EXPORTS, MATCHES, REPORT, SUBMISSION
+from ssm_local.api.exports import EXPORTS, MATCHES, REPORT, SUBMISSION
 from ssm_local.api.opening import open_review
-from ssm_local.decisions.decision import YES, Decision, Topic
+from ssm_local.decisions.decision import (
+    Cell,
+    ColumnDecision,
+    ConditionDecision,
+    ConstantDecision,
+    NoteDecision,
+    ShareDecision,
+)
+from ssm_local.review.questions import Questions
+from ssm_local.review.value_rows import ValueRows
 from ssm_local.tables.table import ColumnKey
 
 table = Path(sys.argv[1])
@@ -20,29 +30,28 @@ for ending in (".xlsx", ".parquet", ".dta"):
 
 mistakes = dict(list(csv.reader(Path("mistakes.csv").read_text().splitlines()))[1:])
 review = open_review(table, anew=True)
-review.decide(Decision(Topic.COLUMN, target, ColumnKey(header)) for header, target in mistakes.items())
-review.decide(Decision(Topic.KEEP, YES, ColumnKey(header)) for header in mistakes)
-drafter = review.drafter
-drafter.export(REPORT, Path("reports/undecided.html"))
-for sheet in drafter.sheets(drafter.draft()):
+review.decide(ColumnDecision(ColumnKey(header), target) for header, target in mistakes.items())
+review.decide(ShareDecision(ColumnKey(header)) for header in mistakes)
+review.export(REPORT, Path("reports/undecided.html"))
+for sheet in ValueRows()(Questions(review.plan())):
     for number, item in enumerate(sheet.items):
         given = sheet.variable.values[0].value if sheet.variable.values else "73914599"
         review.decide(
-            left._replace(answer=given) if left.cell and number % 2 else left
+            msgspec.structs.replace(left, value=given) if number % 2 else left
             for left in item.refuse[:1]
             if item.is_cell
         )
 sex, names = ColumnKey("Sex"), ColumnKey("V2")
 review.decide(
     [
-        Decision(Topic.COLUMN, "demographic.gender", sex),
-        Decision(Topic.CONDITION, YES, sex, "demographic.gender", cell="qzxjval", other=names),
-        Decision(Topic.NOTE, "Qzxjvson, born 1931-01-17, is listed twice", sex),
-        Decision(Topic.CONSTANT, "Qzxjvson", target="sample.pathology_report_uuid"),
+        ColumnDecision(sex, "demographic.gender"),
+        ConditionDecision(sex, "demographic.gender", names, Cell("qzxjval")),
+        NoteDecision(sex, "Qzxjvson, born 1931-01-17, is listed twice"),
+        ConstantDecision("sample.pathology_report_uuid", "", "Qzxjvson"),
     ]
 )
 for export in EXPORTS:
     if export != SUBMISSION:
         folder = "reports" if export in (REPORT, MATCHES) else "exports"
-        drafter.export(export, Path(folder, f"decided{export.ending}"))
+        review.export(export, Path(folder, f"decided{export.ending}"))
 print(review.id, open_review(table).note(sex))

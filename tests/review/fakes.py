@@ -4,10 +4,10 @@ import csv
 
 import pytest
 
-from ssm_local.api import matching, opening, values
-from ssm_local.cells.units import is_numeric
+from ssm_local.api import matching, opening
+from ssm_local.api.target import Target
 from ssm_local.core.status import Status
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import Cell, CellDecision, ColumnDecision
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey
@@ -63,7 +63,7 @@ class FakeMapper:
     """A cell is matched to the value that it spells, and otherwise guessed by its first letter."""
 
     def propose(self, profile, counts, variable, *sites):
-        if is_numeric(variable):
+        if variable.is_numeric:
             return propose_measure(profile, counts, variable)
         live = [value.value for value in variable.values if not value.retired]
         return ValueMap(tuple(self._cell(cell, live) for cell in sorted(counts) if cell and live))
@@ -79,7 +79,7 @@ class FakeMapper:
 def fakes(installed, monkeypatch):
     for module in (opening, matching):
         monkeypatch.setattr(module, "retrieve_candidates", fake_retrieval)
-    monkeypatch.setattr(values, "value_mapper", lambda standard=None: FakeMapper())
+    monkeypatch.setattr(Target, "value_mapper", property(lambda _: FakeMapper()))
     monkeypatch.setattr("ssm_local.api.memory._knows_cells", lambda *_: False)
     monkeypatch.setenv("LOGNAME", "reviewer")
 
@@ -108,11 +108,11 @@ def opened(fakes, write, db):
 
 
 def column(header, target):
-    return Decision(Topic.COLUMN, target, ColumnKey(header))
+    return ColumnDecision(ColumnKey(header), target)
 
 
 def cell(header, target, raw, value):
-    return Decision(Topic.CELL, value, ColumnKey(header), target, cell=raw)
+    return CellDecision(ColumnKey(header), target, Cell(raw), value)
 
 
 def match_of(review, header):
@@ -120,7 +120,7 @@ def match_of(review, header):
 
 
 def link_of(review, header):
-    return review.drafter.draft().mapping.links_of(ColumnKey(header))[0]
+    return review.plan().mapping.links_of(ColumnKey(header))[0]
 
 
 def cells_of(review, header):

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from ssm_local.api import opening
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Action, Decision, Entry, Topic
+from ssm_local.decisions.decision import Cell, ConditionDecision, DefaultsDecision, decision_types
 from ssm_local.decisions.describe import describe, describe_entry
+from ssm_local.decisions.entry import Action, Entry
 from ssm_local.decisions.history import History
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import (
@@ -45,7 +46,7 @@ def test_the_history_folds_as_a_stack_of_states_does(moves):
             states.append(states[-1] | {move[0]: str(move[1])})
             undone.clear()
     for folded in (history, History(history.entries)):
-        assert {d.column.header: d.answer for d in folded.decisions().values()} == states[-1]
+        assert {d.column.header: d.target for d in folded.decisions()} == states[-1]
 
 
 def test_undo_and_redo_are_entries_and_outlast_the_process(opened):
@@ -87,14 +88,7 @@ def test_only_recurring_categories_are_stored_and_other_cells_are_found_again(op
             cell("Sex", GENDER, "Mujer", "female"),
             cell("Sex", GENDER, "Canarywell", "unknown"),
             cell("Weight", WEIGHT, "98765", "98765"),
-            Decision(
-                Topic.CONDITION,
-                "yes",
-                ColumnKey("Sex"),
-                GENDER,
-                cell="CANARY-003",
-                other=ColumnKey("Patient ID"),
-            ),
+            ConditionDecision(ColumnKey("Sex"), GENDER, ColumnKey("Patient ID"), Cell("CANARY-003")),
         ]
     )
     stored = db.read_bytes().lower()
@@ -104,7 +98,7 @@ def test_only_recurring_categories_are_stored_and_other_cells_are_found_again(op
     again = opened(table)
     assert cells_of(again, "Sex")["Canarywell"] == ("unknown", "matched", "person")
     assert cells_of(again, "Weight")["98765"] == ("98765", "matched", "person")
-    assert again.drafter.draft().mapping.links_of(ColumnKey("Sex"))[0].when[0].cells == ("CANARY-003",)
+    assert again.plan().mapping.links_of(ColumnKey("Sex"))[0].when[0].cells == ("CANARY-003",)
 
 
 def test_a_changed_file_is_asked_about_and_loses_no_decision(opened, write, db):
@@ -134,8 +128,9 @@ def test_a_file_that_has_gone_can_be_found_elsewhere(opened, db, tmp_path):
         opening.resume(7, db=db)
 
 
-@pytest.mark.parametrize("topic", Topic)
-def test_every_topic_is_put_in_words_that_can_hide_the_cell(topic):
-    decision = Decision(topic, "answer", ColumnKey("Sex"), GENDER, "item", "canary", ColumnKey("Other"))
-    assert describe(decision)
+@pytest.mark.parametrize("kind", sorted({*decision_types()} - {DefaultsDecision}, key=str))
+def test_every_decision_is_put_in_words_that_can_hide_the_cell(kind):
+    given = {"cell": Cell("canary"), "text": "canary", "on": True, "column": ColumnKey("Sex")}
+    decision = kind(**{name: given.get(name, "answer") for name in kind.__struct_fields__})
+    assert describe(decision) != decision.topic
     assert "canary" not in describe(decision, hide_cells=True)

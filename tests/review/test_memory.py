@@ -3,7 +3,7 @@ import pytest
 from ssm_local.api import match, memory
 from ssm_local.api.planning import proposer_for
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import UnitDecision
 from ssm_local.mapping.mapping import Link
 from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import (
@@ -76,23 +76,11 @@ def test_a_decision_on_a_variable_that_is_gone_is_flagged(opened):
     assert "no longer has that variable" in found.reason
 
 
-def test_a_correction_informs_similar_columns_at_once_and_undo_takes_that_back(opened):
+def test_a_decision_changes_no_other_column(opened):
     review = opened({"Stage visit 1": STAGES, "Stage visit 2": STAGES, "Grade": ["G1"]})
-    review.decide([column("Stage visit 1", PATHOLOGIC)])
-    sibling = match_of(review, "Stage visit 2")
-    assert (sibling.target, sibling.status, sibling.confidence) == (PATHOLOGIC, "review", None)
-    assert match_of(review, "Grade").reason == "like a known column"
-    review.undo()
-    assert match_of(review, "Stage visit 2").target == CLINICAL
-    assert review.columns.counts["review"] == 3
-
-
-def test_agreement_on_a_similar_column_settles_a_near_miss_unless_it_has_a_rival(opened, monkeypatch):
-    monkeypatch.setattr("ssm_local.review.similar.MATCHED_FROM", 0.9)  # That of the fake matches.
-    opened({"Grade of tumor": ["G1", "G2"], "Age": ["50"]}).decide([column("Grade of tumor", GRADE)])
-    assert match_of(later(opened, grade_of_tumour=["G3"]), "grade_of_tumour").status == "matched"
-    rivals = opened({"grade_of_tumour": ["G3"], "grade_2": ["G1"]}, "rivals.csv")
-    assert match_of(rivals, "grade_of_tumour").status == "review"
+    before = review.columns.matches[1:]
+    review.decide([column("Stage visit 1", None)])
+    assert review.columns.matches[1:] == before
 
 
 def test_words_are_remembered_but_codes_and_sites_are_only_suggested(opened):
@@ -117,7 +105,7 @@ def test_a_cell_under_another_header_is_only_suggested(opened):
 
 
 def test_a_unit_from_another_cohort_is_only_suggested(opened):
-    opened().decide([Decision(Topic.UNIT, "lb", ColumnKey("Weight"), WEIGHT)])
+    opened().decide([UnitDecision(ColumnKey("Weight"), WEIGHT, "lb")])
     values = link_of(later(opened, Weight=["70", "81", "95"]), "Weight").values
     assert (values.unit, values.status) == ("lb", "review")
 
@@ -126,7 +114,7 @@ def test_a_planner_outside_a_review_can_remember_cells(opened, db):
     review = opened()
     review.decide([cell("Sex", GENDER, "W", "female")])
     proposer = memory.remembering(proposer_for(review.run.table), db)
-    (link,) = proposer.extend(proposer.empty(), [Link(ColumnKey("Sex"), GENDER)]).links
+    (link,) = proposer.extend(proposer.empty(), [Link(ColumnKey("Sex"), GENDER)], derive=False).links
     assert [(c.value, c.decided_by) for c in link.values.cells if c.raw == "W"] == [("female", "remembered")]
 
 
@@ -137,7 +125,7 @@ def test_an_undone_or_forgotten_decision_is_not_remembered(opened, db):
     second.decide([column("Status", VITAL)])
     second.undo()
     (known,) = memory.remembered(db)
-    assert known.decision.answer == PATHOLOGIC
+    assert known.decision.target == PATHOLOGIC
     memory.forget_decisions([known.entry.id], db=db)
     assert memory.remembered(db) == []
     assert match_of(later(opened, Stage=STAGES), "Stage").status == "review"

@@ -66,7 +66,7 @@ def test_json_schema(read, write):
     assert [(value.value, value.label) for value in found["grade"].values] == [("1", "Low"), ("2", "High")]
     assert (found["age"].type, found["age"].special_values[0].value) == (ValueType.INTEGER, "unknown")
     assert (found["sites"].is_array, listed(found["sites"])) == (True, ["lung", "skin"])
-    assert (found["weight"].minimum, found["weight"].description) == (0.5, "At entry (kg)")
+    assert (found["weight"].minimum, found["weight"].label) == (0.5, "Weight (kg)")
     assert standard.node_descriptions == {"visits": "Each stay"}
 
 

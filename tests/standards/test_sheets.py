@@ -120,7 +120,7 @@ def test_a_number_with_special_codes_stays_a_number(read):
         grade,Grade,integer,1=Low; 2=High; 9=Unknown,
         """).variables
     assert (age.type, age.minimum, age.maximum, age.values) == (ValueType.INTEGER, 0, 120, ())
-    assert (age.special_values[0].label, age.description) == ("Unknown", "Age at entry (years)")
+    assert (age.special_values[0].label, age.description) == ("Unknown", "Age at entry")
     assert (pain.type, grade.type) == (ValueType.INTEGER, ValueType.CATEGORY)
 
 
@@ -221,7 +221,7 @@ def test_redcap(redcap):
     assert (found["bmi"].type, found["bmi"].values) == (ValueType.NUMBER, ())
     assert (found["q2"].description, found["q2"].maximum) == ("Was the patient... tired?", 100)
     assert found["dm2"].is_array
-    assert load_standard(dump_standard(standard)) == standard
+    assert load_standard(dump_standard(standard).decode()) == standard
 
 
 def test_omop_takes_table_descriptions_from_beside_it(write):
@@ -253,7 +253,9 @@ def test_omop_takes_table_descriptions_from_beside_it(write):
 def test_data_is_never_taken_for_a_dictionary(read, content):
     standard = read(content)
     assert standard.format == "data table"
-    assert not any(cell in dump_standard(standard) for cell in ("Lopez", "Okafor", "cough", "A01", "smith"))
+    assert not any(
+        cell in dump_standard(standard).decode() for cell in ("Lopez", "Okafor", "cough", "A01", "smith")
+    )
 
 
 def test_a_data_table_keeps_only_recurring_categories_and_summaries(table_file):
@@ -269,7 +271,7 @@ def test_a_data_table_keeps_only_recurring_categories_and_summaries(table_file):
             rows=24,
         )
     )
-    stored = dump_standard(standard)
+    stored = dump_standard(standard).decode()
     assert not any(cell in stored for cell in ("PT-", "Okafor", "2020", "cough", "Pineal", "60.5", "83.5"))
     assert list(meanings(standard.variable("site"))) == ["Lung", "Skin", "Unknown"]
     assert standard.variable("weight").example_cells[0] == "72"
@@ -294,7 +296,7 @@ def test_an_empty_folder_is_refused(tmp_path):
 @pytest.mark.parametrize("header", ["Study nurse", "Drug given by", "Responsible for treatment", "Type"])
 def test_categories_that_may_be_names_are_not_kept(table_file, header):
     standard = read_standard(table_file(("weight", ["60", "70"]), (header, ["Qorvath", "Zelnix"])))
-    assert "Qorvath" not in dump_standard(standard)
+    assert "Qorvath" not in dump_standard(standard).decode()
     assert standard.notes[-1].endswith(f"for: {header}.")
 
 

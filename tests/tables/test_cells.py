@@ -1,6 +1,14 @@
+from datetime import date
+
 import pytest
 
-from ssm_local.cells.numbers import is_missing, looks_like_date, parse_number
+from ssm_local.cells.dates import is_date, looks_like_date
+from ssm_local.cells.lexicon import family, spellings
+from ssm_local.cells.missing import Absence, is_missing
+from ssm_local.cells.numbers import parse_number
+from ssm_local.tables.arrays import missing_in, text_array
+from ssm_local.tables.profile.summary import profile_cells
+from ssm_local.tables.table import Column, ColumnKey
 
 
 @pytest.mark.parametrize(
@@ -65,3 +73,20 @@ def test_dates(cell):
 )
 def test_not_dates(cell):
     assert not looks_like_date(cell)
+
+
+SPELLINGS = ("%Y-%m-%d", "%d/%m/%Y", "%m-%d-%y", "%Y%m%d", "%d.%m.%Y 10:30", "%Y年%m月%d日", "%Y년 %m월 %d일")
+IN_WORDS = [f"{{day}} {name} %Y" for names in family("month").values() for name in sorted(names)]
+
+
+@pytest.mark.parametrize("spelling", [*SPELLINGS, *IN_WORDS])
+def test_every_date_that_can_be_converted_is_held_back(spelling):
+    cells = [date(2015, 3, day).strftime(spelling).format(day=day) for day in (1, 17)]
+    assert all(map(is_date, cells))
+    assert profile_cells(Column(ColumnKey("x"), 0), dict.fromkeys(cells, 2)).sensitive == "date"
+
+
+def test_long_columns_know_every_missing_marker():
+    names = [*(reason.name.lower() for reason in Absence), "blank.as_written"]
+    cells = [way for name in names for text in spellings(name) for way in (text, text.upper(), f"[{text}]")]
+    assert missing_in(text_array(cells)).tolist() == [*map(is_missing, cells)]

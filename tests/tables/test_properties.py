@@ -9,11 +9,11 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import LARGEST_NUMBER
 from ssm_local.core.errors import SsmError
-from ssm_local.tables.arrays import text_array
+from ssm_local.tables.arrays import parse_numbers, text_array
 from ssm_local.tables.profile.approximate_counts import ApproximateCounts
-from ssm_local.tables.profile.moments import Moments
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.profile.summary import numbers_among
 from ssm_local.tables.read import workbook
@@ -164,9 +164,9 @@ def test_both_parsers_agree_on_any_ending(read_content, grid, streaming, pieces)
 def test_long_columns_read_markers_and_numbers_as_single_cells_do(cells):
     counts = np.ones(len(cells), np.int64)
     for mark in ".,":
-        moments, numbers = Moments(mark), numbers_among(cells, mark).values()
-        moments.add(text_array(cells), counts)
-        assert (moments.count, moments.maximum) == (len(numbers), max(numbers, default=-np.inf))
+        numbers, places = parse_numbers(text_array(cells), mark)
+        found = {cells[place]: n for place, n in zip(places, numbers, strict=True) if abs(n) < LARGEST_NUMBER}
+        assert found == numbers_among(cells, mark)
     sketch = ApproximateCounts()
     sketch.add(text_array(cells), counts)
     assert sketch.profile(Column(ColumnKey("x"), 0), ".").missing == sum(map(is_missing, cells))

@@ -13,7 +13,7 @@ from ssm_local.tables.table import Column, ColumnKey
         ("SSN4", ["1000"], "record number"),
         ("geo_accession", ["GSM1000"], ""),
         ("Test value", ["20180101", "20180124", "20181231"], "date"),
-        ("Reads", ["20180101", "20180124", "20181331"], ""),
+        ("Reads", ["20180101", "20180154", "20181331"], ""),
     ],
 )
 def test_laboratory_numbers_and_packed_dates_identify_people(header, cells, what):

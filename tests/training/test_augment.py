@@ -1,12 +1,10 @@
 import pytest
 
-from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import silent
 from ssm_local.standards.corpus import read_corpus
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 from ssm_local.training.augment import GENERATED, corpus_lines, import_corpus, lacking, write_corpus
-from ssm_local.training.drift import drift_filter
 from ssm_local.training.proposals import Proposal
 
 ODD_VALUES = tuple(map(PermissibleValue, ("a | b", "c => d", "e\n## pulse_rate")))
@@ -24,7 +22,7 @@ STANDARD = Standard(
 def write(folder, proposal, progress=silent):
     variables = lacking(STANDARD, read_corpus(folder), folder)
     proposals = ((variable, proposal) for variable in variables)
-    write_corpus(STANDARD, proposals, len(variables), lambda _, headers: list(headers), folder, progress)
+    write_corpus(STANDARD, proposals, len(variables), folder, progress)
     return read_corpus(folder)
 
 
@@ -46,7 +44,7 @@ def test_numbers_made_by_rule_keep_to_the_variables_range(tmp_path):
 def test_a_long_list_of_values_is_shown_in_more_lines():
     towns = tuple(PermissibleValue(f"town {number}") for number in range(300))
     variable = Variable("", "town", "The home town", ValueType.CATEGORY, towns)
-    lines = [line.split(" | ") for line in corpus_lines(variable, Proposal(), lambda _, kept: list(kept))]
+    lines = [line.split(" | ") for line in corpus_lines(variable, Proposal())]
     assert {header for header, *_ in lines} == {"town", "home town"}
     assert len({cell for _, *cells in lines for cell in cells}) > 60
 
@@ -65,9 +63,10 @@ def test_an_interrupted_run_goes_on_and_keeps_a_persons_edits(tmp_path):
     assert {line.variable for line in lines} == set(STANDARD.matchable)
 
 
-def test_headers_that_drift_to_another_variable_are_dropped(installed):
-    keep = drift_filter(STANDARD, resources.load_encoder(), silent)
-    assert keep(STANDARD.variables[0], ["pulse", "ShoeSize", "colour of the eyes"]) == ["pulse"]
+def test_another_variables_name_is_no_header(tmp_path):
+    lines = write(tmp_path, Proposal(headers=("pulse", "ShoeSize")))
+    headers = {line.header for line in lines if line.variable == "pulse_rate"}
+    assert "pulse" in headers and "ShoeSize" not in headers
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

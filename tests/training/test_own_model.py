@@ -10,7 +10,7 @@ from ssm_local.api import training
 from ssm_local.api.opening import open_review
 from ssm_local.api.standards import load_target, remove_standard
 from ssm_local.core.errors import SsmError
-from ssm_local.decisions.decision import Decision, Topic
+from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.install import parts
 from ssm_local.standards.corpus import NONE
 from ssm_local.training.own_model import Training
@@ -82,7 +82,7 @@ def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_
     table = table_file(("Augenfarbe", ["green", "brown"]), ("Zimmer", ["Qorvath", "Zelnix"]))
     review = open_review(table, db=tmp_path / "runs.db", standard=ward)
     eyes, room = (column.key for column in review.columns.machine)
-    review.decide([Decision(Topic.COLUMN, "eye_colour", eyes), Decision(Topic.COLUMN, None, room)])
+    review.decide([ColumnDecision(eyes, "eye_colour"), ColumnDecision(room, None)])
     seen = []
     monkeypatch.setattr(
         "ssm_local.training.encoder.train_encoder", lambda base, standard, lines, *_, **__: seen.extend(lines)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 
-from ssm_local.tui.app import Settings, SsmApp
+from ssm_local.tui.app import SsmApp
 from ssm_local.tui.home import HomeScreen
 from ssm_local.tui.reviewing import ReviewScreen
+from ssm_local.tui.settings import Settings
 from tests.review.fakes import db, fakes, opened, write  # noqa: F401
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
@@ -56,7 +57,7 @@ def start(db, tmp_path, monkeypatch):  # noqa: F811
     """Starts the UI at a review or, with none, at home."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("ssm_local.api.preferences.data_folder", lambda: tmp_path)
-    for module in ("home", "ledgers"):
+    for module in ("home", "list_screens"):
         monkeypatch.setattr(f"ssm_local.tui.{module}.local_time", lambda stamp: "2030-01-01 12:00")
 
     @asynccontextmanager

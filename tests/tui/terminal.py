@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 
 import pytest
 
-_PATIENCE = 120  # Seconds.
+_PATIENCE = 60  # Seconds.
 
 
 @contextmanager

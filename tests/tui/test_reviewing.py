@@ -69,7 +69,7 @@ async def test_search_note_move_and_also(opened, start):
         await user.answer("age (")
         await user.press("plus")
         await user.answer("age at index")
-    targets = [link.target for link in review.drafter.draft().mapping.links_of(ColumnKey("Age (years)"))]
+    targets = [link.target for link in review.plan().mapping.links_of(ColumnKey("Age (years)"))]
     assert targets == ["diagnosis.age_at_diagnosis", "demographic.age_at_index"]
 
 
@@ -148,7 +148,7 @@ async def test_from_a_file_to_a_submission(opened, start, tmp_path):
         assert "2021-03-14  → 731" in user.sees
         await user.press("e", "s")
         assert "not valid yet" in user.sees
-        await user.press(*["enter"] * 7)
+        await user.press(*["enter"] * 4)
         assert "Valid and complete" in user.sees
         await user.press("s")
         await user.answer("TEST")
@@ -163,7 +163,7 @@ async def test_from_a_file_to_a_submission(opened, start, tmp_path):
 
 
 async def test_a_finding_leads_to_its_cause_and_the_run_reopens_there(opened, start):
-    async with start(opened()) as user:
+    async with start(opened(), (130, 50)) as user:
         await user.press("e")
         await user.click("Weight")
         await user.press("enter")

@@ -5,7 +5,6 @@ import pytest
 
 from ssm_local.api import language_models, resources
 from ssm_local.api.language_models import ListedModel
-from ssm_local.cells.units import variable_unit
 from tests.review.fakes import PATHOLOGIC, column
 
 
@@ -14,7 +13,7 @@ def own_wording(gdc, monkeypatch):
     """The dictionary's text is not ours to commit, so the snapshots show other descriptions."""
 
     def reworded(variable):
-        unit = variable_unit(variable)
+        unit = variable.unit
         values = tuple(value._replace(definition="") for value in variable.values)
         return replace(variable, description=f"What it is{f', in {unit}' if unit else ''}.", values=values)
 

@@ -16,7 +16,7 @@ async def test_a_standard_is_added_and_a_table_is_harmonized_to_it(start, dictio
         await user.press("enter")
         assert "table.csv → study" in user.sees
         await user.press("e", "s")
-        assert "only for the GDC" in user.sees and "Project" not in user.sees
+        assert "has no submission" in user.sees and "Project" not in user.sees
         await user.press("w", "enter", "enter")
         assert "CANARY-000" in (tmp_path / "table-harmonized.csv").read_text()
         await user.press("escape", "t", "down", "d", "enter", "escape")

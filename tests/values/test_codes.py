@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from ssm_local.cells.units import as_measured, takes_dates, variable_unit
+from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
@@ -18,8 +18,12 @@ def coded(name, labels):
     return Variable("form", name, type=ValueType.CATEGORY, values=values)
 
 
+def profiled(variable):
+    return with_profile(Standard("own", "1", (variable,))).variables[0]
+
+
 def number(name, label="", description="", **bounds):
-    return Variable("", name, description, ValueType.NUMBER, label=label, **bounds)
+    return profiled(Variable("", name, description, ValueType.NUMBER, label=label, **bounds))
 
 
 def written(variable, header, cells, **labels):
@@ -59,16 +63,16 @@ def test_a_label_that_two_codes_share_waits():
 @pytest.mark.parametrize(
     ("variable", "unit"),
     [
-        (number("age_at_diagnosis"), None),
+        (number("age_at_diagnosis"), ""),
         (number("age_at_diagnosis", description="Age in years."), "years"),
         (number("height", "Height (m)"), "m"),
         (number("weight_kg"), "kg"),
-        (number("creatinine", "Creatinine in mg/dL"), None),
-        (number("birth_month"), None),
+        (number("creatinine", "Creatinine in mg/dL"), ""),
+        (number("birth_month"), ""),
     ],
 )
 def test_a_unit_is_only_what_the_standard_says(variable, unit):
-    assert variable_unit(variable) == unit
+    assert variable.unit == unit
 
 
 def test_a_text_variable_gets_the_labels_of_coded_cells():
@@ -81,8 +85,8 @@ def test_a_text_variable_gets_the_labels_of_coded_cells():
 
 
 def test_a_text_field_whose_label_ends_in_a_unit_is_converted():
-    assert written(as_measured(Variable("", "age", label="Age (years)")), "Age (months)", ["18"]) == [1.5]
-    assert as_measured(Variable("", "drug", label="Drug (other)")).type == ValueType.TEXT
+    assert written(profiled(Variable("", "age", label="Age (years)")), "Age (months)", ["18"]) == [1.5]
+    assert profiled(Variable("", "drug", label="Drug (other)")).type == ValueType.TEXT
 
 
 def test_numbers_are_converted_only_on_the_headers_word():
@@ -90,4 +94,4 @@ def test_numbers_are_converted_only_on_the_headers_word():
     assert written(number("gestational_age_days"), "gestation", ["38", "40"]) == [None, None]
     assert written(number("followup_years"), "follow-up", ["24", "36"]) == [None, None]
     assert written(number("days_to_birth"), "days_to_birth", ["-20000", "-21000"]) == [-20000, -21000]
-    assert not takes_dates(number("days_supply", description="The number of days of supply."))
+    assert not number("days_supply", description="The number of days of supply.").takes_dates

@@ -3,7 +3,7 @@ import pytest
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status
 from ssm_local.values.categories import icdo
-from ssm_local.values.categories.sites import derived_targets, site_named, suggest_site
+from ssm_local.values.categories.sites import site_named, suggest_site
 
 ORIGIN = "tissue_or_organ_of_origin"
 
@@ -39,9 +39,9 @@ def test_the_guess_for_a_fragment_follows_the_other_cells(propose):
     assert guess("body", likely_site="Corpus uteri").value == "Corpus uteri"
 
 
-def test_one_histology_feeds_three_variables(written):
+def test_one_histology_feeds_three_variables(gdc, written):
     cells = "Lung adenocarcinoma|8070/3|IDC"
-    assert derived_targets("diagnosis.primary_diagnosis") == ("diagnosis.morphology", "case.disease_type")
+    assert gdc.variable("primary_diagnosis").gives == ("morphology", "disease_type")
     assert written("histology", cells, "morphology") == ["8140/3", "8070/3", "8500/3"]
     assert written("histology", cells, "primary_diagnosis") == [
         "Adenocarcinoma, NOS", "Squamous cell carcinoma, NOS", "Infiltrating duct carcinoma, NOS",

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ssm_local.cells.dates import read_date
-from ssm_local.cells.units import unit_choices, variable_unit
 from ssm_local.core.status import Status
 from ssm_local.values.convert import convert
 from ssm_local.values.converted import Conversion
@@ -142,5 +141,5 @@ def test_units_come_from_the_dictionary(gdc):
         "tumor_depth",
         "pack_years_smoked",
     )
-    assert [variable_unit(gdc.variable(name)) for name in names] == ["days", "years", "kg", "mg", "mm", None]
-    assert unit_choices(gdc.variable("days_to_death")) == ("days", "weeks", "months", "years", "date")
+    assert [gdc.variable(name).unit for name in names] == ["days", "years", "kg", "mg", "mm", ""]
+    assert gdc.variable("days_to_death").unit_choices == ("days", "weeks", "months", "years", "date")

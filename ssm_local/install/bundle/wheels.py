@@ -1,7 +1,5 @@
 """The wheels of the product and of all that it depends on, at the versions that are installed."""
 
-import base64
-import hashlib
 import os
 import platform
 import re
@@ -9,7 +7,11 @@ import shutil
 import tomllib
 from importlib import metadata
 from pathlib import Path
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZipFile
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from wheel.wheelfile import WheelFile
 
 import ssm_local
 from ssm_local.core.errors import SsmError
@@ -61,10 +63,8 @@ def product_wheel(folder: Path) -> Path:
             inner = file.relative_to(root)
             if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in inner.parts):
                 contents[f"{place}/{inner}"] = file.read_bytes()
-    record, path = f"{name}.dist-info/RECORD", folder / f"{name}-py3-none-any.whl"
-    lines = [f"{file},sha256={_digest(content)},{len(content)}\n" for file, content in contents.items()]
-    with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as wheel:
-        for member, content in (*contents.items(), (record, f"{''.join(lines)}{record},,\n".encode())):
+    with WheelFile(path := folder / f"{name}-py3-none-any.whl", "w") as wheel:
+        for member, content in contents.items():
             wheel.writestr(member, content)
     return path
 
@@ -92,14 +92,10 @@ def _check_is_current(product: metadata.Distribution) -> None:
 
 
 def _name(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement)[0].lower().replace("_", "-")
+    return canonicalize_name(Requirement(requirement).name)
 
 
 def _pins() -> list[str]:
     """They choose versions, and bring no package into the bundle."""
     imported = {each.name: each.version for each in reversed(list(metadata.distributions())) if each.name}
     return [f"{name}=={m[1]}" for name, version in imported.items() if (m := _PUBLISHED.fullmatch(version))]
-
-
-def _digest(content: bytes) -> str:
-    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).decode().rstrip("=")

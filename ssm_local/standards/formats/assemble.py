@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+import msgspec
+
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 
@@ -36,6 +38,7 @@ class Dictionary:
     name: str = ""
     version: str = ""
     notes: list[str] = field(default_factory=list)
+    schemas: Mapping[str, msgspec.Raw] = field(default_factory=dict)  # Where the nodes are linked records.
 
 
 def assemble(dictionary: Dictionary, file_name: str, usual_name: str) -> Standard:
@@ -65,6 +68,7 @@ def assemble(dictionary: Dictionary, file_name: str, usual_name: str) -> Standar
         dictionary.name or usual_name,
         dictionary.version or content_hash(repr((variables, nodes))),
         variables,
+        dictionary.schemas,
         node_descriptions=nodes,
         merges_names=dictionary.format == Format.GEN3,
         format=dictionary.format.value,
@@ -86,22 +90,14 @@ def some_of(names: Mapping[str, object]) -> str:
     return ", ".join(list(names)[:_NAMES_IN_A_NOTE]) + (f" and {more:,} more" if more > 0 else "")
 
 
-def with_unit(description: str, unit: str) -> str:
-    """The description in the form that a variable's unit is read from."""
-    return description if not unit or f"({unit})" in description else f"{description} ({unit})".strip()
-
-
 def _tidied(variable: Variable, format: Format) -> Variable:
-    """Each value once, the type that goes with them, and a description that holds the label's unit."""
+    """Each value once, and the type that goes with them."""
     values = _distinct(variable.values)
-    description = variable.description or variable.label
-    if variable.type in (ValueType.INTEGER, ValueType.NUMBER) and "(" in variable.label:
-        description = with_unit(description, variable.label.rpartition("(")[2].partition(")")[0])
     takes_any = variable.type == ValueType.CATEGORY and format != Format.DATA_TABLE
     unlisted = ValueType.TEXT if takes_any else variable.type
     return replace(
         variable,
-        description=description,
+        description=variable.description or variable.label,
         type=ValueType.CATEGORY if values else unlisted,
         values=values,
         special_values=_distinct(variable.special_values),

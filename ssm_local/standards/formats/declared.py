@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 
+from ssm_local.cells.answers import truth
 from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import fold, letters, one_line, words
 from ssm_local.standards.standard import ValueType
@@ -19,7 +20,7 @@ _TYPE_WORDS = {
 _TYPES = {kind: re.compile(pattern).fullmatch for kind, pattern in _TYPE_WORDS.items()}
 # What may stand around a limit's digits, and between its thousands.
 _BESIDE_DIGITS = re.compile(r"^['<>=≤≥ ]+|(?: [^\W\d]| ?[%/])(?:[^\W\d]|[%/])*$|(?<=\d) (?=\d{3}\b)")
-_YES = frozenset({"y", "yes", "true", "1", "x", "required", "mandatory", "req", "si", "oui", "ja"})
+_MARKS = frozenset({"x", "required", "mandatory", "req"})
 
 
 def declared_type(declared: object) -> ValueType | None:
@@ -29,7 +30,7 @@ def declared_type(declared: object) -> ValueType | None:
 
 
 def is_yes(answer: object) -> bool:
-    return letters(one_line(answer)) in _YES
+    return bool(truth(said := letters(one_line(answer)))) or said in _MARKS
 
 
 def limit(bound: object, decimal_mark: str = ".") -> float | None:

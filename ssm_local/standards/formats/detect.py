@@ -8,17 +8,25 @@ from pathlib import Path
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.limited_files import files_in
+from ssm_local.core.remedies import option
 from ssm_local.core.text import one_line
 from ssm_local.standards.formats.assemble import Dictionary, Format, assemble, some_of
 from ssm_local.standards.formats.data_table import read_data_table
 from ssm_local.standards.formats.documents import SUFFIXES, Documents, Entries, entries
 from ssm_local.standards.formats.frictionless import is_frictionless, read_frictionless
-from ssm_local.standards.formats.json_schema import gen3_nodes, is_json_schema, read_gen3, read_json_schemas
+from ssm_local.standards.formats.json_schema import (
+    gen3_nodes,
+    gen3_schemas,
+    is_json_schema,
+    read_gen3,
+    read_json_schemas,
+)
 from ssm_local.standards.formats.linkml import is_linkml, read_linkml
 from ssm_local.standards.formats.omop import is_omop, read_omop
 from ssm_local.standards.formats.redcap import is_redcap, read_redcap
 from ssm_local.standards.formats.sheet import read_sheet
 from ssm_local.standards.formats.sheet_roles import find_roles, heads_a_dictionary
+from ssm_local.standards.graph import unparsed
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.read.rows import first_rows, rows_of
@@ -67,7 +75,7 @@ def _read_documents(paths: Sequence[Path], documents: Documents) -> Dictionary |
 def _read_schemas(files: dict[Path, Entries], documents: Documents) -> Dictionary | None:
     nodes, version = gen3_nodes(files)
     if nodes:
-        return read_gen3(nodes, documents, version)
+        return _with_schemas(read_gen3(nodes, documents, version), list(files), documents.folder)
     if tables := {path: document for path, document in files.items() if is_frictionless(document)}:
         return read_frictionless(tables, documents)
     if schemas := {path.stem: document for path, document in files.items() if is_json_schema(document)}:
@@ -77,13 +85,24 @@ def _read_schemas(files: dict[Path, Entries], documents: Documents) -> Dictionar
     return None
 
 
+def _with_schemas(dictionary: Dictionary, paths: list[Path], folder: Path) -> Dictionary:
+    """Without sound schemas, a Gen3 dictionary still serves for matching and for a table."""
+    try:
+        dictionary.schemas = unparsed(gen3_schemas(paths, folder)[0])
+    except SsmError as error:
+        dictionary.notes.append(f"No submission can be written: {error}")
+    return dictionary
+
+
 def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
     """The file's table or, of a workbook, every sheet that is a dictionary."""
     first = _under_its_title(path, options)
     found: dict[str, Table] = {}
     if options.sheet is None and len(first.sheets) > 1:
         if len(first.sheets) > MOST_SHEETS:
-            raise SsmError(f"{path.name} has more than the limit of {MOST_SHEETS} sheets. Choose a --sheet.")
+            raise SsmError(
+                f"{path.name} has more than the limit of {MOST_SHEETS} sheets. Choose a {option('sheet')}."
+            )
         for sheet in first.sheets:
             try:
                 table = _under_its_title(path, replace(options, sheet=sheet))
@@ -93,7 +112,10 @@ def _sheets(path: Path, options: ReadOptions) -> dict[str, Table]:
                 found[sheet] = replace(table, notes=table.notes[1:])
     if found and (others := {sheet: None for sheet in first.sheets if sheet not in found}):
         sheet, table = next(iter(found.items()))
-        note = f"Sheets that were not read as dictionaries: {some_of(others)}. Choose one with --sheet."
+        note = (
+            f"Sheets that were not read as dictionaries: {some_of(others)}. Choose one with "
+            f"{option('sheet')}."
+        )
         found[sheet] = replace(table, notes=(*table.notes, note))
     return found or {path.stem: first}
 

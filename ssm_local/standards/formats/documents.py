@@ -61,7 +61,7 @@ class Documents:
     """The files of one folder, each parsed once. Unless `typed`, `No`, `007` and `1.10` stay text."""
 
     def __init__(self, folder: Path, *, typed: bool = False) -> None:
-        self._folder, self._typed = folder.resolve(), typed
+        self.folder, self._typed = folder.resolve(), typed
         self._parsed: dict[Path, Any] = {}
         self._visited, self._allowance = 0, FREE_ENTRIES
         self._document = cache(lambda target, origin: self.referred(target, origin)[1])
@@ -69,7 +69,7 @@ class Documents:
         self.repeated_keys: dict[str, None] = {}
 
     def load(self, path: Path) -> Any:
-        path = inside(self._folder, path)
+        path = inside(self.folder, path)
         if path not in self._parsed:
             document = self._parse(path)
             # Gen3 publishes a dictionary as one file, which holds the others under their names.
@@ -95,7 +95,7 @@ class Documents:
                 f"{origin.name} refers to {target[:200]}, and nothing is fetched over the network. "
                 "Save that file in the standard's folder, and refer to it by name."
             )
-        path = inside(self._folder, origin.parent / name) if name else origin
+        path = inside(self.folder, origin.parent / name) if name else origin
         if not self._has(path):
             raise SsmError(f"{origin.name} refers to {name[:200]}, which is not in the standard's folder.")
         return path, self.load(path)
@@ -120,7 +120,7 @@ class Documents:
 
     def expand(self, value: Any, depth: int = 0) -> Any:
         """The value as plain JSON, with every reference written out."""
-        check_depth(self._folder.name, depth)
+        check_depth(self.folder.name, depth)
         if isinstance(value, dict):
             return {key: self.expand(entry, depth + 1) for key, entry in self.resolve(value).items()}
         if isinstance(value, list):

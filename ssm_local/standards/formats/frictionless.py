@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from ssm_local.core.text import one_line
-from ssm_local.standards.formats.assemble import Dictionary, Format, with_unit
+from ssm_local.standards.formats.assemble import Dictionary, Format
 from ssm_local.standards.formats.declared import declared_type, is_yes, limit
 from ssm_local.standards.formats.documents import Documents, Entries, entries, items, size_of
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
@@ -51,7 +51,7 @@ def _variable(node: str, field: Entries) -> Variable:
     return Variable(
         node,
         one_line(field.get("name")),
-        with_unit(one_line(field.get("description")), one_line(field.get("unit"))),
+        one_line(field.get("description")),
         declared_type(field.get("itemType" if is_array else "type")) or ValueType.TEXT,
         tuple(map(_value, items(field.get("categories") or constraints.get("enum")))),
         is_array,
@@ -59,6 +59,7 @@ def _variable(node: str, field: Entries) -> Variable:
         limit(constraints.get("maximum")),
         required=is_yes(constraints.get("required")),
         label=one_line(field.get("title")),
+        unit=one_line(field.get("unit")),
     )
 
 

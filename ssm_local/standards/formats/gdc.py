@@ -1,11 +1,9 @@
 """Reads the GDC's node schemas."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
 
+from ssm_local.standards.graph import Schema, links, unparsed
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
-
-Schema = Mapping[str, Any]
 
 # Which node a shared name is shown on, most likely first.
 _NODE_ORDER = (
@@ -20,16 +18,7 @@ def read_gdc(schemas: Mapping[str, Schema], version: str, *, is_snapshot: bool) 
     rank = {node: position for position, node in enumerate(_NODE_ORDER)}
     variables = [variable for schema in schemas.values() for variable in _variables(schema)]
     variables.sort(key=lambda v: (v.retired, rank.get(v.node, len(rank)), v.node, v.name))
-    return Standard("GDC", version, tuple(variables), schemas, is_snapshot)
-
-
-def links(schema: Schema) -> Iterator[Schema]:
-    """A node's links to its parents, with groups of links flattened."""
-    for link in schema.get("links") or schema.get("subgroup") or ():
-        if "subgroup" in link:
-            yield from links(link)
-        else:
-            yield link
+    return Standard("GDC", version, tuple(variables), unparsed(schemas), is_snapshot)
 
 
 def _variables(schema: Schema) -> Iterator[Variable]:
@@ -53,8 +42,7 @@ def _variables(schema: Schema) -> Iterator[Variable]:
             cde_id=str((about.get("termDef") or {}).get("cde_id") or ""),
             required=name in (schema.get("required") or ()),
             retired=name in schema.get("deprecated", ()),
-            submittable=schema["submittable"],
-            is_gdc=True,
+            submittable=schema.get("submittable", True),
         )
 
 

@@ -1,20 +1,24 @@
 """Reads JSON Schemas, and Gen3 dictionaries, whose nodes are JSON Schemas with additions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ssm_local.core.errors import SsmError
 from ssm_local.core.parsing import check_depth
 from ssm_local.core.text import one_line
-from ssm_local.standards.formats.assemble import Dictionary, Format, with_unit
+from ssm_local.standards.formats.assemble import Dictionary, Format
 from ssm_local.standards.formats.declared import declared_type, is_yes, limit
 from ssm_local.standards.formats.documents import Documents, Entries, entries, items
+from ssm_local.standards.formats.gdc import read_gdc
+from ssm_local.standards.graph import links
+from ssm_local.standards.profile import declared_profile
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 _NAME = "The schema"
 _KEYWORDS = ("properties", "$defs", "definitions", "allOf", "oneOf", "anyOf", "items", "$ref")
 # Which Gen3 node a shared name is shown on, most likely first.
-_PERSON_NODES = ("case", "subject", "participant", "patient")
+_PERSON_NODES = declared_profile("gen3").graph.case
 _CATEGORIES = ("clinical", "biospecimen", "administrative")
 
 
@@ -174,7 +178,7 @@ def _variable(node: str, name: str, schema: Entries, documents: Documents) -> Va
     return Variable(
         node,
         name,
-        with_unit(one_line(about.get("description")), one_line(schema.get("unit") or schema.get("units"))),
+        one_line(about.get("description")),
         _type(schema.get("type")) or ValueType.TEXT,
         () if is_open else values,
         minimum=limit(schema.get("minimum", schema.get("exclusiveMinimum"))),
@@ -183,6 +187,7 @@ def _variable(node: str, name: str, schema: Entries, documents: Documents) -> Va
         retired=is_yes(schema.get("deprecated")),
         label=one_line(schema.get("title")),
         special_values=values if is_open else (),
+        unit=one_line(schema.get("unit") or schema.get("units")),
     )
 
 
@@ -208,3 +213,22 @@ def _values(schema: Entries, documents: Documents) -> Iterator[PermissibleValue]
             one_line(value) in retired,
             one_line(labels.get(place)),
         )
+
+
+def gen3_schemas(paths: Sequence[Path], folder: Path) -> tuple[dict[str, Entries], str]:
+    """Each node's schema with its types kept and no reference left, and the stated version."""
+    documents = Documents(folder, typed=True)
+    nodes, version = gen3_nodes({path: entries(documents.load(path)) for path in paths})
+    schemas = {one_line(node["id"]): documents.expand(node) for node in nodes}
+    for name, schema in schemas.items():
+        if not _is_sound(schema):
+            raise SsmError(f"The node {name[:100]!r} is not in the form of the GDC's and Gen3's.")
+    return schemas, version
+
+
+def _is_sound(schema: Entries) -> bool:
+    try:
+        read_gdc({"": schema}, "", is_snapshot=False).graph.schema("")
+        return all(isinstance(link[part], str) for link in links(schema) for part in ("name", "target_type"))
+    except (KeyError, TypeError, AttributeError, ValueError):
+        return False

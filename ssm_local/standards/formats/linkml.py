@@ -7,7 +7,7 @@ from typing import Any
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.text import one_line
-from ssm_local.standards.formats.assemble import Dictionary, Format, some_of, with_unit
+from ssm_local.standards.formats.assemble import Dictionary, Format, some_of
 from ssm_local.standards.formats.declared import declared_type, is_yes, limit
 from ssm_local.standards.formats.documents import Documents, Entries, entries, items, size_of
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
@@ -113,10 +113,7 @@ class _Schema:
         return Variable(
             node,
             one_line(name),
-            with_unit(
-                one_line(slot.get("description")),
-                one_line(unit.get("descriptive_name") or unit.get("symbol") or unit.get("ucum_code")),
-            ),
+            one_line(slot.get("description")),
             types[0] if types else ValueType.TEXT,
             () if types else values,
             is_yes(slot.get("multivalued")),
@@ -126,6 +123,7 @@ class _Schema:
             retired=_is_deprecated(slot),
             label=one_line(slot.get("title")),
             special_values=values if types else (),
+            unit=one_line(unit.get("descriptive_name") or unit.get("symbol") or unit.get("ucum_code")),
         )
 
     def _type(self, name: str) -> ValueType:

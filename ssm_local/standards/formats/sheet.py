@@ -6,18 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.text import fold, letters, one_line, words
-from ssm_local.standards.formats.assemble import (
-    MOST_VARIABLES,
-    Dictionary,
-    Format,
-    check_limit,
-    some_of,
-    with_unit,
-)
+from ssm_local.standards.formats.assemble import MOST_VARIABLES, Dictionary, Format, check_limit, some_of
 from ssm_local.standards.formats.declared import decimal_mark_of, declared_type, is_yes, limit
-from ssm_local.standards.formats.sheet_roles import Role, Roles
+from ssm_local.standards.formats.sheet_roles import Role, SheetRoles
 from ssm_local.standards.formats.value_lists import Permitted, is_list, read_choices
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
@@ -33,7 +26,7 @@ Row = list[str]  # A cell for each role, in their order.
 
 
 def read_sheet(
-    headers: Sequence[str], roles: Roles, rows: Sequence[Sequence[str]], node: str = ""
+    headers: Sequence[str], roles: SheetRoles, rows: Sequence[Sequence[str]], node: str = ""
 ) -> Dictionary:
     """`node` is that of the rows which name none."""
     names = {cells[roles[Role.NAME]] for cells in rows} - {""}
@@ -74,7 +67,7 @@ def read_sheet(
     return dictionary
 
 
-def _how_read(headers: Sequence[str], roles: Roles) -> Iterator[str]:
+def _how_read(headers: Sequence[str], roles: SheetRoles) -> Iterator[str]:
     read = {position: role.name.lower().replace("_", " ") for role, position in roles.items()}
     yield f"Columns read: {', '.join(f'{one_line(headers[n])} ({read[n]})' for n in sorted(read))}."
     if others := {
@@ -83,13 +76,13 @@ def _how_read(headers: Sequence[str], roles: Roles) -> Iterator[str]:
         yield f"Columns not read: {some_of(others)}."
 
 
-def _spill(headers: Sequence[str], roles: Roles) -> list[int]:
+def _spill(headers: Sequence[str], roles: SheetRoles) -> list[int]:
     """The headerless columns after the values, in which dbGaP's dictionaries give one more each."""
     after = range(roles.get(Role.VALUES, len(headers)) + 1, len(headers))
     return list(takewhile(lambda position: not headers[position].strip(), after))
 
 
-def _row(roles: Roles, cells: Sequence[str], spill: Sequence[int]) -> Row:
+def _row(roles: SheetRoles, cells: Sequence[str], spill: Sequence[int]) -> Row:
     row = [""] * len(Role)
     for role, position in roles.items():
         cell = cells[position].strip()
@@ -185,7 +178,7 @@ def _variable(node: str, name: str, row: Row, choices: Permitted, mark: str) -> 
     variable = Variable(
         node,
         name,
-        with_unit(one_line(row[Role.DESCRIPTION] or row[Role.LABEL]), one_line(row[Role.UNIT])),
+        one_line(row[Role.DESCRIPTION] or row[Role.LABEL]),
         declared or (ValueType.TEXT if lowest is None and highest is None else ValueType.NUMBER),
         is_array=not _ARRAY_WORDS.isdisjoint(words(row[Role.TYPE])),
         minimum=lowest,
@@ -193,6 +186,7 @@ def _variable(node: str, name: str, row: Row, choices: Permitted, mark: str) -> 
         cde_id=cde_id if (cde_id := row[Role.CDE_ID].removesuffix(".0")).isdecimal() else "",
         required=is_yes(row[Role.REQUIRED]),
         label=one_line(row[Role.LABEL]),
+        unit=one_line(row[Role.UNIT]),
     )
     if _lists_every_value(declared, choices):
         return replace(variable, values=choices.values)

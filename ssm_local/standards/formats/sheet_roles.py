@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from enum import IntEnum, auto
 from itertools import pairwise
 
-from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.lexicon import any_of
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.text import letters, words
 from ssm_local.standards.formats.declared import declared_type
 from ssm_local.standards.formats.value_lists import is_list, read_choices
@@ -81,7 +82,7 @@ _WORDINGS = {
 _OF_A_CODE = re.compile(rf"label|meaning|{_ABOUT}")  # Straight after a column of single codes.
 _REMARKS = re.compile(r"notes?|comments?|remarks?")
 _OF_A_PERSON = re.compile(
-    r"(?:patient|pat|pt|subject|u?subj|participant|case|record|sample|person|donor)(?:id|no|number)"
+    rf"(?:{any_of('patient', 'specimen')}|record)(?:id|no|number)"
     r"|patient|subject|participant|mrn|dob|age|sex|gender"
 )
 _CODE_NAME = re.compile(r"[^\W\d][\w.]{0,79}")
@@ -94,10 +95,10 @@ _COMMON_WORDS = frozenset(
 )
 _MOSTLY = 0.8
 
-Roles = dict[Role, int]  # Each role's column.
+SheetRoles = dict[Role, int]  # Each role's column.
 
 
-def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Roles | None:
+def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> SheetRoles | None:
     """None for a table of data, whose cells must never be taken for the names of variables."""
     plain = _plain(headers)
     if any(map(_OF_A_PERSON.fullmatch, plain)):
@@ -142,8 +143,8 @@ def _plain(headers: Sequence[str]) -> list[str]:
     return [letters(header[:100].partition("(")[0]) for header in headers]
 
 
-def _by_headers(plain: Sequence[str]) -> Roles:
-    roles: Roles = {}
+def _by_headers(plain: Sequence[str]) -> SheetRoles:
+    roles: SheetRoles = {}
     for role, wordings in _WORDINGS.items():
         for wording in wordings:
             for position, header in enumerate(plain):
@@ -159,7 +160,7 @@ def _by_headers(plain: Sequence[str]) -> Roles:
     return roles
 
 
-def _by_cells(roles: Roles, plain: Sequence[str], columns: Sequence[Sequence[str]]) -> None:
+def _by_cells(roles: SheetRoles, plain: Sequence[str], columns: Sequence[Sequence[str]]) -> None:
     """Give the main roles that no header claims to the columns whose cells fit them."""
     tests: dict[Role, Callable[[Sequence[str]], bool]] = {
         Role.TYPE: _are_types,
@@ -177,7 +178,7 @@ def _by_cells(roles: Roles, plain: Sequence[str], columns: Sequence[Sequence[str
                 roles[role] = position
 
 
-def _with_value_labels(roles: Roles, rows: Sequence[Sequence[str]]) -> Roles:
+def _with_value_labels(roles: SheetRoles, rows: Sequence[Sequence[str]]) -> SheetRoles:
     """Where each code has a row, its label is in the column that changes within a variable."""
     if Role.VALUES not in roles:
         return roles

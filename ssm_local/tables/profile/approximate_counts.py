@@ -1,8 +1,8 @@
 """A column with too many distinct cells to count, in bounded memory and whatever the order of its rows.
 
 It counts exactly the markers, the common cells, and a sample: the cells with the smallest hashes.
-Which cells are common, and the decimal mark, are guessed from the first rows. If the rest of the column
-belies the guess, `for_second_pass` gives a sketch that knows better.
+Which cells are common is guessed from the first rows. If the rest of the column contradicts the guess,
+`for_second_pass` gives counts that know better.
 """
 
 from collections import Counter
@@ -14,11 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ssm_local.cells.numbers import MISSING_PATTERN
-from ssm_local.tables.arrays import bytes_in, merged, numbers_in, numeric_array, text_array
+from ssm_local.tables.arrays import bytes_in, merged, missing_in, numeric_array, text_array
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.profile.kinds import evident_mark
-from ssm_local.tables.profile.moments import Moments
 from ssm_local.tables.profile.summary import LONGEST_KEPT, describe, numbers_among, profile_cells
 from ssm_local.tables.table import Column
 
@@ -26,11 +23,10 @@ SAMPLE_SIZE = 2048
 _COMMON = 0.01  # The share of rows that makes a cell common.
 _LARGEST_HASH = 2**64 - 1
 _HASHED = 16_384  # Cells at a time: few enough to stay in the processor's cache.
-_GUESSED_FROM = 500  # Cells.
 
 
 class ApproximateCounts:
-    def __init__(self, watched: Iterable[int] | None = None, moments: Moments | None = None) -> None:
+    def __init__(self, watched: Iterable[int] | None = None) -> None:
         self._rows = 0
         self._markers: Counter[str] = Counter()
         # What is counted: each cell's hash, in order, its count and its text.
@@ -39,7 +35,6 @@ class ApproximateCounts:
         self._watched = None if watched is None else set(watched)  # Counted, as they may be common.
         self._late: set[int] = set()  # Common in some stretch, but not watched.
         self._unwatched = 0  # The most that a cell which is not watched can have occurred.
-        self._moments = moments
 
     def add(self, cells: pa.Array, counts: NDArray[np.int64] | None = None) -> None:
         """Take in stripped cells: one for each row, or distinct ones with their counts."""
@@ -53,7 +48,6 @@ class ApproximateCounts:
             return
         hashes = np.concatenate([_hash(cells[at : at + _HASHED]) for at in range(0, len(cells), _HASHED)])
         keys, counts = np.unique(hashes, return_counts=True) if counts is None else (hashes, weights)
-        first = self._watched is None
         if self._watched is None:
             self._watched = set(keys[counts >= rows * _COMMON / 4].tolist())
         others = ~self._is_watched(keys)
@@ -61,12 +55,6 @@ class ApproximateCounts:
         self._unwatched += int(counts[others].max(initial=0))
         self._lower_threshold(keys)
         self._keep(cells, hashes, weights)
-        if first and self._moments is None:
-            sample = self._cells[:_GUESSED_FROM].to_pylist()
-            mark = evident_mark(sample) or "."
-            self._moments = Moments(mark) if len(numbers_among(sample, mark)) > len(sample) / 2 else None
-        if self._moments:
-            self._moments.add(cells, weights)
 
     def profile(self, column: Column, usual_mark: str) -> ColumnProfile:
         common = self._spelt(self._counts >= _COMMON * self._rows)
@@ -77,28 +65,19 @@ class ApproximateCounts:
         distinct = int(sampled.sum())
         if self._threshold < _LARGEST_HASH:
             distinct = min(self._rows - missing, round((SAMPLE_SIZE - 1) * _LARGEST_HASH / self._threshold))
-        if profile.numbers and self._has_moments(profile) and (moments := self._moments):
+        if profile.numbers:
             rare = sum(sample.values()) - sum(common.values())
             scale = (self._rows - missing - sum(common.values())) / max(1, rare)
             counted = [
                 (number, common.get(cell) or round(sample[cell] * scale))
-                for cell, number in numbers_among(sample, moments.decimal_mark).items()
+                for cell, number in numbers_among(sample, profile.decimal_mark).items()
             ]
-            numbers = describe([*counted, (moments.minimum, 0), (moments.maximum, 0)])
-            profile = replace(
-                profile, numbers=replace(numbers, mean=moments.mean, deviation=moments.deviation)
-            )
+            profile = replace(profile, numbers=describe(counted))
         return replace(profile, rows=self._rows, missing=missing, distinct=distinct, complete=False)
 
-    def for_second_pass(self, profile: ColumnProfile) -> "ApproximateCounts | None":
+    def for_second_pass(self) -> "ApproximateCounts | None":
         missed_common = self._late and self._unwatched >= _COMMON * self._rows
-        if not missed_common and (profile.numbers is None or self._has_moments(profile)):
-            return None
-        return ApproximateCounts(self._late.union(self._watched or ()), Moments(profile.decimal_mark))
-
-    def _has_moments(self, profile: ColumnProfile) -> bool:
-        moments = self._moments
-        return moments is not None and moments.count > 0 and moments.decimal_mark == profile.decimal_mark
+        return ApproximateCounts(self._late.union(self._watched or ())) if missed_common else None
 
     def _spelt(self, chosen: NDArray[np.bool_]) -> dict[str, int]:
         cells, counts = merged(self._cells.take(numeric_array(np.flatnonzero(chosen))), self._counts[chosen])
@@ -109,21 +88,11 @@ class ApproximateCounts:
 
     def _count_markers(self, cells: pa.Array, counts: NDArray[np.int64]) -> NDArray[np.intp]:
         """Gives the places of the cells that are not missing."""
-        offsets, data = bytes_in(cells)
-        present = offsets[1:] != offsets[:-1]
-        self._markers[""] += int(counts[~present].sum())
-        last = data[offsets[1:] - 1] if len(data) else np.zeros(len(cells), np.uint8)
-        # No marker ends with a digit, which spares most cells the pattern.
-        suspects = np.flatnonzero(present & ((last < ord("0")) | (last > ord("9"))))
-        if len(suspects):
-            matches = pc.match_substring_regex(
-                cells.take(numeric_array(suspects)), f"^(?:{MISSING_PATTERN})$"
-            )
-            found = suspects[numbers_in(pc.indices_nonzero(matches), np.int64)]
+        missing = missing_in(cells)
+        if len(found := np.flatnonzero(missing)):
             markers, totals = merged(cells.take(numeric_array(found)), counts[found])
             self._markers.update(dict(zip(markers.to_pylist(), totals.tolist(), strict=True)))
-            present[found] = False
-        return np.flatnonzero(present)
+        return np.flatnonzero(~missing)
 
     def _lower_threshold(self, keys: NDArray[np.uint64]) -> None:
         new = np.sort(keys[keys <= self._threshold])[: SAMPLE_SIZE + 1]

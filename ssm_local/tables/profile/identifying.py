@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 
-from ssm_local.cells.numbers import TRUTHS, looks_like_date
+from ssm_local.cells.answers import truth
+from ssm_local.cells.dates import looks_like_date
+from ssm_local.cells.lexicon import any_of
 from ssm_local.core.text import words
 from ssm_local.tables.table import Column
 
 _PERSON = (
-    "patient|patients|pt|pat|subject|participant|donor|person|first|last|middle|given|family|maiden|full|sur"
+    f"{any_of('patient')}|first|last|middle|given|family|maiden|full|sur"
     "|fore|nick|birth|legal|preferred|mother|mothers|father|fathers|spouse|kin|guardian|contact|doctor"
     "|physician|surgeon|oncologist|pathologist|radiologist|clinician|provider|nurse|investigator|user|f|l"
 )
@@ -49,8 +51,7 @@ _DATE_HEADER = re.compile(r"\b(date|dt|fecha|datum)\b")
 _SPAN_HEADER = re.compile(r"\b(days?|months?|years?|age|time|interval)\b")
 # The last is a spreadsheet's count of days.
 _PACKED_DATE = re.compile(r"(19|20)\d{6}|\d{4}(19|20)\d\d|[1-5]\d{4}(\.\d+)?")
-_YEAR_MONTH_DAY = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
-_PERSON_HEADER = re.compile(r"^(patient|pt|subject|participant|donor|person|paciente|who)$|names?$")
+_PERSON_HEADER = re.compile(rf"^({any_of('patient')}|who)$|names?$")
 _THING_HEADER = re.compile(
     r"drug|gene|agent|medic|treat|therap|regimen|stud|project|trial|site|cent(er|re)|hospital|instit|disease"
     r"|diagnos|tumou?r|cancer|histol|tissue|organ|test|assay|marker|protein|file|event|visit|form|arm|cohort"
@@ -79,7 +80,7 @@ def identifying_data(column: Column, cells: Sequence[str]) -> str:
 
 
 def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
-    if cells and all(cell.lower() in TRUTHS for cell in cells):
+    if cells and all(truth(cell) is not None for cell in cells):
         return ""
     names = [" ".join(words(name)) for name in (column.key.header, *column.labels[:1])]
     for what, found_in in _HEADER_SIGNS.items():
@@ -88,7 +89,7 @@ def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
     dated = _DATE_HEADER.search(names[0]) and not _SPAN_HEADER.search(names[0])
     if dated and (not cells or any(looks_like_date(cell) or _PACKED_DATE.fullmatch(cell) for cell in cells)):
         return "date"
-    if len(cells) > 2 and all(map(_YEAR_MONTH_DAY.fullmatch, cells)):
+    if len(cells) > 1 and 2 * sum(map(looks_like_date, cells)) > len(cells):
         return "date"
     text = "\n".join(cells)
     if _PLAIN_NUMBERS.fullmatch(text):

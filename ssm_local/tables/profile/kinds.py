@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 
-from ssm_local.cells.numbers import looks_like_date, parse_number
+from ssm_local.cells.dates import looks_like_date
+from ssm_local.cells.lexicon import any_of
 from ssm_local.core.text import words
 from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import Column
@@ -14,12 +15,12 @@ _MOST_CATEGORIES = 2000
 _LONGEST_CATEGORY = 150
 _MANY_CODES = 12
 
-_UNIT = "patient|pat|subject|subj|participant|case|sample|specimen|aliquot|donor|record|slide|person"
+_SUBJECT = f"{any_of('patient', 'specimen')}|record"  # What a row is about.
 _IDENTIFIER_HEADER = re.compile(
     r"\b(ids?|identifiers?|uu?id|guid|barcode|mrn|pid|u?subjid|rownames?|pseudonym|accession)( \d+)?$"
-    rf"|^(id|uuid) |\b({_UNIT}|pt|study) ?(id|no|nr|num|number|code|key|#)$"
+    rf"|^(id|uuid) |\b({_SUBJECT}|study) ?({any_of('identifier')})$"
 )
-_UNIT_HEADER = re.compile(rf"({_UNIT}|paciente|muestra|individual)s?( name)?")
+_SUBJECT_HEADER = re.compile(rf"({_SUBJECT})s?( name)?")
 _NOTES_HEADER = re.compile(r"\b(notes?|comments?|remarks?|narrative|free ?text|observaciones)( \d+)?$")
 _VOCABULARY_HEADER = re.compile(
     r"\b(icd\w*|morpholog\w*|histolog\w*|topograph\w*|snomed|meddra|ncit|oncotree|loinc|stage|tnm"
@@ -32,19 +33,6 @@ _MEASURE = re.compile(
 )
 _PADDED = re.compile(r"0\d{2,}")
 _DIGITS = re.compile(r"\d+")
-
-
-def evident_mark(cells: Collection[str]) -> str:
-    """The decimal mark under which more of the cells are numbers, or "" if there is none."""
-    marked = [cell for cell in cells if "," in cell or "." in cell]
-    if not any("," in cell for cell in marked):
-        return "." if any(_fits(cell, ".") > _fits(cell, ",") for cell in marked) else ""
-    lead = sum(_fits(cell, ".") - _fits(cell, ",") for cell in marked)
-    return "." if lead > 0 else "," if lead < 0 else ""
-
-
-def _fits(cell: str, decimal_mark: str) -> bool:
-    return parse_number(cell, decimal_mark) is not None
 
 
 def kind_of(column: Column, cells: Mapping[str, int], numbers: Mapping[str, float]) -> Kind:
@@ -84,14 +72,14 @@ def _is_identifier(header: str, cells: Mapping[str, int], numbers: Mapping[str, 
         return True
     if _VOCABULARY_HEADER.search(header):
         return False
-    names_a_unit = len(cells) > 2 and _UNIT_HEADER.fullmatch(header) is not None
+    names_a_subject = min(len(cells), len(header)) > 2 and _SUBJECT_HEADER.fullmatch(header) is not None
     if len(numbers) >= MOSTLY * len(cells):
         if not all(cell.isdigit() for cell in numbers):
             return False
         row_names = not header and len(cells) == present > 2
         padded = len(cells) > present / 2 and any(map(_PADDED.fullmatch, numbers))
-        return row_names or padded or names_a_unit
-    if names_a_unit and (len(cells) >= _MANY_CODES or all(map(_DIGITS.search, cells))):
+        return row_names or padded or names_a_subject
+    if names_a_subject and (len(cells) >= _MANY_CODES or all(map(_DIGITS.search, cells))):
         return True
     return _are_serials(cells, present)
 

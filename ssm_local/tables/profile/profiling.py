@@ -9,11 +9,11 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ssm_local.cells.numbers import evident_mark
 from ssm_local.core.progress import Progress, silent
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.profile.kinds import evident_mark
 from ssm_local.tables.profile.summary import profile_cells
-from ssm_local.tables.table import Table
+from ssm_local.tables.table import Column, Table
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -32,18 +32,19 @@ _Counts = Callable[[], "dict[str, int] | ApproximateCounts"]
 def profile_table(table: Table, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
     """The same profiles in any order of the rows and the columns."""
     counts = _count(table, range(len(table.columns)), progress)
-    profiles = []
-    for position in range(len(counts)):
-        progress("Profiling columns", position, len(counts))
-        profiles.append(_profile(table, position, counts[position](), "."))
+    profiles, misled = [], {}
+    for column, counted in zip(table.columns, counts, strict=True):
+        progress("Profiling columns", column.position, len(counts))
+        profiles.append(profile_counts(column, found := counted()))
+        if not isinstance(found, dict) and (second := found.for_second_pass()):
+            misled[column.position] = second
+    for position, counted in zip(misled, _count(table, list(misled), progress, misled), strict=True):
+        counts[position], profiles[position] = counted, profile_counts(table.columns[position], counted())
     mark, unsettled = _settle_decimal_mark(profiles)
-    if mark == ",":
-        for position in unsettled:
-            profiles[position] = _profile(table, position, counts[position](), mark)
-    for position, sketch in _recount(table, counts, profiles, progress).items():
-        profiles[position] = _profile(table, position, sketch(), profiles[position].decimal_mark)
-    if not mark:
-        for position in unsettled:
+    for position in unsettled:
+        if mark == ",":
+            profiles[position] = profile_counts(table.columns[position], counts[position](), mark)
+        elif not mark:
             ambiguous = any("," in cell for cell, _ in profiles[position].frequent)
             profiles[position] = replace(profiles[position], ambiguous_mark=ambiguous)
     progress("Profiling columns", len(counts), len(counts))
@@ -54,7 +55,7 @@ def _count(
     table: Table,
     positions: Sequence[int],
     progress: Progress,
-    sketches: Mapping[int, ApproximateCounts] | None = None,
+    begun: Mapping[int, ApproximateCounts] | None = None,
 ) -> list[_Counts]:
     if not positions:
         return []
@@ -64,7 +65,7 @@ def _count(
 
     # Once it has freed so large a block, glibc reuses memory rather than map it anew for each column.
     bytes(16_000_000)
-    tallies = [Tally(MOST_EXACT, (sketches or {}).get(position)) for position in positions]
+    tallies = [Tally(MOST_EXACT, (begun or {}).get(position)) for position in positions]
     size = STRETCH_BYTES * max(1, len(positions) / _STRETCH_COLUMNS)
     stretches, rows = _stretches(table.batches(positions), size), 0
     with ThreadPoolExecutor(2) as pool:  # One reads the next stretch, then helps the other to count this one.
@@ -96,10 +97,9 @@ def _count_held(rows: Sequence[Sequence[str]], position: int) -> dict[str, int]:
     return dict(Counter([row[position].strip() for row in rows]))
 
 
-def _profile(
-    table: Table, position: int, counts: dict[str, int] | ApproximateCounts, usual_mark: str
+def profile_counts(
+    column: Column, counts: dict[str, int] | ApproximateCounts, usual_mark: str = "."
 ) -> ColumnProfile:
-    column = table.columns[position]
     if isinstance(counts, dict):
         return profile_cells(column, counts, usual_mark)
     return counts.profile(column, usual_mark)
@@ -117,15 +117,3 @@ def mark_shown(profile: ColumnProfile) -> str | None:
     """The decimal mark that a column's numbers show: "" if either fits, and None if they hold no mark."""
     marked = [cell for cell, _ in profile.frequent if "," in cell or "." in cell]
     return evident_mark(marked) if profile.numbers and marked else None
-
-
-def _recount(
-    table: Table, counts: Sequence[_Counts], profiles: Sequence[ColumnProfile], progress: Progress
-) -> dict[int, _Counts]:
-    """A second pass over the columns, if any, whose first rows misled their sketches."""
-    sketches = {}
-    for position, profile in enumerate(profiles):
-        first = {} if profile.complete else counts[position]()
-        if not isinstance(first, dict) and (second := first.for_second_pass(profile)):
-            sketches[position] = second
-    return dict(zip(sketches, _count(table, list(sketches), progress, sketches), strict=True))

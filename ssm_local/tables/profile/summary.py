@@ -6,15 +6,15 @@ from collections.abc import Iterable, Mapping
 from itertools import accumulate
 from zlib import crc32
 
-from ssm_local.cells.numbers import is_missing, parse_number
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import LARGEST_NUMBER, evident_mark, parse_number
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind, Numbers
 from ssm_local.tables.profile.identifying import identifying_data
-from ssm_local.tables.profile.kinds import evident_mark, kind_of
+from ssm_local.tables.profile.kinds import kind_of
 from ssm_local.tables.table import Column
 
 MOST_FREQUENT = 300
 LONGEST_KEPT = 200  # Characters of each cell, in a profile that is not complete.
-LARGEST_NUMBER = 1e100  # Anything larger, such as `12E345`, is a code.
 _MOST_CHARACTERS = 100_000  # Of all the cells of a complete profile.
 _BINS = 10
 

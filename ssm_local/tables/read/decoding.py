@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, cast
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import option
 from ssm_local.tables.read.limits import LONGEST_LINE, check_unpacked
 
 _SAMPLE_BYTES = 1 << 20
@@ -52,7 +53,8 @@ def find_encoding(path: Path) -> str:
     best = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
     if best is None:
         raise SsmError(
-            f"{path.name} is not a table in UTF-8, UTF-16 or cp1252 text. If it is text, name its --encoding."
+            f"{path.name} is not a table in UTF-8, UTF-16 or cp1252 text. If it is text, name its "
+            f"{option('encoding')}."
         )
     return codecs.lookup(best.encoding).name
 
@@ -76,6 +78,8 @@ def read_blocks(path: Path, encoding: str, size: int) -> Iterator[str]:
                 yield block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
                 block = text.read(size)
     except UnicodeError:
-        raise SsmError(f"{path.name} is not {encoding} text throughout. Name its --encoding.") from None
+        raise SsmError(
+            f"{path.name} is not {encoding} text throughout. Name its {option('encoding')}."
+        ) from None
     except LookupError:
         raise SsmError(f"{encoding} is not a known encoding. Try utf-8, utf-16 or cp1252.") from None

@@ -6,7 +6,10 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ssm_local.cells.numbers import is_missing, looks_like_date
+from ssm_local.cells.dates import looks_like_date
+from ssm_local.cells.lexicon import any_of
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.units import SPELT_OUT
 from ssm_local.core.text import letters, words
 
 _COLUMNS_COMPARED = 200
@@ -19,12 +22,12 @@ _CODE = re.compile(r"(?=(\D*\d){3})[^\W_]+(-[^\W_]+)+|(?=(\D*\d){3})[0-9a-fA-F]{
 _RULE = re.compile(r"[-–—]+|[-–—=_+|: ]{3,}")
 _DETAIL = re.compile(r":$|^(supp\w*\.? )?table \w?\d", re.IGNORECASE)
 _UNIT = re.compile(
-    r"[(\[].+[)\]]|%|(in )?(years?|yrs?|months?|weeks?|days?|[cm]m|k?g|mg|ml|lbs?|gy|mmhg|\w{1,4}/\w{1,3})"
+    rf"[(\[].+[)\]]|(in )?({'|'.join(map(re.escape, sorted(SPELT_OUT)))}|g|gy|mmhg|\w{{1,4}}/\w{{1,3}})"
     r"|[dmy]{2,4}[-/.][dmy]{2,3}[-/.][dmy]{2,4}|units?|count|number|text|date|percent",
     re.IGNORECASE,
 )
 _USUAL_IN_HEADERS = re.compile(
-    r"\b(ids?|uuid|mrn|patient|subject|participant|case|record|sample|specimen|(sur)?name|sex|gender|age|race"
+    rf"\b(ids?|uuid|mrn|{any_of('patient', 'specimen')}|record|(sur)?name|sex|gender|age|race"
     r"|ethnicity|date|stage|grade|site|diagnosis|histology|status|type|size|weight|height|bmi|treatment"
     r"|comments?|notes?|variable|field|column|label|description|code|value|source|target)\b"
 )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import option
 from ssm_local.tables.read.header_rows import (
     displaces,
     is_cde_row,
@@ -85,7 +86,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     elif header_row is None and is_record(header, [c for c in _below(grid, at) if not repeats(c, header)]):
         raise SsmError(
             f"{name} seems to have no header: row {rows[at].number} looks like data. "
-            "Add a header, or name its row with --header-row."
+            f"Add a header, or name its row with {option('header_row')}."
         )
     start = at + 1 + _count_further_headings(header, grid, at)
     above, under = (
@@ -106,7 +107,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     ):
         notes.append(
             f"Row {rows[start].number} was read as data, but is unlike the rows below it and may be a "
-            "header. If so, name it with --header-row, or delete it."
+            f"header. If so, name it with {option('header_row')}, or delete it."
         )
     fields = _used_fields(header, grid[start:])
     cut = slice(fields.start, fields.stop)

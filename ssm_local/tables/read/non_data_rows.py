@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ssm_local.cells.numbers import is_missing, parse_number
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.read.header_rows import is_heading, is_quantity, resembles
 from ssm_local.tables.read.layout import COMPARED, Layout, Row, filled, repeats

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyreadstat
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import option
 from ssm_local.tables.arrays import batch_of, text_array
 from ssm_local.tables.read.crash_probe import try_apart
 from ssm_local.tables.read.layout import name_columns
@@ -86,7 +87,7 @@ def _read(path: Path, suffix: str, options: ReadOptions, **arguments: object) ->
 
 
 def _unreadable(path: Path, suffix: str) -> SsmError:
-    return SsmError(f"{path.name} is a damaged {suffix} file, or needs its --encoding named.")
+    return SsmError(f"{path.name} is a damaged {suffix} file, or needs its {option('encoding')} named.")
 
 
 def _catalog_labels(path: Path, about: Any, options: ReadOptions) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from python_calamine import (
 )
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.remedies import option
 from ssm_local.tables.read.crash_probe import try_apart
 from ssm_local.tables.read.in_memory import held_table
 from ssm_local.tables.read.layout import Row, find_layout
@@ -93,7 +94,10 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         )
     notes = table.notes
     if len(names) > 1:
-        notes = (f"Read sheet {sheet.name!r}, one of {len(names)}. Choose another with --sheet.", *notes)
+        notes = (
+            f"Read sheet {sheet.name!r}, one of {len(names)}. Choose another with {option('sheet')}.",
+            *notes,
+        )
     return replace(table, sheets=names, notes=notes)
 
 

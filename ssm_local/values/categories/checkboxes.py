@@ -4,23 +4,24 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
-from ssm_local.cells.numbers import TRUTHS, is_missing
+from ssm_local.cells.answers import truth
+from ssm_local.cells.lexicon import phrases
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import plain_code
 from ssm_local.core.status import Status
 from ssm_local.core.text import fold
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.table import Column
-from ssm_local.values.categories.digits import plain_code
 from ssm_local.values.categories.value_names import EXACT
 from ssm_local.values.value_map import CellMapping
 
-_ANSWERS = frozenset({"yes", "true", "present", "positive", "checked", "ja", "oui", "si", "y"})
 _LONGEST_HEADER = 1000
 _BY_CODE = re.compile(r"\w+___\w+")
 _BY_LABEL = re.compile(r"\(choice=(.+)\)$")
 
 
 def ticked(cell: str) -> bool | None:
-    return TRUTHS.get(plain_code(cell).lower())
+    return truth(plain_code(cell))
 
 
 def is_checkbox(header: str) -> bool:
@@ -32,7 +33,9 @@ def choice_of(column: Column, cells: Collection[str], variable: Variable) -> str
     if not is_checkbox(column.key.header) or any(ticked(c) is None and not is_missing(c) for c in cells):
         return ""
     listed = {fold(value.label or value.value) for value in variable.values}
-    if not variable.is_array and (not listed or listed & _ANSWERS or listed <= TRUTHS.keys()):
+    if not variable.is_array and (
+        listed & {"present", "positive", "y", *phrases("yes")} or None not in map(truth, listed)
+    ):
         return ""  # The variable asks about this one choice.
     header, label = column.key.header.strip(), "".join(column.labels[:1])[:_LONGEST_HEADER]
     if by_label := _BY_LABEL.search(header) or _BY_LABEL.search(label):

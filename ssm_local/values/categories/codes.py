@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ssm_local.cells.numbers import plain_code
 from ssm_local.core.status import Status
 from ssm_local.core.text import words
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.table import Column
-from ssm_local.values.categories.digits import plain_code
 from ssm_local.values.categories.value_names import EXACT, POSSIBLE
 from ssm_local.values.value_map import CellMapping
 
@@ -29,9 +29,11 @@ class CodeList:
         self._codes = {
             _plain(value.value): value.value
             for value in variable.values
-            if _plain(self._label_of[value.value]) != _plain(value.value) and not value.retired
+            if value.label
+            and _plain(self._label_of[value.value]) != _plain(value.value)
+            and not value.retired
         }
-        values = tuple(value._replace(value=self._label_of[value.value]) for value in variable.values)
+        values = tuple(v._replace(value=self._label_of[v.value]) if v.label else v for v in variable.values)
         # The vocabulary knows variables by names such as `vital_status`.
         self.in_words = replace(variable, name="_".join(words(variable.name)), values=values)
 

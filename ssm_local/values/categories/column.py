@@ -5,19 +5,21 @@ from collections.abc import Iterator, Mapping
 
 from ssm_local.cells.lists import splits
 from ssm_local.cells.missing import absence
+from ssm_local.cells.numbers import plain_code, plain_number
 from ssm_local.core.status import Status
 from ssm_local.tables.table import Column
-from ssm_local.values.categories.digits import Digits, plain_code, plain_number
+from ssm_local.values.categories.digits import Digits
 from ssm_local.values.categories.flags import Flags, legend
-from ssm_local.values.categories.value_names import LIKELY, NEEDS_SITE, POSSIBLE, SAFE, CohortSite, Reading
+from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SAFE, Basis, CohortSite, Reading
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
 from ssm_local.values.categories.wording import Wording
-from ssm_local.values.value_map import CellMapping
+from ssm_local.values.value_map import CellMapping, Setting
 
 _LONGEST_CELL = 300  # Characters. A longer cell goes to review.
 _MOST_RANKED = 1000  # The commonest unsettled cells get candidates,
 _MOST_EMBEDDED = 40  # and the encoder sees the commonest of those.
 _MOST_CANDIDATES = 5
+_SETTLED_BY = {Basis.UNCONFIRMED_SITE: Setting.SITE, Basis.SEVERAL: Setting.SEVERAL}
 _LEAST_GUESS = 0.12
 _STRAY_INITIALS = 0.15  # The share of rows with unexplained initials that casts doubt on the others.
 
@@ -44,7 +46,7 @@ class CategoryColumn:
         for cell in self._cells:
             found = self._find(cell)
             parts: list[str] = []
-            if not (found and (found.is_safe or found.reason == NEEDS_SITE)):
+            if not (found and (found.is_safe or found.basis == Basis.UNCONFIRMED_SITE)):
                 found, parts = self._as_list(cell) or (found, [])
             yield self._mapping(cell, found)
             for part in parts:
@@ -83,7 +85,9 @@ class CategoryColumn:
             if len(values) == 1 and all(found and found.value and found.is_safe for found in meanings):
                 return Reading(values[0], SAFE, "its parts all mean the same"), []
             if values and (all(meanings) or re.search(r"[;|\n]", cell)):
-                return Reading(values[0], POSSIBLE, "holds several values", tuple(values[1:])), parts
+                return Reading(
+                    values[0], POSSIBLE, "holds several values", tuple(values[1:]), Basis.SEVERAL
+                ), parts
         return None
 
     def _mapping(self, cell: str, found: Reading | None) -> CellMapping:
@@ -100,7 +104,13 @@ class CategoryColumn:
         scores |= {value: min(score, ceiling) for value, score in ranked if value not in scores}
         candidates = tuple((value, round(score, 2)) for value, score in scores.items())[:_MOST_CANDIDATES]
         return CellMapping(
-            cell, found.value, Status.REVIEW, round(found.confidence, 2), found.reason, candidates
+            cell,
+            found.value,
+            Status.REVIEW,
+            round(found.confidence, 2),
+            found.reason,
+            candidates,
+            waits_for=_SETTLED_BY.get(found.basis),
         )
 
     def _rank(self, text: str) -> list[tuple[str, float]]:

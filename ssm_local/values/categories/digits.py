@@ -1,9 +1,8 @@
 """Bare numbers in a column of categories. They are safe only as steps of a scale, or as explained flags."""
 
 from collections.abc import Collection, Mapping
-from unicodedata import normalize
 
-from ssm_local.cells.numbers import parse_number
+from ssm_local.cells.numbers import plain_number
 from ssm_local.core.text import fold
 from ssm_local.values.categories.flags import Flags
 from ssm_local.values.categories.scales import interval_holding
@@ -12,17 +11,6 @@ from ssm_local.values.categories.variable_vocabulary import Vocabulary
 
 _STRAY_SHARE = 0.05  # Of a column's rows, that may be off its scale without casting doubt on the rest.
 _UNEXPLAINED = "a code that nothing explains"
-
-
-def plain_number(cell: str) -> str | None:
-    """`2.0` and `02` give `2`."""
-    number = parse_number(cell) if len(cell) < 12 else None
-    return None if number is None else f"{number:.12g}"
-
-
-def plain_code(cell: str) -> str:
-    """One spelling for a code, whatever its number format and however its accents are stored."""
-    return plain_number(cell) or normalize("NFC", cell)
 
 
 class Digits:

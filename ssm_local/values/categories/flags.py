@@ -3,14 +3,19 @@
 import re
 from collections.abc import Collection, Sequence
 
+from ssm_local.cells.answers import WORDS
 from ssm_local.core.text import fold, letters, words
 from ssm_local.values.categories.terms import NEGATIONS, Terms, header_terms, terms
-from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SAFE, SYNONYM, Reading, ValueNames
+from ssm_local.values.categories.value_names import (
+    LIKELY,
+    POSSIBLE,
+    SAFE,
+    SYNONYM,
+    Basis,
+    Reading,
+    ValueNames,
+)
 
-_WORDS = {
-    **dict.fromkeys(("yes", "true", "si", "oui", "ja", "sim", "evet", "tak", "checked", "是", "有"), True),
-    **dict.fromkeys(("no", "false", "non", "nein", "nao", "nee", "hayır", "unchecked", "否", "无"), False),
-}
 _INITIALS = ("yn", "tf", "sn", "on", "jn", "x ")  # Yes, then no.
 _FOUND = frozenset(terms("present positive identified seen detected observed found noted involved ever +"))
 _NOT_FOUND = NEGATIONS | {"nil", "denies", "denied", "uninvolved"}
@@ -35,7 +40,6 @@ _ONLY_MEANT = frozenset(terms("planned intended scheduled recommended offered el
 _OF_ONE_CAUSE = re.compile(r"\b((died|dead|death|deceased) (of|from|due)|specific|related|[cd]ss)\b")
 _MAY_BE_REVERSED = "the header may reverse it"
 _MAY_NOT_BE_SO = "the header may not say that it happened"
-HEADER_DOUBTS = (_MAY_BE_REVERSED, _MAY_NOT_BE_SO)
 _LONGEST_LEGEND = 3000  # Characters. The patterns below take time by the square of the length.
 _CODED = re.compile(
     r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
@@ -67,7 +71,7 @@ class Flags:
     ) -> None:
         self._header = header_terms(names[0])
         self._own_terms = set(header_terms(variable_name))
-        self._subject = {*self._header, *self._own_terms} - _NOT_FOUND - _REVERSES - _FOUND - _WORDS.keys()
+        self._subject = {*self._header, *self._own_terms} - _NOT_FOUND - _REVERSES - _FOUND - WORDS.keys()
         by_case = {value.lower(): value for value in values}
         answers, opposites = (
             [(by_case[a], by_case[b]) for a, b in pairs if a in by_case and b in by_case]
@@ -76,7 +80,7 @@ class Flags:
         self._answers = answers[0] if answers else None
         self._pairs = [*answers, *opposites]
         self._is_yes_or_no = bool(answers) and answers[0][0].lower() in ("yes", "true", "present")
-        self._plain_answers = {_WORDS[word] for cell in cells if (word := fold(cell)) in _WORDS}
+        self._plain_answers = {WORDS[word] for cell in cells if (word := fold(cell)) in WORDS}
         self._has_plus = any("+" in cell for cell in cells)
         self._names, self._lexicon = names, lexicon
         initials = {fold(cell) for cell in cells if len(cell) == 1 and cell.isalpha()} - {"u"}
@@ -90,7 +94,7 @@ class Flags:
     def read(self, cell: str) -> Reading | None:
         """For a word, or for a sentence such as `No recurrence` under `Recurrence`."""
         plain = fold(cell).rstrip(".")
-        truth = _WORDS.get(plain, self._initials.get(plain))
+        truth = WORDS.get(plain, self._initials.get(plain))
         if truth is not None:
             return self.meaning(truth)
         truth = self._is_found(terms(cell)) if self._answers else None
@@ -99,7 +103,7 @@ class Flags:
         meaning = Reading(self._answers[not truth], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
             return meaning.doubted("a dash may also be a missing value")
-        return meaning.doubted(_MAY_BE_REVERSED) if self._is_reversed(()) else meaning
+        return meaning.doubted(_MAY_BE_REVERSED, Basis.DOUBTFUL_HEADER) if self._is_reversed(()) else meaning
 
     def otherwise(self) -> Reading | None:
         """For a cell that nothing else explains, such as a drug's name in a column that also says `No`."""
@@ -135,9 +139,9 @@ class Flags:
             counts_events = (
                 is_digit and "free" in self._header and {"status", "survival", "event"} & {*self._header}
             )
-            yes, truth = yes.doubted(_MAY_BE_REVERSED), truth == bool(counts_events)
+            yes, truth = yes.doubted(_MAY_BE_REVERSED, Basis.DOUBTFUL_HEADER), truth == bool(counts_events)
         elif _ONLY_MEANT & ({*self._header} - self._own_terms - {*name}):
-            yes = yes.doubted(_MAY_NOT_BE_SO)
+            yes = yes.doubted(_MAY_NOT_BE_SO, Basis.DOUBTFUL_HEADER)
         if truth:
             return yes
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)

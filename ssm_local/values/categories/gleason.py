@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ssm_local.core.status import Status
+from ssm_local.standards.standard import Terminology
 from ssm_local.values.categories.value_names import SYNONYM
 from ssm_local.values.value_map import CellMapping
 
 _SUM = re.compile(r"(?i)(?:gleason|gs)?\s*(?:(\d+)\s*[(=])?\s*([1-5])\s*\+\s*([1-5])\s*(?:[(=]\s*(\d+))?\)?")
-_PATTERN_OF = {"primary_gleason_grade": 0, "secondary_gleason_grade": 1}
+_PATTERN_OF = {Terminology.FIRST_GLEASON_PATTERN: 0, Terminology.SECOND_GLEASON_PATTERN: 1}
 
 
 def _patterns(cell: str) -> tuple[int, int] | None:
@@ -26,6 +27,6 @@ def gleason_sums(cells: Iterable[str]) -> Iterator[CellMapping]:
             yield CellMapping(cell, str(sum(patterns)), Status.MATCHED, SYNONYM, "the sum of its patterns")
 
 
-def gleason_pattern(cell: str, variable_name: str) -> str | None:
-    patterns = _patterns(cell) if variable_name in _PATTERN_OF else None
-    return f"Pattern {patterns[_PATTERN_OF[variable_name]]}" if patterns else None
+def gleason_pattern(cell: str, vocabulary: Terminology) -> str | None:
+    patterns = _patterns(cell) if vocabulary in _PATTERN_OF else None
+    return f"Pattern {patterns[_PATTERN_OF[vocabulary]]}" if patterns else None

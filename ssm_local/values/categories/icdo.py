@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Standard, Terminology
 from ssm_local.values.categories.synonym_lists import Line, Name, coded_lines
 from ssm_local.values.categories.terms import terms
 from ssm_local.values.categories.value_names import (
@@ -99,7 +99,10 @@ def entries(lines: Iterable[Line], value_of: ValueOf) -> Iterator[ValueName]:
 
 def linked_codes(standard: Standard) -> dict[str, list[str]]:
     """Each `primary_diagnosis` with the `morphology` codes of its NCIt concept. Some links are wrong."""
-    diagnosis, coded = standard.find("primary_diagnosis"), standard.find("morphology")
+    diagnosis, coded = (
+        next((v for v in standard.variables if v.vocabulary == kind), None)
+        for kind in (Terminology.HISTOLOGY, Terminology.MORPHOLOGY)
+    )
     by_concept = defaultdict(list)
     for value in coded.values if coded else ():
         if value.code and morphology_codes(value.value):

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from ssm_local.cells.lexicon import family
 from ssm_local.core.text import fold
 from ssm_local.values.categories.terms import HEDGES, terms
 from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SYNONYM, Reading
 
 _ROMAN = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5"}
-_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
+_ORDINALS = {word: number for number, spelt in family("ordinal").items() for word in spelt}
 _LEVEL = r"(iv|v|i{1,3}|\d{1,3}|x)"
 _PREFIXES = (
     "stage|pstage|cstage|grade|grado|group|pattern|class|level|estadio|stadium|stade|stadio|"
@@ -83,8 +84,7 @@ class Scale:
         return meaning
 
     def _read_ordered(self, text: str, context: Collection[str]) -> Reading | None:
-        for number, word in enumerate(_ORDINALS, 1):
-            text = text.replace(word, str(number))
+        text = re.sub(r"[^\W\d_]+", lambda word: _ORDINALS.get(word[0], word[0]), text)
         text = re.sub(r"(?<![a-z])y?[cp]?[tnm]\d\w*", " ", text)  # TNM, as in `pT1a (FIGO IA)`.
         found = list(_ORDERED_CELL.finditer(text))
         if not found or re.search(r"\d\s?\+\s?\d", text):  # A sum, such as 3+4, is on no one step.

@@ -1,31 +1,16 @@
-"""What follows from a histology or site column: further variables, and the cohort's site."""
+"""The cohort's primary site, as a person names it or as the table's cells point to it."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from ssm_local.core.errors import SsmError
+from ssm_local.standards.standard import Terminology, Variable
 from ssm_local.values.categories import icdo
 from ssm_local.values.categories.value_names import ILL_DEFINED_SITE
 
-_DERIVED = {
-    "primary_diagnosis": ("diagnosis.morphology", "case.disease_type"),
-    "morphology": ("diagnosis.primary_diagnosis", "case.disease_type"),
-    "tissue_or_organ_of_origin": ("case.primary_site",),
-    "primary_site": ("diagnosis.tissue_or_organ_of_origin",),
-}
-_TELL_THE_SITE = (
-    "primary_site",
-    "tissue_or_organ_of_origin",
-    "site_of_resection_or_biopsy",
-    "primary_diagnosis",
-)
+_TELL_THE_SITE = (Terminology.PRIMARY_SITE, Terminology.TUMOR_SITE, Terminology.HISTOLOGY)
 _ILL_DEFINED = (ILL_DEFINED_SITE, "C80")
 _LEAST_SHARE = 0.7
-
-
-def derived_targets(target: str) -> tuple[str, ...]:
-    """The `node.name` of each variable that follows from a column which feeds the target."""
-    return _DERIVED.get(target.rpartition(".")[2], ())
 
 
 def site_named(name: str) -> str:
@@ -38,14 +23,14 @@ def site_named(name: str) -> str:
     return icdo.primary_sites()[codes.pop()]
 
 
-def suggest_site(columns: Iterable[tuple[str, Mapping[str, int]]]) -> str | None:
-    """The `primary_site` that a table points to, from each mapped column's target and cell counts.
+def suggest_site(columns: Iterable[tuple[Variable, Mapping[str, int]]]) -> str | None:
+    """The `primary_site` that a table points to, from each mapped column's variable and cell counts.
 
     None when the cohort spans several sites, or nothing tells.
     """
     shares: dict[str, float] = {}
-    for target, counts in columns:
-        if target.rpartition(".")[2] in _TELL_THE_SITE:
+    for variable, counts in columns:
+        if variable.vocabulary in _TELL_THE_SITE:
             for code, share in _shares(counts).items():
                 shares[code] = shares.get(code, 0) + share
     ranked = sorted(shares, key=lambda code: (-shares[code], code))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from enum import Enum, auto
 from itertools import combinations
 from typing import NamedTuple
 
@@ -17,11 +18,19 @@ LIKELY = 0.7
 POSSIBLE = 0.5
 
 ILL_DEFINED_SITE = "C76"
-FROM_SITE = "follows from the cohort's site"
-NEEDS_SITE = "depends on the cohort's site"
-
 _MOST_OPTIONAL_TERMS = 7
 _SAYS_NOTHING = frozenset({"cancer", "tumor", "neoplasm", "malignancy", "malignant"})
+
+
+class Basis(Enum):
+    """What a reading rests on, where that changes what is done with it."""
+
+    WORDS = auto()
+    CORPUS = auto()
+    SITE = auto()
+    UNCONFIRMED_SITE = auto()
+    DOUBTFUL_HEADER = auto()
+    SEVERAL = auto()
 
 
 class Reading(NamedTuple):
@@ -29,13 +38,14 @@ class Reading(NamedTuple):
     confidence: float
     reason: str
     others: tuple[str, ...] = ()  # Values that fit as well.
+    basis: Basis = Basis.WORDS
 
     @property
     def is_safe(self) -> bool:
         return self.confidence >= SAFE
 
-    def doubted(self, reason: str) -> "Reading":
-        return self._replace(confidence=min(self.confidence, LIKELY), reason=reason)
+    def doubted(self, reason: str, basis: Basis = Basis.WORDS) -> "Reading":
+        return self._replace(confidence=min(self.confidence, LIKELY), reason=reason, basis=basis)
 
 
 class ValueName(NamedTuple):
@@ -44,6 +54,7 @@ class ValueName(NamedTuple):
     confidence: float
     reason: str
     sites: tuple[str, ...] = ()  # The name is a fragment that holds only in cohorts of these sites.
+    basis: Basis = Basis.WORDS
 
 
 class CohortSite(NamedTuple):
@@ -97,15 +108,17 @@ def _choose(entries: Sequence[ValueName], found: Terms, cohort: CohortSite) -> R
     whole = sorted((entry for entry in entries if not entry.sites), key=lambda entry: -entry.confidence)
     local = [entry for entry in fragments if cohort.code in entry.sites]
     if local and cohort.confirmed:
-        return Reading(local[0].value, local[0].confidence, FROM_SITE)
+        return Reading(local[0].value, local[0].confidence, "follows from the cohort's site", (), Basis.SITE)
     if cohort.code:  # Outside its own sites, `head` is the head.
         fragments.sort(key=lambda entry: ILL_DEFINED_SITE not in entry.sites)
     values = tuple(dict.fromkeys(entry.value for entry in (*local, *whole, *fragments) if entry.value))
     if not values:
         return None
     if not whole or (len(values) > 1 and fragments and not cohort.confirmed):
-        reason = "is not a usual name in a cohort of this site" if cohort.confirmed else NEEDS_SITE
-        return Reading(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, reason, values[1:])
+        guess = Reading(values[0], LIKELY if local or len(values) == 1 else POSSIBLE, "", values[1:])
+        if cohort.confirmed:
+            return guess.doubted("is not a usual name in a cohort of this site")
+        return guess.doubted("depends on the cohort's site", Basis.UNCONFIRMED_SITE)
     tied = [entry for entry in whole if entry.confidence == whole[0].confidence]
     # Between equals, the order of the words decides, or else a lesser name for one of them.
     seconded = {entry.value for entry in whole[len(tied) :]}
@@ -113,4 +126,4 @@ def _choose(entries: Sequence[ValueName], found: Terms, cohort: CohortSite) -> R
     best = min(tied, key=lambda entry: len(entry.text))
     if any(entry.value != best.value and terms(entry.text) != terms(best.text) for entry in tied):
         return Reading(best.value or values[0], POSSIBLE, "fits more than one value", values)
-    return Reading(best.value, best.confidence, best.reason) if best.value else None
+    return Reading(best.value, best.confidence, best.reason, (), best.basis) if best.value else None

@@ -8,10 +8,16 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from ssm_local.cells.missing import Absence, absences
-from ssm_local.cells.numbers import is_missing
 from ssm_local.core.text import letters
 from ssm_local.standards.corpus import Example
-from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.standards.standard import (
+    DEPENDS_ON_SITE,
+    HISTOLOGIES,
+    Standard,
+    Terminology,
+    ValueType,
+    Variable,
+)
 from ssm_local.values.categories import icdo
 from ssm_local.values.categories.gleason import gleason_pattern
 from ssm_local.values.categories.scales import Code, scale_of
@@ -25,6 +31,7 @@ from ssm_local.values.categories.value_names import (
     REWORDED,
     SAFE,
     SYNONYM,
+    Basis,
     Reading,
     ValueName,
     ValueNames,
@@ -33,15 +40,13 @@ from ssm_local.values.categories.value_names import (
 if TYPE_CHECKING:
     from ssm_local.runtime.encoder import Encoder
 
-_FROM_CORPUS = "so mapped in the corpus"
-_HISTOLOGY = ("primary_diagnosis", "morphology", "disease_type")
-_AT_THE_COHORTS_SITE = ("primary_site", "tissue_or_organ_of_origin", "site_of_resection_or_biopsy")
-_ANATOMY = re.compile(r"anatomic_sites?$|^sites_of_involvement$|_(diagnosis|bulk)_site$")
 # `CR-Complete Response`, `High Grade (G2)` and `0 - No Fibrosis` go by either half.
 _TWO_NAMES = re.compile(r"(s?[A-Z]{2,4})-([A-Z][a-z].*)|([^()]{4,}) \(([A-Z][\w ]*)\)|[\d,]+ - (.*)")
 _OPTIONAL_WORDS = {
-    "therapeutic_agents": "weekly daily q week x cycle high low dose auc iv po only alone 1 2 3 4 5 6 7 8",
-    "imaging_type": "scan head neck face orbit brain chest thorax abdomen abd pelvis spine whole body fdg",
+    Terminology.DRUG: "weekly daily q week x cycle high low dose auc iv po only alone 1 2 3 4 5 6 7 8",
+    Terminology.IMAGING: (
+        "scan head neck face orbit brain chest thorax abdomen abd pelvis spine whole body fdg"
+    ),
 }
 _SALTS = frozenset(
     terms(
@@ -65,10 +70,10 @@ class Vocabulary:
         self.values = list(self._definitions)
         self._by_case = {value.casefold(): value for value in reversed(self.values)}
         self.scale = scale_of(variable.name, self.values)
-        self.uses_site = variable.name in (*_HISTOLOGY, *_AT_THE_COHORTS_SITE)
-        self.is_histology = variable.name in _HISTOLOGY
+        self.uses_site = variable.vocabulary in DEPENDS_ON_SITE
+        self.is_histology = variable.vocabulary in HISTOLOGIES
         # A cell may carry these and mean the same.
-        self.optional_terms = dict.fromkeys(terms(_OPTIONAL_WORDS.get(variable.name, "")), 1)
+        self.optional_terms = dict.fromkeys(terms(_OPTIONAL_WORDS.get(variable.vocabulary, "")), 1)
         self._codes_in: Callable[[str], set[str]] = lambda cell: set()
         self._by_code: Callable[[str], Reading | None] = lambda code: None
         self.lexicon = ValueNames()
@@ -76,7 +81,7 @@ class Vocabulary:
         self._add_synonyms()
         if self.is_histology:
             self._add_histology(standard)
-        elif variable.name in _AT_THE_COHORTS_SITE or _ANATOMY.search(variable.name):
+        elif self.uses_site or variable.vocabulary == Terminology.ANATOMY:
             self._add_anatomy()
         self._by_header: dict[tuple[str, str], str] = {}
         self._add_examples(examples)
@@ -98,14 +103,14 @@ class Vocabulary:
 
     def absent(self, cell: str) -> Reading | None:
         """For a missing-value marker: the variable's value for that reason, and never for another."""
-        reasons = [Absence.UNKNOWN] if cell in ("U", "u") else absences(cell)
-        if not reasons and not is_missing(cell):
+        reasons = (Absence.UNKNOWN,) if cell in ("U", "u") else absences(cell)
+        if not reasons:
             return None
         own = self.lexicon.find(terms(cell), {})
-        if own and own.reason != _FROM_CORPUS:
+        if own and own.basis != Basis.CORPUS:
             is_short = len(letters(cell)) < 3 and not self.live(cell)
             return own.doubted("may also be a missing-value marker") if is_short else own
-        meanings = [self._value_for(reason) for reason in reasons or [Absence.BLANK]]
+        meanings = [self._value_for(reason) for reason in reasons]
         found = next((meaning for meaning in meanings if meaning.value), meanings[0])
         values = tuple(dict.fromkeys(meaning.value for meaning in meanings if meaning.value))
         if len(values) > 1 and "(" not in cell:
@@ -132,7 +137,7 @@ class Vocabulary:
 
     def coded(self, cell: str) -> Reading | None:
         """For an ICD-O-3 code or a Gleason sum. An unknown code is never taken for its neighbour."""
-        if pattern := self.live(gleason_pattern(cell, self.variable.name)):
+        if pattern := self.live(gleason_pattern(cell, self.variable.vocabulary)):
             return Reading(pattern, SYNONYM, "its place in the Gleason sum")
         codes = sorted(self._codes_in(cell))
         if not codes and len(cell) == 4 and self._codes_in(f"{cell}/3") == {f"{cell}/3"}:
@@ -156,14 +161,14 @@ class Vocabulary:
             for half in filter(None, halves.groups() if halves else ()):
                 self.lexicon.add(ValueName(half, value, SYNONYM, "part of the value's name"))
             drug, _, salt = value.rpartition(" ")
-            if salt.lower() in _SALTS and self.variable.name == "therapeutic_agents":
+            if salt.lower() in _SALTS and self.variable.vocabulary == Terminology.DRUG:
                 self.lexicon.add(ValueName(drug, value, SAFE, "the drug's usual salt"))
 
     def _add_synonyms(self) -> None:
         for line in synonyms(self.variable.name):
             named = (
                 self.lexicon.find(terms(line.term), {})
-                if self.variable.name == "therapeutic_agents"
+                if self.variable.vocabulary == Terminology.DRUG
                 else None
             )
             if value := self.live(line.term) or (named and named.value):
@@ -174,17 +179,21 @@ class Vocabulary:
                     self.lexicon.add(ValueName(name.text, value, confidence, reason))
 
     def _add_histology(self, standard: Standard) -> None:
-        name = self.variable.name
+        kind = self.variable.vocabulary
 
         def value_of(code: str, term: str) -> str | None:
             return self.live(
-                icdo.disease_type(code) if name == "disease_type" else code if name == "morphology" else term
+                icdo.disease_type(code)
+                if kind == Terminology.DISEASE_TYPE
+                else code
+                if kind == Terminology.MORPHOLOGY
+                else term
             )
 
         linked = icdo.linked_codes(standard)
         self._add_coded(icdo.morphology(), value_of, icdo.morphology_codes, icdo.BESIDE_HISTOLOGY)
-        if name != "primary_diagnosis":
-            for entry in icdo.linked_entries(linked, value_of, safe=name == "disease_type"):
+        if kind != Terminology.HISTOLOGY:
+            for entry in icdo.linked_entries(linked, value_of, safe=kind == Terminology.DISEASE_TYPE):
                 if entry.text not in self.lexicon:
                     self.lexicon.add(entry)
             return
@@ -205,7 +214,7 @@ class Vocabulary:
 
     def _add_anatomy(self) -> None:
         def value_of(code: str, term: str) -> str | None:
-            if self.variable.name == "primary_site":
+            if self.variable.vocabulary == Terminology.PRIMARY_SITE:
                 return self.live(icdo.primary_sites().get(code[:3]))
             found = self.lexicon.find(terms(term), {"gland": 1})
             return self.live(term) or (found.value if found and found.confidence >= REWORDED else None)
@@ -252,5 +261,12 @@ class Vocabulary:
             safe = agreed and len(pairs) > 1 and len(cell) > 3
             value = max(values, key=values.count)
             self.lexicon.add(
-                ValueName(cell, value, SAFE if safe else LIKELY if agreed else POSSIBLE, _FROM_CORPUS)
+                ValueName(
+                    cell,
+                    value,
+                    SAFE if safe else LIKELY if agreed else POSSIBLE,
+                    "so mapped in the corpus",
+                    (),
+                    Basis.CORPUS,
+                )
             )

@@ -3,18 +3,10 @@
 import re
 
 from ssm_local.cells.missing import ending_in_absence
-from ssm_local.values.categories.digits import plain_number
-from ssm_local.values.categories.flags import HEADER_DOUBTS, Flags
+from ssm_local.cells.numbers import plain_number
+from ssm_local.values.categories.flags import Flags
 from ssm_local.values.categories.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
-from ssm_local.values.categories.value_names import (
-    FROM_SITE,
-    LIKELY,
-    NEEDS_SITE,
-    POSSIBLE,
-    SAFE,
-    CohortSite,
-    Reading,
-)
+from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SAFE, Basis, CohortSite, Reading
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
 
 _GOES_ON = r"(?i:(?:out )?(?:of|and|und|von|de|sur|et|y|e) (?:grade |stage |g)?[\div]+\b)"  # As in `2 of 3`.
@@ -49,11 +41,13 @@ class Wording:
     def _whole(self, text: str) -> Reading | None:
         known, found = self._known, terms(text)
         flag = self._flags.read(text)
-        if flag and flag.reason in HEADER_DOUBTS:
+        if flag and flag.basis == Basis.DOUBTFUL_HEADER:
             return flag
         named = None if plain_number(text) else known.lexicon.find(found, {}, self._cohort)
         exact = known.exact(text)
-        if exact and (known.live(text) or not named or named.reason not in (NEEDS_SITE, FROM_SITE)):
+        if exact and (
+            known.live(text) or not named or named.basis not in (Basis.SITE, Basis.UNCONFIRMED_SITE)
+        ):
             return exact
         if settled := known.absent(text) or known.coded(text):
             return settled

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from ssm_local.cells import units
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.arrays import bytes_in, numbers_in, numeric_array, parse_numbers, text_array
+from ssm_local.tables.codes import Floats
 from ssm_local.values.numbers.converter import SIGNIFICANT_DIGITS, NumberConverter
 from ssm_local.values.value_map import ValueMap
-
-Floats = NDArray[np.float64]
 
 IN_BULK_FROM = 1000  # Distinct cells.
 _LONGEST_CELL = 40

@@ -3,13 +3,14 @@
 import math
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import date
 from statistics import fmean
 
 from ssm_local.cells import units
 from ssm_local.cells.dates import is_date, read_date, year_of_partial_date
 from ssm_local.cells.missing import absence
-from ssm_local.cells.numbers import is_missing
+from ssm_local.core.remedies import Step
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.read.to_text import LARGEST_WHOLE
@@ -20,8 +21,9 @@ from ssm_local.values.converted import (
     Conversion,
     Converted,
     unsettled,
+    waiting,
 )
-from ssm_local.values.numbers.quantities import Quantity, is_range, least_age, read_quantities
+from ssm_local.values.numbers.quantities import Amount, is_range, least_age, read_quantities
 from ssm_local.values.value_map import Several, ValueMap
 
 OLDEST_AGE = 122  # Years. Beyond it a number is a mistake or a code.
@@ -36,31 +38,29 @@ _COMBINE: dict[Several, Callable[[list[float]], float]] = {
 }
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,19}")  # An identifier, whose last digits a float would lose.
 _LARGEST_INTEGER = 2**63
-_OF_A_BODY = {"height": (20, 275), "weight": (0.2, 650), "bmi": (5, 200)}  # The GDC sets no limits.
 _STAND_INS = (date(1899, 12, 30), date(1899, 12, 31), date(1900, 1, 1))  # A spreadsheet's day 0.
-_GIVE_VALUE = "give it a value or leave it empty"
 
 
 class NumberConverter:
     def __init__(self, value_map: ValueMap, variable: Variable) -> None:
         self._map = value_map
         self._variable = variable
-        self._unit = units.variable_unit(variable)
-        self._choices = units.unit_choices(variable)
-        self._is_age = units.is_age(variable)
-        self._is_year = units.is_calendar_year(variable)
+        self._unit = variable.unit
+        self._choices = variable.unit_choices
+        self._is_age = variable.is_age
+        self._is_year = variable.is_year
         self._is_integer = variable.type == ValueType.INTEGER
         # One is 65 until one's 66th birthday.
         self._rounds_down = self._is_year or (self._is_age and self._unit == "years")
-        self._counts_back = variable.maximum == 0 and (variable.is_gdc or self._is_age)
+        self._counts_back = variable.maximum == 0 and self._is_age
         self._minimum = -math.inf if variable.minimum is None else variable.minimum
         self._maximum = math.inf if variable.maximum is None else variable.maximum
-        is_bounded = not variable.is_gdc and variable.maximum is not None
+        is_bounded = not variable.capped and variable.maximum is not None
         if self._is_age and self._unit and not is_bounded:  # Ages over 89 pass, for the output to cap.
             oldest = OLDEST_AGE * units.factor("years", self._unit)
             self._minimum, self._maximum = (-oldest, 0) if self._counts_back else (0, oldest)
-        elif variable.is_gdc and variable.name in _OF_A_BODY and variable.node != "portion":
-            self._minimum, self._maximum = _OF_A_BODY[variable.name]
+        elif variable.plausible:
+            self._minimum, self._maximum = variable.plausible
         elif self._unit == "fraction":
             self._minimum, self._maximum = 0, 1
         self._blocked = self._step_for_column()
@@ -76,7 +76,7 @@ class NumberConverter:
         if self._blocked:
             return self._blocked
         if self._unit and not self._map.unit and not all(quantity.unit for quantity in quantities):
-            return unsettled("choose the column's unit")
+            return waiting(Step.UNIT, "choose the column's unit")
         numbers = [self._in_own_unit(quantity) for quantity in quantities]
         note, approximate = self._unit_note(quantities[0].unit or self._map.unit)
         if len(numbers) > 1:
@@ -87,26 +87,32 @@ class NumberConverter:
                 return SEVERAL_LEFT_OUT
             if several != Several.SPLIT:
                 numbers, approximate = [_COMBINE[several](numbers)], True
-            note = _join(note, f"several values: {several}")
+            return replace(
+                self._fitted(numbers, _join(note, f"several values: {several}"), approximate), is_several=True
+            )
         return self._fitted(numbers, note, approximate)
 
     def given(self, value: str) -> Converted:
         """A value that a person gave for a cell, in the variable's unit."""
         quantities = read_quantities(value, ".", ())
         if not quantities or len(quantities) > 1:
-            return unsettled("its value in the mapping is not a number: correct it")
+            return unsettled("its value in the mapping is not a number", "correct it")
         return self._fitted([quantities[0].number], "", approximate=False)
 
     def _step_for_column(self) -> Converted | None:
         if self._map.unit and self._map.unit not in self._choices:
-            return unsettled(f"choose a unit that suits {self._variable.name}")
+            return waiting(Step.UNIT, f"choose a unit that suits {self._variable.name}")
         if self._map.status == Status.MATCHED:
             return None
         if self._map.unit == units.DATE:
-            return unsettled("confirm the order of day and month")
-        return unsettled("confirm the column's unit" if self._choices else "confirm its `unit_status`")
+            return waiting(Step.DATE_ORDER, "confirm the order of day and month")
+        return (
+            waiting(Step.UNIT, "confirm the column's unit")
+            if self._choices
+            else waiting(Step.EDIT_MAPPING, "confirm its `unit_status`")
+        )
 
-    def _in_own_unit(self, quantity: Quantity) -> float:
+    def _in_own_unit(self, quantity: Amount) -> float:
         number, unit = quantity.number, quantity.unit or self._map.unit
         if unit and self._unit and unit != self._unit:
             number = float(f"{number * units.factor(unit, self._unit):.{SIGNIFICANT_DIGITS}g}")
@@ -120,9 +126,9 @@ class NumberConverter:
 
     def _fitted(self, numbers: Sequence[float], note: str, approximate: bool) -> Converted:
         if not all(math.isfinite(n) and self._minimum <= n <= self._maximum for n in numbers):
-            return unsettled(f"is outside the range of {self._variable.name}: {_GIVE_VALUE}")
+            return unsettled(f"is outside the range of {self._variable.name}")
         if any(abs(n) >= (_LARGEST_INTEGER if isinstance(n, int) else LARGEST_WHOLE) for n in numbers):
-            return unsettled(f"has more digits than a number can keep: {_GIVE_VALUE}")
+            return unsettled("has more digits than a number can keep")
         values = tuple(self._whole(number) if self._is_integer else number + 0.0 for number in numbers)
         if self._is_integer and values != tuple(numbers) and not approximate:
             note, approximate = _join(note, "rounded to a whole number"), True
@@ -134,27 +140,27 @@ class NumberConverter:
         return int(math.copysign(math.floor(abs(number) + 0.5), number))
 
     def _not_a_number(self, cell: str) -> Converted:
-        if is_missing(cell) or absence(cell):
+        if absence(cell):
             return MISSING
-        if self._is_age and self._unit and self._variable.is_gdc and least_age(cell) == _TOP_CODED_AGE:
+        if self._is_age and self._unit and self._variable.capped and least_age(cell) == _TOP_CODED_AGE:
             age = self._whole(_TOP_CODED_AGE * units.factor("years", self._unit))
             return Converted(
                 (-age if self._counts_back else age,), Conversion.TOP_CODED, "an age of 90 or more"
             )
         if is_date(cell) or year_of_partial_date(cell):
-            return self._year(cell) if self._is_year else unsettled(f"is a date among numbers: {_GIVE_VALUE}")
-        return unsettled(f"is {'a range, not' if is_range(cell) else 'not'} a number: {_GIVE_VALUE}")
+            return self._year(cell) if self._is_year else unsettled("is a date among numbers")
+        return unsettled(f"is {'a range, not' if is_range(cell) else 'not'} a number")
 
     def _date(self, cell: str) -> Converted:
         reading = None if self._is_year else read_date(cell, self._map.date_order)
-        if reading is None and (is_missing(cell) or absence(cell)):
+        if reading is None and (absence(cell)):
             return MISSING
         if self._blocked:
             return self._blocked
         if self._is_year:
             return self._year(cell)
         if reading is None:
-            return unsettled(f"is not a whole date in the column's order of day and month: {_GIVE_VALUE}")
+            return unsettled("is not a whole date in the column's order of day and month")
         if not reading.century_assumed:
             return _stand_in(reading.day) or Converted((reading.day,), Conversion.EXACT)
         return self._doubtful_century(reading.day.year) or Converted(
@@ -171,7 +177,7 @@ class NumberConverter:
             either = read_date(cell, "dmy") or read_date(cell, "mdy")
             reading = either if either and not either.century_assumed else None
         if reading is None:
-            return unsettled(f"is not a date: {_GIVE_VALUE}")
+            return unsettled("is not a date")
         if not reading.century_assumed:
             return _stand_in(reading.day) or self._fitted(
                 [reading.day.year], "year of a date", approximate=False
@@ -183,13 +189,13 @@ class NumberConverter:
     def _doubtful_century(self, year: int) -> Converted | None:
         """A birth in `21` may be in 1921 or in 2021."""
         if year >= 2000 and (self._is_age or "birth" in self._variable.name):
-            return unsettled("has a two-digit year that fits two centuries: write the year in full")
+            return unsettled("has a two-digit year that fits two centuries", "write the year in full")
         return None
 
 
 def _stand_in(day: date) -> Converted | None:
     if day in _STAND_INS or day > date.today():
-        return unsettled("is in the future, or stands in for an unknown date: correct it or leave it empty")
+        return unsettled("is in the future, or stands in for an unknown date", "correct it or leave it empty")
     return None
 
 

@@ -5,18 +5,16 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 
 from ssm_local.cells.dates import read_date
-from ssm_local.cells.numbers import parse_number
+from ssm_local.cells.missing import RARER_CODE, USUAL_CODE
+from ssm_local.cells.numbers import evident_mark, parse_number
 from ssm_local.cells.units import DATE
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import fold, words
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.profile.kinds import evident_mark
 from ssm_local.values.numbers.quantities import read_quantities
 from ssm_local.values.value_map import ValueMap
 
-_CODE_FOR_MISSING = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?|-1")
-_RARER_CODE = re.compile(r"(9+[78]|88|77)(\.0*)?")  # As often a true number.
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
 _PERIOD = re.compile(r"(?:\bper |/ ?)(day|week|month|year|wk|mo|yr)\b|\b(dai|week|month|year)ly\b")
 _PERIODS = {"dai": "day", "wk": "week", "mo": "month", "yr": "year"}
@@ -45,7 +43,7 @@ def doubt_about(profile: ColumnProfile, cells: Collection[str], unit: str | None
 
 
 def rechecked(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
-    """The value map, in review if a later extract belies its order of day and month or its decimal mark."""
+    """The value map, in review if a later extract contradicts its order of dates or its decimal mark."""
     cells = set(cells) - {mapping.raw for mapping in value_map.cells}
     if value_map.unit == DATE and (order := value_map.date_order):
         other = "mdy" if order == "dmy" else "dmy"
@@ -109,7 +107,7 @@ def _doubt_about_marks(
 
 def codes_for_missing(cells: Mapping[str, int], decimal_mark: str) -> set[str]:
     """Numbers such as 999 and -99 that stand far from the rest, or that are far commoner."""
-    usual, rarer = (set(filter(code.fullmatch, cells)) for code in (_CODE_FOR_MISSING, _RARER_CODE))
+    usual, rarer = (set(filter(code.fullmatch, cells)) for code in (USUAL_CODE, RARER_CODE))
     if not usual and not rarer:
         return set()
     others = {

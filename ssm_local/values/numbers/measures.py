@@ -9,12 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ssm_local.cells import units
-from ssm_local.cells.dates import is_date, possible_orders, year_of_partial_date
-from ssm_local.cells.missing import absence
-from ssm_local.cells.numbers import is_missing
+from ssm_local.cells.dates import is_date, looks_like_date, possible_orders
+from ssm_local.cells.missing import absence, is_missing
 from ssm_local.core.status import Status
 from ssm_local.core.text import letters, words
-from ssm_local.standards.standard import Variable
+from ssm_local.standards.standard import Terminology, Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.values.categories.gleason import gleason_sums
 from ssm_local.values.converted import Conversion
@@ -76,8 +75,8 @@ def propose_measure(profile: ColumnProfile, counts: Mapping[str, int], variable:
     present = {cell: n for cell, n in counts.items() if cell and not is_missing(cell)}
     labelled = profile.column.value_labels
     sample = [cell for cell in islice(present, 1000) if not absence(cell)]
-    dated = sum(is_date(cell) or year_of_partial_date(cell) is not None for cell in sample)
-    if units.takes_dates(variable) and dated * 2 > len(sample):
+    dated = sum(looks_like_date(cell) for cell in sample)
+    if variable.takes_dates and dated * 2 > len(sample):
         value_map = _dates(profile, present, variable)
         codes: set[str] = set()
     else:
@@ -87,7 +86,7 @@ def propose_measure(profile: ColumnProfile, counts: Mapping[str, int], variable:
         )
         if reason := doubt_about(profile, present, value_map.unit, variable):
             value_map = replace(value_map, status=Status.REVIEW, reason=reason)
-    if variable.name == "gleason_score":
+    if variable.vocabulary == Terminology.GLEASON_SCORE:
         value_map = replace(value_map, cells=tuple(gleason_sums(present)))
     cells = chain(value_map.cells, _cells_needing_a_word(counts, codes, labelled, value_map, variable))
     return replace(value_map, cells=tuple(islice(cells, _MOST_CELLS_LISTED)))
@@ -103,7 +102,7 @@ def _dates(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable)
         )
     if len(orders) == 1:
         return ValueMap(unit=units.DATE, date_order=orders[0], reason="dates that allow one order only")
-    if units.is_calendar_year(variable) and "ymd" not in orders:
+    if variable.is_year and "ymd" not in orders:
         return ValueMap(
             unit=units.DATE, date_order=next(iter(orders), None), reason="dates, of which the year is kept"
         )
@@ -114,15 +113,15 @@ def _dates(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable)
 
 def _numbers(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
     plain = ValueMap(decimal_mark=profile.decimal_mark)
-    own = units.variable_unit(variable)
-    if own is None:
-        if units.is_calendar_year(variable) and profile.numbers and profile.numbers.median > 10_000:
+    own = variable.unit
+    if not own:
+        if variable.is_year and profile.numbers and profile.numbers.median > 10_000:
             return replace(plain, status=Status.REVIEW, reason=_SERIAL_DATES)
         names = (profile.column.key.header, *profile.column.labels[:1])
-        if not variable.is_gdc and any(map(units.names_a_unit, names)):
+        if any(map(units.names_a_unit, names)):
             return replace(plain, reason="the standard states no unit, so the numbers are kept as they are")
         return plain
-    choices = [unit for unit in units.unit_choices(variable) if unit != units.DATE]
+    choices = [unit for unit in variable.unit_choices if unit != units.DATE]
     bare: Counter[float] = Counter()
     written: Counter[str] = Counter()
     for cell, count in cells.items():
@@ -131,7 +130,7 @@ def _numbers(profile: ColumnProfile, cells: Mapping[str, int], variable: Variabl
                 written[unit] += count
             else:
                 bare[number] += count
-    backwards = units.is_age(variable) and variable.maximum != 0 and len(bare) > 1 and max(bare) <= 0
+    backwards = variable.is_age and variable.maximum != 0 and len(bare) > 1 and max(bare) <= 0
     unit, sure, reason = _unit(profile, variable, choices, bare, written)
     return replace(
         plain, unit=unit, negate=backwards, status=Status.MATCHED if sure else Status.REVIEW, reason=reason
@@ -169,7 +168,7 @@ def _unit(
     if len(written) == 1 and written.total() >= bare.total():
         [unit] = written
         return unit, not reading or reading.unit == unit, f"most cells say {unit}"
-    if reading and reading.sure and (variable.is_gdc or reading.unit == choices[0]):
+    if reading and reading.sure and (variable.unit_is_declared or reading.unit == choices[0]):
         return reading.unit, True, f"the numbers make sense only as {reading.unit}"
     if letters(names[0]) == letters(variable.name) and not _readings(variable):
         return choices[0], True, "the column has the variable's own name"
@@ -178,7 +177,7 @@ def _unit(
 
 
 def _calendar_doubt(header: str, variable: Variable, numbers: Counter[float]) -> str:
-    if not units.takes_dates(variable):
+    if not variable.takes_dates:
         return ""
     median, largest = _spread(numbers)
     if min(numbers) >= 1900 and largest <= 2100:
@@ -191,16 +190,16 @@ def _calendar_doubt(header: str, variable: Variable, numbers: Counter[float]) ->
 
 
 def _readings(variable: Variable) -> tuple[_Reading, ...]:
-    own = units.variable_unit(variable)
-    if variable.name in _READINGS and (variable.is_gdc or _READINGS[variable.name][0].unit == own):
+    own = variable.unit
+    if variable.name in _READINGS and (variable.unit_is_declared or _READINGS[variable.name][0].unit == own):
         return _READINGS[variable.name] if variable.node not in ("portion", "sample") else ()
-    if units.is_age(variable):
+    if variable.is_age:
         return (
             (_Reading("years", (10, 95), (0, OLDEST_AGE)), *_AGE)
             if own == "years" and "index" not in variable.name
             else _AGE
         )
-    if own == "years" and not variable.is_gdc:
+    if own == "years" and not variable.unit_is_declared:
         return ()
     return {"days": _INTERVAL, "percent": _SHARE, "fraction": _SHARE, "years": _YEARS_OF_HABIT}.get(
         own or "", ()
@@ -230,11 +229,11 @@ def _reading(variable: Variable, numbers: Counter[float]) -> _Reading | None:
 def _is_possible(numbers: Counter[float], unit: str, variable: Variable) -> bool:
     """Whether the header's unit is believable, although the numbers point to another."""
     median, _ = _spread(numbers)
-    if units.is_age(variable):  # Children's ages in months look like adults' in years.
+    if variable.is_age:  # Children's ages in months look like adults' in years.
         return unit == "months" and median < 12 * OLDEST_AGE
     if unit == "lb":  # Children's weights in lb look like adults' in kg.
         return True
-    if units.variable_unit(variable) == "days":
+    if variable.unit == "days":
         return median * units.factor(unit, "years") < 30
     return _readings(variable) is _TUMOR_SIZE and median * units.factor(unit, "cm") < 20
 
@@ -254,7 +253,7 @@ def _cells_needing_a_word(
 ) -> Iterator[CellMapping]:
     """Codes first, since they alone would otherwise be converted."""
     for cell in sorted(codes | (labels.keys() & counts.keys())):
-        if cell in labels and (absence(labels[cell]) or is_missing(labels[cell])):
+        if cell in labels and (absence(labels[cell])):
             yield CellMapping(cell, None, Status.NO_MATCH, 1.0, "the file labels it as missing")
         elif cell in codes:
             yield CellMapping(cell, None, Status.REVIEW, 0.0, "may be a code for a missing value")
@@ -270,7 +269,7 @@ def _cells_needing_a_word(
             if converted.outcome == Conversion.MISSING:
                 yield CellMapping(cell, None, Status.NO_MATCH, 1.0, "a missing-value marker")
             elif converted.outcome == Conversion.UNSETTLED and _is_about_cell(cell, value_map):
-                yield CellMapping(cell, None, Status.REVIEW, 0.0, converted.note)
+                yield CellMapping(cell, None, Status.REVIEW, 0.0, converted.reason)
 
 
 def _is_about_cell(cell: str, value_map: ValueMap) -> bool:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ssm_local.cells.numbers import is_missing, parse_number
+from ssm_local.cells.missing import is_missing
+from ssm_local.cells.numbers import LARGEST_NUMBER, parse_number
 from ssm_local.cells.units import factor, unit_named
 from ssm_local.core.text import fold
-from ssm_local.tables.profile.summary import LARGEST_NUMBER
 
 _LONGEST_CELL = 200
 _WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)\s*([^\d\s.,+-][^\d]*)")
@@ -22,19 +22,19 @@ _AT_LEAST = re.compile(
 _BOUND = re.compile(r"[<>≤≥~].*\d.*|.*\d\s*\+")
 
 
-class Quantity(NamedTuple):
+class Amount(NamedTuple):
     number: float
     unit: str | None = None  # None when the cell names none.
 
 
-def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[Quantity] | None:
+def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[Amount] | None:
     """`5.2`, `5.2 cm`, `75;55;53` or `3 x 2 cm`. None unless the whole cell is numbers in the given units."""
     if len(cell) > _LONGEST_CELL:
         return None
     if (number := parse_number(cell, decimal_mark)) is not None:
-        return [Quantity(number)]
+        return [Amount(number)]
     if (number := parse_number(cell)) is not None:  # A workbook's true number, among typed decimal commas.
-        return [Quantity(number)]
+        return [Amount(number)]
     text = fold(cell)
     if one := _quantity(text, decimal_mark, units) or _in_two_units(text, units):
         return [one]
@@ -45,7 +45,7 @@ def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[
     found = [quantity for part in parts if (quantity := _quantity(part, decimal_mark, units))]
     if not found or len(found) < len(parts) or any(abs(number) > LARGEST_NUMBER for number, _ in found):
         return None
-    return [Quantity(number, unit or found[-1].unit) for number, unit in found]
+    return [Amount(number, unit or found[-1].unit) for number, unit in found]
 
 
 def least_age(cell: str) -> int | None:
@@ -60,16 +60,16 @@ def is_range(cell: str) -> bool:
     return bool(_RANGE.fullmatch(short) or _BOUND.fullmatch(short) or least_age(cell))
 
 
-def _quantity(text: str, decimal_mark: str, units: Sequence[str]) -> Quantity | None:
+def _quantity(text: str, decimal_mark: str, units: Sequence[str]) -> Amount | None:
     if found := _WITH_UNIT.fullmatch(text):
         number, unit = parse_number(found[1], decimal_mark), unit_named(found[2], units)
         if number is not None and unit:
-            return Quantity(number, unit)
+            return Amount(number, unit)
     number = parse_number(text, decimal_mark)
-    return None if number is None else Quantity(number)
+    return None if number is None else Amount(number)
 
 
-def _in_two_units(text: str, units: Sequence[str]) -> Quantity | None:
+def _in_two_units(text: str, units: Sequence[str]) -> Amount | None:
     """`5'10"` or `3 y 4 mo`."""
     found = _TWO_UNITS.fullmatch(text)
     if not found:
@@ -77,5 +77,5 @@ def _in_two_units(text: str, units: Sequence[str]) -> Quantity | None:
     large = unit_named(found[2].replace("'", "ft"), units)
     small = unit_named(found[4].replace("''", "in") or "in", units)
     if large and small and (large, small) in (("ft", "in"), ("years", "months"), ("weeks", "days")):
-        return Quantity(int(found[1]) * factor(large, small) + float(found[3]), small)
+        return Amount(int(found[1]) * factor(large, small) + float(found[3]), small)
     return None

@@ -114,7 +114,7 @@ def test_a_mistyped_condition_is_not_silent(run):
 def test_dates_wait_for_a_confirmed_index_date(run, read):
     result = run(DATES, DATE_PAIRS, choices=Choices(date_order="dmy"))
     assert read()["days_to_death"] == ["", ""]
-    assert any("--index-date" in finding.fix for finding in result.findings)
+    assert any("Choices.index_date" in finding.fix for finding in result.findings)
 
 
 def test_dates_become_days_from_each_rows_index_date(run, read, found):

@@ -13,13 +13,14 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import spreadsheet_safe
 from ssm_local.mapping.mapping import CaseKey, Condition, Constant, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.mapping_file import mapping_text, read_mapping
+from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.layout import name_columns
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import CellMapping, Several, ValueMap
-from ssm_local.writers.exchange import bdi_kit_text, read_pairs, sssom_text
+from ssm_local.writers.exchange import bdi_kit_text, sssom_text
 from ssm_local.writers.matches import write_matches
 
 TRICKY = [

@@ -55,7 +55,7 @@ def test_the_example_is_valid_by_the_dictionary_and_every_link_leads_somewhere(g
                             if not variable or variable.type in ("text", "category")
                             else json.loads(cell)
                         )
-                jsonschema.Draft4Validator(gdc.schemas[row["type"]]).validate(document)
+                jsonschema.Draft4Validator(gdc.graph.schema(row["type"])).validate(document)
                 written[row["submitter_id"]] = document
     assert written["SYN-004_demographic"]["days_to_death"] == 621
     assert written["SYN-004_diagnosis"]["age_at_diagnosis"] == 30681
@@ -116,7 +116,7 @@ def test_a_row_for_each_event_gives_one_record_for_each_case(submit, records):
 def test_visits_conflict_until_each_row_is_a_record_and_their_identifiers_are_stable(submit, records):
     link = "{column: day, target: days_to_follow_up, unit: days}"
     [error] = [f for f in submit("id,day\nA,90\nA,100\n", link).findings if f.severity == "error"]
-    assert "--record-per-row follow_up" in error.fix
+    assert "`Choices.record_per_row` (follow_up)" in error.fix
     for table in ("id,day\nA,90\nA,100\n", "id,day\nA,400\nA,100\nA,90\n"):
         submit(table, link, record_per_row=("follow_up",))
         assert records("follow_up", "submitter_id", "days_to_follow_up")[:2] == [
@@ -187,7 +187,7 @@ def test_each_missing_required_variable_is_named_with_its_rows_and_fix(submit, t
         "demographic.vital_status",
     }
     assert missing["demographic.vital_status"].rows.first == (2,)
-    assert "--constant demographic.gender=VALUE" in missing["demographic.gender"].fix
+    assert "`Choices.constants` (demographic.gender=VALUE)" in missing["demographic.gender"].fix
     assert (tmp_path / "out.csv").exists() and not (tmp_path / "gdc").exists()
     with pytest.raises(SsmError, match="not valid"):
         result.write_submission(tmp_path / "gdc")
@@ -264,4 +264,6 @@ def test_a_mistyped_node_is_refused(submit):
 
 def test_no_constant_is_offered_for_a_required_cell_in_review(submit):
     result = submit("id,status\nA,perhaps\n", "{column: status, target: vital_status}")
-    assert [finding.fix for finding in result.findings if finding.severity == "error"] == ["settle its cells"]
+    assert [finding.fix for finding in result.findings if finding.severity == "error"] == [
+        "settle its cells in the mapping file"
+    ]

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from ssm_local.api.harmonizing import export_mapping, harmonize
+from ssm_local.api.harmonized import export_mapping
+from ssm_local.api.harmonizing import harmonize
 from ssm_local.api.planning import plan
 from ssm_local.tables.read.files import read_table
 from ssm_local.values.value_map import ValueMap

@@ -18,7 +18,7 @@ def test_a_cases_one_index_date_serves_its_other_rows(run, read, found):
 
 def test_dead_beats_alive_once_each_row_is_a_visit(run):
     table = "id,status\nA,Dead\nA,Alive\nB,Alive\n"
-    assert "--record-per-row follow_up" in run(table, STATUS).findings[0].fix
+    assert "`Choices.record_per_row` (follow_up)" in run(table, STATUS).findings[0].fix
     result = run(table, STATUS, project="P", choices=Choices(record_per_row=("follow_up",)))
     assert not any(finding.topic == "conflict" for finding in result.findings)
     assert [r.values["vital_status"] for r in result.submission.records["demographic"]] == [

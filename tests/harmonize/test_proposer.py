@@ -1,11 +1,15 @@
+from functools import partial
+
 import pytest
 
 from ssm_local.api.planning import proposer_for
+from ssm_local.api.standards import load_target
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.decisions.decision import ColumnDecision
+from ssm_local.decisions.interpreter import Interpreter
 from ssm_local.mapping.groups import constants_in
 from ssm_local.mapping.mapping import CaseKey, IndexDate
 from ssm_local.mapping.mapping_file import mapping_text
-from ssm_local.mapping.proposer import links_from
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
@@ -13,7 +17,7 @@ from ssm_local.tables.table import ColumnKey
 
 @pytest.fixture
 def propose(installed, write):
-    """The proposer of a table, and its mapping from matches given as `header=target` or `header=target?`."""
+    """What interprets decisions, and the mapping with none, from `header=target` or `header=target?`."""
 
     def propose(table, **targets):
         proposer = proposer_for(read_table(write("table.csv", table)))
@@ -27,7 +31,9 @@ def propose(installed, write):
             )
             for header, target in targets.items()
         ]
-        return proposer, proposer.extend(proposer.empty(), links_from(matches))
+        judge = load_target().judge(proposer.cells.profile)
+        interpret = partial(Interpreter(proposer), judge([*map(judge.placed, matches)]))
+        return interpret, interpret([])
 
     return propose
 
@@ -53,7 +59,7 @@ def test_a_header_gives_its_groups_constants(gdc, header, node, values):
     assert list(constants_in(header, node, gdc).values()) == values
 
 
-def test_the_case_key_and_the_index_date_are_only_proposed(propose):
+def test_the_likeliest_identifier_is_the_case_key_and_the_index_date_is_only_proposed(propose):
     _, mapping = propose(
         "uuid,sample_id,patient_id,enrolled,dx_date,died\nab-12,S1,P1,2020-01-01,2020-01-30,2021-01-01\n",
         uuid="case.submitter_id",
@@ -61,16 +67,18 @@ def test_the_case_key_and_the_index_date_are_only_proposed(propose):
         patient_id="case.submitter_id",
         died="demographic.days_to_death",
     )
-    assert mapping.case_key == CaseKey(ColumnKey("patient_id"), confirmed=False)
-    assert mapping.index_date == IndexDate(ColumnKey("dx_date"), confirmed=False, date_order="ymd")
+    assert mapping.case_key == CaseKey(ColumnKey("patient_id"), decided_by=DecidedBy.MODEL)
+    assert mapping.index_date == IndexDate(
+        ColumnKey("dx_date"), confirmed=False, date_order="ymd", event="Diagnosis"
+    )
     assert mapping.links_of(ColumnKey("sample_id"))[0].target == "sample.submitter_id"
 
 
 def test_derived_links_wait_for_the_link_that_they_follow_from(propose):
-    proposer, mapping = propose("id,type\nA,Adenocarcinoma\n", type="diagnosis.primary_diagnosis?")
+    decide, mapping = propose("id,type\nA,Adenocarcinoma\n", type="diagnosis.primary_diagnosis?")
     derived = ("diagnosis.primary_diagnosis", "diagnosis.morphology", "case.disease_type")
     assert statuses(mapping) == dict.fromkeys(derived, Status.REVIEW)
-    decided = proposer.decide(mapping, ColumnKey("type"), "primary_diagnosis")
+    decided = decide([ColumnDecision(ColumnKey("type"), "diagnosis.primary_diagnosis")])
     assert statuses(decided) == dict.fromkeys(derived, Status.MATCHED)
     assert (decided.links[0].decided_by, decided.links[0].confidence) == (DecidedBy.PERSON, None)
 
@@ -83,7 +91,7 @@ def test_days_to_birth_give_the_exact_age_only_if_day_0_is_the_diagnosis(propose
 
 
 def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(propose):
-    proposer, mapping = propose(
+    decide, mapping = propose(
         "id,chemo,chemo_cycles\nA,yes,4\nB,no,\n",
         chemo="treatment.treatment_type",
         chemo_cycles="treatment.number_of_cycles",
@@ -92,9 +100,9 @@ def test_a_flag_joins_its_details_and_another_decision_takes_its_constants_away(
         ("treatment.treatment_or_therapy", "Chemotherapy"),
         ("treatment.number_of_cycles", "Chemotherapy"),
     ]
-    mapping = proposer.decide(mapping, ColumnKey("chemo"), "prior_treatment")
-    assert len(mapping.constants) == 1
-    assert not proposer.decide(mapping, ColumnKey("chemo_cycles"), None).constants
+    prior = ColumnDecision(ColumnKey("chemo"), "diagnosis.prior_treatment")
+    assert len(decide([prior]).constants) == 1
+    assert not decide([prior, ColumnDecision(ColumnKey("chemo_cycles"), None)]).constants
 
 
 def test_an_identifying_columns_cells_never_enter_the_mapping(propose):
@@ -115,19 +123,27 @@ def test_a_second_identifier_and_a_censored_time_wait(propose):
 
 def test_a_drug_stays_with_the_treatment_of_its_row(propose):
     _, mapping = propose(
-        "drug,kind\nCisplatin,Chemotherapy\n", drug="therapeutic_agents", kind="treatment.treatment_type"
+        "drug,kind\nCisplatin,Chemotherapy\n",
+        drug="treatment.therapeutic_agents",
+        kind="treatment.treatment_type",
     )
     assert ([link.group for link in mapping.links], mapping.constants) == (["", ""], ())
 
 
 def test_the_values_of_a_test_that_nothing_names_wait(propose):
-    _, mapping = propose("result,CEA\n1.5,2\n", result="test_value", CEA="test_value")
+    _, mapping = propose(
+        "result,CEA\n1.5,2\n", result="molecular_test.test_value", CEA="molecular_test.test_value"
+    )
     assert [link.status for link in mapping.links] == [Status.REVIEW, Status.MATCHED]
-    _, mapping = propose("test,result\nAlbumin,2\n", test="laboratory_test", result="test_value")
+    _, mapping = propose(
+        "test,result\nAlbumin,2\n", test="molecular_test.laboratory_test", result="molecular_test.test_value"
+    )
     assert [link.status for link in mapping.links] == [Status.MATCHED, Status.MATCHED]
 
 
 def test_a_tests_result_and_its_method_make_one_record(propose):
     table = "HPV_status,HPV_method\nPositive,PCR\n"
-    _, mapping = propose(table, HPV_status="test_result", HPV_method="molecular_analysis_method")
+    _, mapping = propose(
+        table, HPV_status="molecular_test.test_result", HPV_method="molecular_test.molecular_analysis_method"
+    )
     assert [link.group for link in mapping.links] == ["Human Papillomavirus"] * 2

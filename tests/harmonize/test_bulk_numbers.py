@@ -7,13 +7,12 @@ from dataclasses import replace
 import pyarrow as pa
 import pytest
 
-from ssm_local.cells.units import is_numeric, unit_choices
 from ssm_local.core.status import Status
-from ssm_local.evaluation.classic import Cells
 from ssm_local.harmonize import converting
 from ssm_local.harmonize.harmonized_table import _column
 from ssm_local.harmonize.variable_column import split
 from ssm_local.mapping.mapping import Link
+from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import Column, ColumnKey
@@ -36,7 +35,7 @@ def numbers(count):
 def converted(monkeypatch, cells, value_map, variable, in_bulk):
     monkeypatch.setattr(converting, "IN_BULK_FROM", 0 if in_bulk else 10**9)
     link = Link(ColumnKey("x"), variable.id, values=value_map)
-    return converting.convert_link(link, variable, Cells(read_table(pa.table({"x": cells}))))
+    return converting.convert_link(link, variable, EncodedTable(read_table(pa.table({"x": cells}))))
 
 
 def assert_alike(monkeypatch, *case):
@@ -52,9 +51,9 @@ def assert_alike(monkeypatch, *case):
 
 def test_every_kind_of_variable_in_every_unit(gdc, monkeypatch):
     cells = numbers(150) + ODD
-    kinds = {(v.type, v.minimum, v.maximum, *unit_choices(v)): v for v in gdc.variables if is_numeric(v)}
+    kinds = {(v.type, v.minimum, v.maximum, *v.unit_choices): v for v in gdc.variables if v.is_numeric}
     for variable in kinds.values():
-        for unit in (None, *unit_choices(variable)):
+        for unit in (None, *variable.unit_choices):
             assert_alike(monkeypatch, cells, ValueMap(DECIDED, unit), variable)
 
 

@@ -2,7 +2,8 @@ import csv
 
 import pytest
 
-from ssm_local.api.harmonizing import export_mapping, harmonize
+from ssm_local.api.harmonized import export_mapping
+from ssm_local.api.harmonizing import harmonize
 from ssm_local.api.planning import plan
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
@@ -50,7 +51,7 @@ def test_a_mistake_is_named_with_its_place(mapping_file, text, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("", "is empty"), ("a", "expected `key: value`"), ("format: 2", "format 2 is unknown")],
+    [("", "is empty"), ("a", "expected `key: value`"), ("format: 99", "format 99 is unknown")],
 )
 def test_another_kind_of_file_is_refused(write, text, message):
     with pytest.raises(SsmError, match=message):

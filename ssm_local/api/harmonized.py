@@ -1,0 +1,199 @@
+"""Applies plans, and writes what they make: tables, submissions, reports and mapping files."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath, write_text
+from ssm_local.core.progress import Progress, silent
+from ssm_local.core.remedies import edit
+from ssm_local.harmonize.checks import failed_checks
+from ssm_local.harmonize.cohort import Cohort, apply_mapping
+from ssm_local.harmonize.findings import Finding, Severity, Topic, has
+from ssm_local.harmonize.harmonized_table import HarmonizedTable, formula_findings, lay_out
+from ssm_local.harmonize.pooling import (
+    INDEX_DATES_DIFFER,
+    SHARED_CASE_IDS,
+    one_variable_per_concept,
+    pooling_findings,
+)
+from ssm_local.harmonize.submission import Submission, build_submission, snapshot_notice
+from ssm_local.install import parts
+from ssm_local.mapping.plan import Plan
+from ssm_local.standards.corpus import read_twins
+from ssm_local.writers import exchange, table_files
+from ssm_local.writers.report import report_html
+from ssm_local.writers.submission_files import write_submission
+
+_MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}
+
+
+@dataclass(frozen=True)
+class Harmonized:
+    """What the mappings make of their tables."""
+
+    cohorts: tuple[Cohort, ...]
+    table: HarmonizedTable
+    submission: Submission | None
+    table_findings: tuple[Finding, ...]
+    inputs: tuple[Path, ...]
+    written: tuple[Path, ...] = ()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        of_submission = self.submission.findings if self.submission else ()
+        return tuple(dict.fromkeys((*self.table_findings, *of_submission)))
+
+    @property
+    def is_stopped(self) -> bool:
+        """Whether an error, such as a conflict within a case, stops every export."""
+        return has(self.table_findings, Severity.ERROR)
+
+    @property
+    def has_errors(self) -> bool:
+        return has(self.findings, Severity.ERROR)
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether there is no error, and nothing is left to review."""
+        return not self.has_errors and not has(self.findings, Severity.REVIEW)
+
+    @property
+    def verdict(self) -> str:
+        counts = Counter(finding.severity for finding in self.findings)
+        if self.has_errors:
+            what = (
+                "Nothing can be exported"
+                if self.is_stopped
+                else "The submission is not valid, so it is not written"
+            )
+            return f"{what}: {counts[Severity.ERROR]:,} to correct."
+        if not self.is_complete:
+            return f"Incomplete: {counts[Severity.REVIEW]:,} left to review."
+        return "Complete: nothing is left to review."
+
+    @property
+    def notice(self) -> str:
+        """Says so if a submission was validated against the shipped release of the GDC."""
+        return snapshot_notice(self.submission.standard) if self.submission else ""
+
+    def to_arrow(self) -> pa.Table:
+        self._refuse_if_stopped()
+        return table_files.to_arrow_table(self.table)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `ssm-local harmonize --json` prints."""
+        submission, standard = self.submission, self.cohorts[0].standard
+        return {
+            "complete": self.is_complete,
+            "standard": f"{standard.name} {standard.version}",
+            "rows": self.table.rows,
+            "columns": list(self.table.types),
+            "written": list(map(str, self.written)),
+            "submission": submission
+            and {
+                "valid": submission.is_valid and not self.is_stopped,
+                "notice": self.notice,
+                "records": {node: len(records) for node, records in submission.records.items()},
+            },
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+    def write_table(self, path: StrPath, *, progress: Progress = silent) -> None:
+        self._refuse_if_stopped()
+        table_files.write_table(self.table, Path(path), self.inputs, progress)
+
+    def write_submission(self, folder: StrPath) -> list[Path]:
+        self._refuse_if_stopped()
+        if not self.submission:
+            raise SsmError("A submission needs a project code.")
+        return write_submission(self.submission, Path(folder), self.inputs, complete=self.is_complete)
+
+    def write_report(self, path: StrPath) -> None:
+        submission = self.submission and replace(self.submission, findings=list(self.findings))
+        write_text(
+            Path(path), report_html(self.verdict, self.cohorts, self.findings, submission), self.inputs
+        )
+
+    def _refuse_if_stopped(self) -> None:
+        for finding in self.table_findings:
+            if finding.severity == Severity.ERROR:
+                raise SsmError(
+                    f"Nothing can be exported: {finding.subject or finding.table}: {finding.message}."
+                )
+
+
+def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progress = silent) -> Harmonized:
+    """Apply the mappings, pool the tables and, given a project's code, build and validate the submission."""
+    if not plans:
+        raise SsmError("Give at least one plan.")
+    for watch in filter(None, (each.table.watch for each in plans)):
+        watch.check()  # A review may have held its table for hours.
+    standard = plans[0].standard
+    if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
+        raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")
+    mappings = dict(zip(_names(plans), (each.mapping for each in plans), strict=True))
+    acceptable = (*standard.profile.checks, INDEX_DATES_DIFFER, SHARED_CASE_IDS)
+    for accepted in (name for mapping in mappings.values() for name in mapping.accepted):
+        if accepted not in acceptable:
+            raise SsmError(
+                f"There is no check {accepted!r} to accept. The checks are {', '.join(acceptable)}."
+            )
+    findings: list[Finding] = []
+    if len(plans) > 1 and standard.profile.graph.of_the_patient:
+        mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
+    cohorts = tuple(
+        apply_mapping(standard, each.proposer.cells, mapping, name, progress)
+        for each, (name, mapping) in zip(plans, mappings.items(), strict=True)
+    )
+    table = lay_out(cohorts)
+    for cohort in cohorts:
+        findings += [*cohort.findings, *formula_findings(cohort)]
+        findings += failed_checks(cohort, Severity.REVIEW) if project is None else ()
+    findings += [*pooling_findings(cohorts), *table.findings]
+    if not table.types:
+        remedies = (edit("confirm a link"),)
+        findings.append(
+            Finding(Severity.ERROR, Topic.COLUMN, "no column is settled", remedies, table=cohorts[0].name)
+        )
+    submission = None if project is None else build_submission(cohorts, project)
+    return Harmonized(
+        cohorts, table, submission, tuple(findings), tuple(path for each in plans for path in each.inputs)
+    )
+
+
+def mapping_format(path: StrPath) -> str:
+    if found := _MAPPING_FORMATS.get(Path(path).suffix.lower()):
+        return found
+    raise SsmError("End the name in .yaml for the full mapping, .tsv for SSSOM, or .csv for bdi-kit.")
+
+
+def export_mapping(plan: Plan, path: StrPath) -> None:
+    """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit)."""
+    match mapping_format(path):
+        case "sssom":
+            text = exchange.sssom_text(plan.mapping, plan.standard, plan.table.name)
+        case "bdi-kit":
+            text = exchange.bdi_kit_text(plan.mapping, plan.standard)
+        case _:
+            text = plan.to_yaml()
+    write_text(Path(path), text, plan.inputs)
+
+
+def _names(plans: Sequence[Plan]) -> list[str]:
+    """Each cohort's name: its file's, or its path where that would not tell it from another."""
+    counts = Counter(each.table.name for each in plans)
+    names = [
+        each.table.name
+        if counts[each.table.name] == 1
+        else str(each.table.path or f"{each.table.name} {number}")
+        for number, each in enumerate(plans, 1)
+    ]
+    if len(set(names)) < len(names):
+        raise SsmError("A table is given twice.")
+    return names

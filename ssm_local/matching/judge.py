@@ -1,0 +1,80 @@
+"""Gives each column its final status. Every route passes through here, and nothing later judges again."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ssm_local.cells.answers import truth
+from ssm_local.core.status import DecidedBy, Status
+from ssm_local.core.text import words
+from ssm_local.matching.result import Caution, ColumnMatch
+from ssm_local.standards.profile import ID
+from ssm_local.standards.standard import Standard
+from ssm_local.tables.profile.case_keys import key_rank
+from ssm_local.tables.profile.column_profile import ColumnProfile
+from ssm_local.tables.table import ColumnKey
+
+_SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "survival", "free"})
+
+
+@dataclass(frozen=True)
+class Judge:
+    standard: Standard
+    profile_of: Callable[[ColumnKey], ColumnProfile]
+    names_test: Callable[[ColumnKey], bool]  # Whether a column's header says which test it is of.
+
+    def placed(self, match: ColumnMatch) -> ColumnMatch:
+        """The machine's match on the node or the twin that its header and cells call for."""
+        old, roles = match.target, self.standard.roles
+        new = old
+        if old == roles.case_id:
+            new = specimen_id(match.key, self.standard) or old
+        elif old == roles.treatment_type:
+            answers = [truth(cell) for cell, _ in self.profile_of(match.key).frequent]
+            new = old if None in answers else roles.treatment_given
+        if new == old or not new:
+            return match
+        first, *others = match.candidates
+        return replace(
+            match,
+            candidates=(replace(first, target=new), *(other for other in others if other.target != new)),
+            retrieved=new if match.retrieved == old else match.retrieved,
+            llm_selected=new if match.llm_selected == old else match.llm_selected,
+        )
+
+    def __call__(self, matches: Sequence[ColumnMatch], key: ColumnKey | None = None) -> list[ColumnMatch]:
+        """The matches of a whole table, with their cautions. `key` is the case key, if a person named it."""
+        roles = self.standard.roles
+        claims = [match for match in matches if match.target == roles.case_id]
+        key = key or (min(claims, key=self._as_key).key if claims else None)
+        has_test_names = any(match.target in roles.test_names for match in matches)
+        return [_cautioned(match, (*self._cautions(match, key, has_test_names),)) for match in matches]
+
+    def _as_key(self, match: ColumnMatch) -> tuple[object, ...]:
+        by_person = match.decided_by != DecidedBy.MODEL
+        identifies = bool(self.profile_of(match.key).sensitive)
+        return not by_person, identifies, key_rank(match.key), -(match.confidence or 0), match.key
+
+    def _cautions(self, match: ColumnMatch, key: ColumnKey | None, has_test_names: bool) -> Iterator[Caution]:
+        roles, target = self.standard.roles, match.target
+        if target == roles.case_id and match.key != key:
+            yield Caution.SECOND_KEY
+        if target in roles.event_times and not _SURVIVAL.isdisjoint(words(match.key.header)):
+            yield Caution.CENSORED
+        if target == roles.test_value and not (has_test_names or self.names_test(match.key)):
+            yield Caution.UNNAMED_TEST
+
+
+def specimen_id(column: ColumnKey, standard: Standard) -> str | None:
+    """The identifier of the node that a header such as `Sample ID` names."""
+    specimens = standard.profile.graph.specimens
+    named = [f"{specimens[word]}.{ID}" for word in words(column.header) if word in specimens]
+    return next(filter(standard.find, reversed(named)), None)
+
+
+def _cautioned(match: ColumnMatch, cautions: tuple[Caution, ...]) -> ColumnMatch:
+    if not cautions:
+        return match
+    if not (unseen := [c for c in cautions if c not in (*match.lifted, *match.cautions)]):
+        return replace(match, cautions=cautions)
+    reason = "; ".join((*unseen, *filter(None, [match.reason])))
+    return replace(match, status=Status.REVIEW, reason=reason, decided_by=DecidedBy.MODEL, cautions=cautions)
