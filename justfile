@@ -31,11 +31,15 @@ lint: (install "[dev]")
 
 # Export, retrain and calibrate everything in models/, from a fixed seed
 train: export (install "[train]")
-    python -m ssm_local.training encoder calibration calibration-other selector say
+    python -m ssm_local.training encoder projection selector
+    python -m ssm_local.training calibration
+    python -m ssm_local.training say
 
 # Retrain and calibrate the encoder alone
 train-encoder: export (install "[train]")
-    python -m ssm_local.training encoder calibration calibration-other say
+    python -m ssm_local.training encoder projection
+    python -m ssm_local.training calibration
+    python -m ssm_local.training say
 
 # Retrain the language model's adapter alone
 train-selector: (install "[train]")
@@ -62,9 +66,8 @@ reference: (install "[dev]")
 bench *arguments: (install "[dev]") setup
     python -m benchmarks.speed "$@"
 
-# Score matching to standards that have no corpus
+# Score the matching of MIMIC-III to OMOP
 bench-other shared="../shared": setup
-    python benchmarks/table_to_table.py {{shared}}/bench
     python benchmarks/mimic_omop.py {{shared}}/standards/mimic_omop
 
 # The first install compiles llama.cpp, which takes a few minutes.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,10 +17,11 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.evaluation.ablation import UNWEIGHTED, ablation
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method, read_labelled
 from ssm_local.evaluation.scores import Scores
+from ssm_local.matching.calibration import GDC_WEIGHTS, shipped_calibration
 from ssm_local.matching.select import LlmMode
 from ssm_local.runtime.encoder import RememberingEncoder
 from ssm_local.tables.table import ColumnKey
-from ssm_local.training.calibrate import Exam, prepare_exam
+from ssm_local.training.exams import Exam, gdc_exam
 
 if TYPE_CHECKING:
     from ssm_local.evaluation.paper import CosineRetriever
@@ -115,7 +116,9 @@ class _Methods:
         self.held_back: dict[str, int] = {}
 
     def expand(self, names: Sequence[str]) -> list[str]:
-        kinds = ("nothing", *self._target.calibration.weights, *UNWEIGHTED) if self._target.is_gdc else ()
+        fitted = shipped_calibration(GDC_WEIGHTS)
+        of_table = [kind for kind in fitted.table_weights if kind != "alone"]
+        kinds = ("nothing", *fitted.weights, *of_table, *UNWEIGHTED) if self._target.is_gdc else ()
         groups = {"baselines": [*_CLASSIC, *_ROBERTA], "ablations": [_WITHOUT + kind for kind in kinds]}
         known = [OURS, *groups["baselines"], *groups["ablations"]]
         expanded = [member for name in names for member in groups.get(name) or [name]]
@@ -134,10 +137,14 @@ class _Methods:
             return classic_method(name)
         if name in _ROBERTA:
             learns_from, k = _ROBERTA[name]
-            return self._retriever(learns_from).method(language_models.load_selector() if k else None, k)
+            return self._retriever(learns_from).method(
+                language_models.load_selector(knows_names=self._target.is_gdc) if k else None, k
+            )
         if name == OURS:
             return partial(_match, self._target, self._llm)
-        method, right = ablation(name.removeprefix(_WITHOUT), self._target.index, self._exam, self._progress)
+        method, right = ablation(
+            name.removeprefix(_WITHOUT), self._target.matcher, self._exam, self._progress
+        )
         if right is not None:
             self.held_back[name] = right
         return method
@@ -145,8 +152,8 @@ class _Methods:
     def _retriever(self, learns_from: str | None) -> CosineRetriever:
         if learns_from not in self._retrievers:
             resources.require_extra("baselines", *resources.TRAINING_PACKAGES)
-            from ssm_local.evaluation.paper import CosineRetriever, trained_encoder
-            from ssm_local.training.encoder import Augmentation, TorchEncoder
+            from ssm_local.evaluation.paper import Augmentation, CosineRetriever, trained_encoder
+            from ssm_local.training.encoder import TorchEncoder
 
             base, target, progress = resources.downloaded("baselines"), self._target, self._progress
             encoder = (
@@ -164,8 +171,8 @@ class _Methods:
     @cached_property
     def _exam(self) -> Exam:
         target = self._target
-        encoder = RememberingEncoder(target.encoder)
-        return prepare_exam(target.standard, target.examples, target.twins, encoder, self._progress)
+        retriever = replace(target.matcher.retriever, encoder=RememberingEncoder(target.encoder))
+        return gdc_exam(target.standard, target.examples, target.twins, retriever, self._progress)
 
 
 def _match(target: Target, llm: LlmMode, labelled: LabelledTable) -> dict[ColumnKey, Answer]:

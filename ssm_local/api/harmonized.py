@@ -12,13 +12,13 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, write_text
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import edit
-from ssm_local.harmonize.checks import failed_checks
+from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
 from ssm_local.harmonize.findings import Finding, Severity, Topic, has
 from ssm_local.harmonize.harmonized_table import HarmonizedTable, formula_findings, lay_out
 from ssm_local.harmonize.pooling import (
-    INDEX_DATES_DIFFER,
-    SHARED_CASE_IDS,
+    POOLING_CHECKS,
+    on_one_scale,
     one_variable_per_concept,
     pooling_findings,
 )
@@ -138,7 +138,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
         raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")
     mappings = dict(zip(_names(plans), (each.mapping for each in plans), strict=True))
-    acceptable = (*standard.profile.checks, INDEX_DATES_DIFFER, SHARED_CASE_IDS)
+    acceptable = (*standard.profile.checks, *GENERAL_CHECKS, *POOLING_CHECKS)
     for accepted in (name for mapping in mappings.values() for name in mapping.accepted):
         if accepted not in acceptable:
             raise SsmError(
@@ -147,14 +147,15 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     findings: list[Finding] = []
     if len(plans) > 1 and standard.profile.graph.of_the_patient:
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
-    cohorts = tuple(
+    applied = [
         apply_mapping(standard, each.proposer.cells, mapping, name, progress)
         for each, (name, mapping) in zip(plans, mappings.items(), strict=True)
-    )
+    ]
+    cohorts = tuple(map(checked, on_one_scale(applied) if len(plans) > 1 else applied))
     table = lay_out(cohorts)
     for cohort in cohorts:
         findings += [*cohort.findings, *formula_findings(cohort)]
-        findings += failed_checks(cohort, Severity.REVIEW) if project is None else ()
+        findings += [*incomplete(cohort, Severity.REVIEW), *unfed_required(cohort)] if project is None else ()
     findings += [*pooling_findings(cohorts), *table.findings]
     if not table.types:
         remedies = (edit("confirm a link"),)

@@ -13,6 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
+from ssm_local.matching.calibration import GDC_WEIGHTS, OTHER_WEIGHTS
 from ssm_local.store.own_models import DEFAULT, MeasuredModel, OwnModels, download_folder
 
 if TYPE_CHECKING:
@@ -51,24 +52,22 @@ def add_model(location: StrPath, name: str | None = None, *, progress: Progress 
     """
     from ssm_local.matching.select import Selector
     from ssm_local.standards.corpus import read_twins
-    from ssm_local.training.calibrate import prepare_exam
+
+    pass
+    from ssm_local.training.exams import gdc_exam
     from ssm_local.training.measure import measure
 
     name = name or Path(location).stem
     if name == DEFAULT:
         raise SsmError(f"The name {DEFAULT!r} is taken. Choose another with `--name`.")
-    standard, examples, encoder = (
-        resources.load_standard(),
-        resources.load_examples(),
-        resources.load_encoder(),
-    )
     path = _locate(str(location), progress)
     progress("Loading the language model", 0, 0)
     model = _load(path, None)
     model.score_replies("Hello", ["Hello"])  # Refuses a model with no chat template before the long work.
-    exam = prepare_exam(standard, examples, read_twins(parts.CORPUS), encoder, progress)
+    taught = resources.load_standard(), resources.load_examples(), read_twins(parts.CORPUS)
+    exam = gdc_exam(*taught, resources.load_retriever(), progress)
     selector = Selector(name, model, tuned=False)
-    measurement, say = measure(selector, exam, resources.load_calibration(), progress)
+    measurement, say = measure(selector, [exam], progress)
 
     active, models = _measured()
     own = OwnModels.load()
@@ -101,21 +100,26 @@ def remove_model(name: str) -> None:
         path.unlink(missing_ok=True)
 
 
-def load_selector() -> Selector:
+def load_selector(*, knows_names: bool = True) -> Selector:
+    """`knows_names` is for the GDC. On any other standard the shipped model goes by descriptions."""
     from ssm_local.matching.select import Selector
 
     active, models = _measured()
     if active != DEFAULT:
         return Selector(active, _load(Path(models[active].path), None), False, models[active].say)
     model = _load(parts.LANGUAGE_MODEL.require() / parts.GGUF, parts.SELECTOR.require() / parts.GGUF)
-    return Selector(f"{sources.SELECTOR_BASE}+{parts.SELECTOR.version}", model, True, models[active].say)
+    say = _shipped(GDC_WEIGHTS if knows_names else OTHER_WEIGHTS).say
+    return Selector(f"{sources.SELECTOR_BASE}+{parts.SELECTOR.version}", model, True, say, knows_names)
 
 
 def _measured() -> tuple[str, dict[str, MeasuredModel]]:
     """The name of the model in use, and every model by name."""
     own = OwnModels.load()
-    shipped = MeasuredModel.from_json(json.loads(parts.SELECTOR_SAY.read_bytes()))
-    return own.active, {DEFAULT: shipped, **own.models}
+    return own.active, {DEFAULT: _shipped(GDC_WEIGHTS), **own.models}
+
+
+def _shipped(standards: str) -> MeasuredModel:
+    return MeasuredModel.from_json(json.loads(parts.SELECTOR_SAY.read_bytes())[standards])
 
 
 @lru_cache(maxsize=1)

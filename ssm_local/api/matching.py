@@ -18,17 +18,14 @@ from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy
 from ssm_local.matching.column_text import text_of_column
-from ssm_local.matching.decide import decide
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.select import LlmMode, should_ask
+from ssm_local.matching.retrieve import OPTIONS
+from ssm_local.matching.select import LlmMode, ballot, questions
 from ssm_local.runtime.language_model import MOST_ANSWERS
 from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
-
-_FEWEST_OPTIONS = MOST_ANSWERS  # So that neither `top_k` nor `llm_k` cuts what the confidence is drawn from.
 
 
 def match(
@@ -87,16 +84,15 @@ def retrieve_candidates(
 ) -> Run:
     """The first stage alone, unsaved."""
     target = load_target(standard, progress)
-    index, calibration = target.load_index(progress), target.calibration
+    target.load_index(progress)
     with ThreadPoolExecutor(1) as pool:
         if table.held_rows is None:  # The encoder loads while a long table is read. A failure recurs below.
             pool.submit(lambda: target.encoder)
         profiles = profile_table(table, progress)
     column_texts = [text_of_column(profile) for profile in profiles]
-    count = max(top_k, _FEWEST_OPTIONS)
-    retrievals = retrieve(column_texts, index, target.encoder, calibration, count, progress, target.bridge)
+    retrievals = target.matcher.retriever(column_texts, max(top_k, OPTIONS), progress)
     columns = tuple(
-        decide(column.key, retrieval, calibration.confidence, top_k)
+        target.matcher.decide(column.key, retrieval, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)
     )
     return Run(table, profiles, columns, target.title, target.versions, tuple(retrievals), target=target)
@@ -109,24 +105,18 @@ def select_among_candidates(
     progress: Progress = silent,
     settled: Container[ColumnKey] = (),
 ) -> Iterator[Run]:
-    """The second stage. Yields the run again each time the language model has voted on a column.
-
-    Where it has no say, only `all` asks it, and its selections are only shown.
-    """
-    has_say = run.target.llm_has_say
-    if llm == LlmMode.AUTO and not has_say:
-        return
-    asked = [
-        position
-        for position, retrieval in enumerate(run.retrievals)
-        if should_ask(retrieval, llm) and run.columns[position].key not in settled
-    ]
-    for done, position in enumerate(asked):
+    """The second stage. Yields the run again each time the language model has voted."""
+    unsettled = {
+        place: found for place, found in enumerate(run.retrievals) if run.columns[place].key not in settled
+    }
+    asked, selector = questions(unsettled, llm), None
+    for done, places in enumerate(asked):
         progress("Asking the language model", done, len(asked))
-        selector = language_models.load_selector()
-        selector = selector if has_say else replace(selector, say=None)
-        columns = list(run.columns)
-        columns[position] = selector.select(columns[position], run.retrievals[position], llm_k)
+        selector = selector or language_models.load_selector(knows_names=run.target.is_gdc)
+        first, columns = run.retrievals[places[0]], list(run.columns)
+        votes = selector.votes(first.column_text, ballot(first, llm_k))
+        for place in places:
+            columns[place] = selector.select(columns[place], run.retrievals[place], votes, run.target.matcher)
         run = replace(run, columns=tuple(columns), versions={**run.versions, "llm": selector.name})
         yield run
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 from sqlite_utils import Database
 
 from ssm_local.api.standards import GDC, Target
@@ -86,10 +87,11 @@ def columns_of(run: Run, memory: Memory, history: History | None = None) -> Colu
 
 def _knows_cells(target: Target, profile: ColumnProfile, variable: Variable) -> bool:
     index, slots_own = target.index, target.standard.matchable[target.standard.key(variable)]
-    shares = index.example_cells.dot(cell_keys(text_of_column(profile).cells), len(index.slots))
+    shares = index.example_cells.dot(cell_keys(text_of_column(profile).cells), len(index.starts))
+    np.maximum.at(by_slot := np.zeros(len(index.slots)), index.class_slots, shares)
     return any(
         share >= LEAST_FITTING
-        for slot, share in zip(index.slots, shares, strict=True)
+        for slot, share in zip(index.slots, by_slot, strict=True)
         if slot.target == slots_own.id
     )
 

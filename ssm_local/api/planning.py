@@ -30,6 +30,7 @@ from ssm_local.mapping.migration import migrated
 from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.proposer import Proposer
+from ssm_local.mapping.rechecks import rechecked
 from ssm_local.matching.judge import Judge
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Variable
@@ -130,7 +131,7 @@ def proposer_for(table: Table, standard: StandardSource = GDC) -> Proposer:
             profile, counts, variable, name if site and site.confirmed else None, name
         )
 
-    return Proposer(target.standard, EncodedTable(table), propose)
+    return Proposer(target.standard, EncodedTable(table), propose, target.implied_by)
 
 
 def target_for(
@@ -177,4 +178,4 @@ def _fitted(mapping: Mapping, proposer: Proposer, progress: Progress) -> Mapping
     constants = tuple(replace(constant, target=in_full(constant.target)) for constant in mapping.constants)
     proposer.cells.load((key for key in mapping.used_columns if key in proposer.cells.columns), progress)
     mapping = replace(mapping, standard=standard.name, links=links, constants=constants)
-    return proposer.recheck(migrated(mapping, proposer))
+    return migrated(rechecked(mapping, proposer.cells, standard), proposer)

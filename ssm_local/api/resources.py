@@ -13,8 +13,8 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
 
 if TYPE_CHECKING:
-    from ssm_local.matching.calibration import Calibration
     from ssm_local.matching.index import Index
+    from ssm_local.matching.retrieve import Retriever
     from ssm_local.runtime.encoder import Encoder
     from ssm_local.standards.corpus import Example
     from ssm_local.standards.standard import Standard
@@ -91,7 +91,9 @@ def load_index() -> Index:
 
 
 @cache
-def load_calibration() -> Calibration:
-    from ssm_local.matching.calibration import Calibration
+def load_retriever() -> Retriever:
+    """The GDC's, which also recognizes concepts for every other standard."""
+    from ssm_local.matching.retrieve import Retriever
+    from ssm_local.runtime.encoder import LazyEncoder
 
-    return Calibration.load(parts.CALIBRATION)
+    return Retriever.of(load_index(), LazyEncoder(load_encoder))

@@ -5,7 +5,6 @@ from itertools import chain, zip_longest
 
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.matching.column_text import ColumnText, plain_header
-from ssm_local.matching.retrieve import retrieve
 from ssm_local.review.search import WordSearch
 from ssm_local.standards.standard import Variable
 
@@ -39,7 +38,5 @@ def _by_words(target: Target) -> tuple[list[Variable], WordSearch]:
 
 def _by_meaning(query: str, target: Target) -> list[Variable]:
     column_text = ColumnText(plain_header(query), ())
-    (found,) = retrieve(
-        [column_text], target.index, target.encoder, target.calibration, _BY_MEANING, bridge=target.bridge
-    )
+    (found,) = target.matcher.retriever([column_text], _BY_MEANING)
     return [target.standard.variable(option.slot.target) for option in found.options]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,18 +11,20 @@ from typing import TYPE_CHECKING, Any
 from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.files import atomic_folder, remove_folder, sha256
+from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
 from ssm_local.matching.judge import Judge
 from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins
+from ssm_local.standards.standard import Variable
 from ssm_local.store import own_standards
 from ssm_local.store.own_standards import GDC, OwnStandard
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import Column, ColumnKey
 
 if TYPE_CHECKING:
-    from ssm_local.matching.bridge import GdcBridge
-    from ssm_local.matching.calibration import Calibration
+    pass
+    from ssm_local.matching.decide import Matcher
     from ssm_local.matching.index import Index
     from ssm_local.runtime.encoder import Encoder
     from ssm_local.standards.standard import Standard
@@ -39,7 +41,7 @@ class Target:
         self.own, self.is_gdc = own, own is None
         self.name, self.id = (own.name, own.id) if own else (GDC, GDC)
         self.folder = own_standards.folder_of(self.name)
-        # A trained model's folder holds `encoder/` and `calibration.json`.
+        # A trained model's folder holds `encoder/`.
         self._model, self._corpus = self.folder / "model", self.folder / "corpus"
         self.is_trained = self._model.is_dir()
         self.is_updated = self.is_gdc and (self.folder / own_standards.RELEASE).exists()
@@ -56,11 +58,6 @@ class Target:
     def origin(self) -> Path | None:
         """The file or folder that it was read from."""
         return Path(self.own.origin) if self.own else None
-
-    @property
-    def llm_has_say(self) -> bool:
-        """A language model's say is measured on the GDC, beside the shipped encoder."""
-        return self.is_gdc and not self.is_trained
 
     @property
     def standard(self) -> Standard:
@@ -83,38 +80,52 @@ class Target:
         return OnnxEncoder(self._model / "encoder") if self.is_trained else resources.load_encoder()
 
     @cached_property
-    def calibration(self) -> Calibration:
-        from ssm_local.matching.calibration import Calibration
+    def matcher(self) -> Matcher:
+        """It loads the encoder only if a column needs it."""
+        from ssm_local.runtime.encoder import LazyEncoder
 
-        if self.is_trained:
-            return Calibration.load(self._model / "calibration.json")
-        return resources.load_calibration() if self.is_gdc else Calibration.load(parts.OTHER_CALIBRATION)
+        return self._matcher(self.index, LazyEncoder(lambda: self.encoder))
 
-    @cached_property
-    def bridge(self) -> GdcBridge | None:
-        """What the GDC's corpus can tell of another standard."""
-        if self.is_gdc:
-            return None
-        from ssm_local.matching.bridge import GdcBridge
+    def matcher_with(self, examples: Sequence[Example], encoder: Encoder | None = None) -> Matcher:
+        """As it would be with another corpus, and perhaps another encoder."""
+        return self._matcher(self._build_index(examples, encoder), encoder or self.encoder)
 
-        return GdcBridge(resources.load_index(), resources.load_encoder(), resources.load_calibration())
+    def _matcher(self, index: Index, encoder: Encoder) -> Matcher:
+        from ssm_local.matching.decide import Matcher
+        from ssm_local.matching.retrieve import Retriever
+
+        return Matcher(
+            self.standard, Retriever.of(index, encoder, None if self.is_gdc else resources.load_retriever())
+        )
 
     @cached_property
     def value_mapper(self) -> ValueMapper:
         """It loads the encoder only if a cell needs it."""
         from ssm_local.values.propose import ValueMapper
 
-        return ValueMapper(self.standard, self.examples, lambda: self.encoder)
+        return ValueMapper(self.standard, self.examples, lambda: self.matcher.meanings, lambda: self.encoder)
 
     def judge(self, profile_of: Callable[[ColumnKey], ColumnProfile]) -> Judge:
-        def names_test(key: ColumnKey) -> bool:
-            from ssm_local.mapping.groups import constants_of
+        return Judge(self.standard, profile_of, self.implied_by)
 
-            roles = self.standard.roles
-            named = constants_of(profile_of(key).column, roles.test_value, self.standard)
-            return not named.keys().isdisjoint(roles.test_names)
+    def implied_by(self, column: Column, variable: Variable) -> dict[str, str]:
+        """The values that the column's header gives, where it feeds this variable."""
+        return self.matcher.meanings.implications(column, variable).implied if self.is_gdc else {}
 
-        return Judge(self.standard, profile_of, names_test)
+    def _build_index(
+        self, examples: Sequence[Example], encoder: Encoder | None = None, progress: Progress = silent
+    ) -> Index:
+        from ssm_local.matching.build_index import build_index
+        from ssm_local.matching.classes import classes_of
+
+        shipped, known = (
+            resources.load_retriever(),
+            classes_of(self.standard, examples, self.twins, is_gdc=self.is_gdc),
+        )
+        if not self.is_gdc:
+            return build_index(known, encoder or self.encoder, progress, recognize=shipped.shares)
+        like = None if encoder or self.is_trained else shipped.index
+        return build_index(known, encoder or self.encoder, progress, like=like)
 
     @property
     def index(self) -> Index:
@@ -130,7 +141,10 @@ class Target:
             from ssm_local.matching.index import REVISION
 
             stored = own_standards.RELEASE if self.is_gdc else own_standards.STANDARD
-            index = _content([*self.folder.glob(stored), *self._corpus_files], index, encoder, str(REVISION))
+            conventions = sorted(SHIPPED_MODELS.glob("conventions/*.txt"))
+            index = _content(
+                [*self.folder.glob(stored), *self._corpus_files, *conventions], index, encoder, str(REVISION)
+            )
         snapshot = sources.source(sources.DICTIONARY).version
         return {
             **({} if self.is_gdc else {"standard": self.id}),
@@ -170,21 +184,13 @@ class Target:
         return self.own.read() if self.own else own_standards.read_release()
 
     def _cached_index(self, progress: Progress) -> Index:
-        from ssm_local.matching.index import Index, build_index
+        from ssm_local.matching.index import Index
 
         folder = self.folder / f"index-{self.versions['index']}"
         try:
             return Index.load(folder)
         except (OSError, ValueError, EOFError):
-            index = build_index(
-                self.standard,
-                self.examples,
-                self.twins,
-                self.encoder,
-                progress,
-                bridge=self.bridge,
-                detailed=not self.is_gdc,
-            )
+            index = self._build_index(self.examples, progress=progress)
         for stale in list(self.folder.glob("index-*")):
             remove_folder(stale)
         with atomic_folder(folder) as scratch:

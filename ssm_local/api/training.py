@@ -69,11 +69,10 @@ def train(
 ) -> Training:
     """Augment, fine-tune on the corpus and the decisions in `db`, and use the new model if it is better."""
     resources.require_extra("train", *resources.TRAINING_PACKAGES)
-    from ssm_local.matching.calibration import Calibration
     from ssm_local.training.own_model import Course, train_model
 
     target, base = load_target(standard, progress), resources.downloaded("training")
-    encoder, decided = target.encoder, _decided(target, db)
+    decided = _decided(target, db)
     with _working_on(target):
         if not target.is_gdc:
             _augment(target, generator, progress)
@@ -82,12 +81,11 @@ def train(
             Target(target.own).examples,
             base,
             target.twins,
+            target.matcher_with,
             decided,
             start=parts.ENCODER_ADAPTER,
-            generic=None if target.is_gdc else Calibration.load(parts.OTHER_CALIBRATION),
-            bridge=target.bridge,
         )
-        training = train_model(course, encoder, target.calibration, target.folder, progress)
+        training = train_model(course, target.folder, progress)
     load_target(target.name).load_index(progress)
     return training
 

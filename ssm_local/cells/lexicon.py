@@ -37,3 +37,7 @@ def family(prefix: str) -> dict[str, frozenset[str]]:
 def any_of(*names: str) -> str:
     """A pattern for any phrase of the lists."""
     return "|".join(map(re.escape, sorted(phrases(*names), key=lambda phrase: (-len(phrase), phrase))))
+
+
+def list_names() -> list[str]:
+    return list(_lists())

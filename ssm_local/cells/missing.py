@@ -26,9 +26,9 @@ _LONGEST_REASON = 6  # Words.
 _ALTERNATIVES = re.compile(r"\s*(?:[/|,;(:]|\bor\b| - )\s*")
 _DASHES = re.compile(r"'?--+|")  # One dash may be an answer.
 _OPENING_LETTERS = 4
-# Numbers that often stand for a missing value, and those that are as often a true number.
-USUAL_CODE = re.compile(r"-(9+|8{2,}|7{3,})(\.0*)?|(9{2,}|8{3,}|7{3,})(\.0*|\.9+)?|-1")
-RARER_CODE = re.compile(r"(9+[78]|88|77)(\.0*)?")
+# Numbers that may stand for a missing value. Registries count down from a row of nines, and surveys use
+# repeated digits and small negative numbers.
+MISSING_CODE = re.compile(r"(9[5-9]|9+[89]\d|([1-9])\2{2,}|66|77|88|-[1-9]|-([1-9])\3+|-9+\d)(\.0*|\.[89]+)?")
 
 
 def absences(cell: str) -> tuple[Absence, ...]:

@@ -3,7 +3,10 @@
 import math
 import re
 from collections.abc import Collection
+from functools import cache
 from unicodedata import normalize
+
+from ssm_local.cells.lexicon import family
 
 LARGEST_NUMBER = 1e100  # Anything larger, such as `12E345`, is a code.
 # These patterns mean the same to `re` and to RE2, which applies them to long columns.
@@ -55,3 +58,9 @@ def plain_number(cell: str) -> str | None:
 def plain_code(cell: str) -> str:
     """One spelling for a code, whatever its number format and however its accents are stored."""
     return plain_number(cell) or normalize("NFC", cell)
+
+
+@cache
+def in_words() -> dict[str, int]:
+    """The small numbers, as each language spells them."""
+    return {word: int(number) for number, spelt in family("number").items() for word in spelt}

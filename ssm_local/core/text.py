@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-_CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+|[%#+]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -19,7 +19,7 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """`tumorSize_CM` gives `tumor`, `size` and `cm`."""
-    return _WORD.findall(fold(_CASE_BOUNDARY.sub(" ", text)))
+    return _WORD.findall(fold(CASE_BOUNDARY.sub(" ", text)))
 
 
 def letters(text: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
 
-from ssm_local.cells.units import unit_named
+from ssm_local.cells.units import own_factor, unit_suiting
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
@@ -32,9 +32,10 @@ from ssm_local.decisions.link_decisions import decided_link, with_decided_cells,
 from ssm_local.decisions.outdated import is_outdated, value_meant
 from ssm_local.mapping.mapping import CaseKey, Constant, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.proposer import Proposer
+from ssm_local.mapping.rechecks import stamped, with_one_date_order
 from ssm_local.mapping.required import not_reported
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import ColumnKey
 
 # The proposals depend on these. The other decisions are only laid over them.
@@ -64,7 +65,7 @@ class Interpreter:
         mapping = self._with_links_decided(self._proposed[1], decisions)
         for decision in sorted(decisions, key=_turn):
             mapping = self._laid_over(mapping, decision)
-        return mapping
+        return stamped(with_one_date_order(mapping), self.proposer.cells, self.proposer.standard)
 
     def _propose(
         self, matches: Sequence[ColumnMatch], decisions: list[_BASIC], progress: Progress
@@ -115,10 +116,10 @@ class Interpreter:
 
     def _for_each_link(self, mapping: Mapping, decision: AboutLink) -> list[AboutLink]:
         assert isinstance(decision, UnitDecision)
-        variables = (
-            self.proposer.standard.variable(link.target) for link in mapping.links_of(decision.column)
+        links = (
+            (link, self.proposer.standard.variable(link.target)) for link in mapping.links_of(decision.column)
         )
-        units = ((variable, unit_named(decision.unit, variable.unit_choices)) for variable in variables)
+        units = ((variable, _unit_meant(decision.unit, link, variable)) for link, variable in links)
         if suited := [(variable.id, unit) for variable, unit in units if unit]:
             return [UnitDecision(decision.column, target, unit) for target, unit in suited]
         raise SsmError(
@@ -212,3 +213,9 @@ def _with_defaults(mapping: Mapping, defaults: DefaultsDecision, standard: Stand
         links=tuple(with_defaults(link, defaults) for link in mapping.links),
         constants=(*mapping.constants, *(not_reported(mapping, standard) if defaults.not_reported else ())),
     )
+
+
+def _unit_meant(spelling: str, link: Link, variable: Variable) -> str | None:
+    if variable.is_numeric and own_factor(spelling):
+        return f"x{spelling.lower().lstrip('x×* ')}"
+    return unit_suiting(spelling, link.values.unit_choices(variable))

@@ -8,11 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ssm_local.evaluation.gold import Judged
-from ssm_local.matching.decide import MATCHED_FROM
 
 CUTOFFS = (3, 5, 10, 20, 50)
 _RESAMPLES = 2000
-_BAND_EDGES = (0, 0.5, 0.9, MATCHED_FROM, 1.01)
+_BAND_EDGES = (0, 0.5, 0.9, 0.98, 1.01)
 
 
 class Estimate(NamedTuple):

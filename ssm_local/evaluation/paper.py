@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from pathlib import Path
-
-import numpy as np
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
@@ -12,13 +11,21 @@ from ssm_local.core.progress import Progress
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method
 from ssm_local.matching.column_text import ColumnText, serialize, text_of_column, text_of_variable
 from ssm_local.matching.index import Slot
-from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.matching.select import Selector
 from ssm_local.runtime.encoder import Encoder, RememberingEncoder, embed_all
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
-from ssm_local.training.encoder import Augmentation, TorchEncoder, train_encoder
+from ssm_local.training.encoder import TorchEncoder, train_encoder
+from ssm_local.training.lessons import from_corpus, from_rows
+
+
+class Augmentation(StrEnum):
+    """Where the positive pairs come from."""
+
+    CORPUS = "corpus"  # Model-written columns of the variable, with noise.
+    ROWS = "rows"  # Shuffled and sampled rows of the variable's own column, as in Starmie.
+
 
 _EPOCHS = {Augmentation.CORPUS: 3, Augmentation.ROWS: 6}
 
@@ -39,22 +46,19 @@ class CosineRetriever:
         def answer(labelled: LabelledTable) -> dict[ColumnKey, Answer]:
             answers = {}
             for profile in labelled.profiles:
-                retrieval = self._retrieve(text_of_column(profile))
-                targets = [option.slot.target for option in retrieval.options]
+                slots = self._retrieve(column_text := text_of_column(profile))
+                targets = [slot.target for slot in slots]
                 if selector and labelled.gold[profile.column.key]:
-                    targets.insert(0, targets.pop(selector.votes(retrieval, k)[:-1].argmax()))
+                    votes = selector.votes(column_text, [*slots[:k], self._slots[-1]])
+                    targets.insert(0, targets.pop(targets.index(max(targets[:k], key=votes.__getitem__))))
                 answers[profile.column.key] = Answer(targets)
             return answers
 
         return answer
 
-    def _retrieve(self, column_text: ColumnText) -> Retrieval:
-        similarity = np.append(self._vectors @ self._encoder.embed([serialize(column_text)])[0], 0)
-        *options, none = (
-            Option(self._slots[place], similarity[place], similarity[place], "", 0, False)
-            for place in (*(-similarity[:-1]).argsort(kind="stable")[:DEPTH], -1)
-        )
-        return Retrieval(column_text, tuple(options), none, None, False)
+    def _retrieve(self, column_text: ColumnText) -> list[Slot]:
+        similarity = self._vectors @ self._encoder.embed([serialize(column_text)])[0]
+        return [self._slots[place] for place in (-similarity).argsort(kind="stable")[:DEPTH]]
 
 
 def trained_encoder(
@@ -76,16 +80,8 @@ def trained_encoder(
     )
     if not adapter.exists():
         adapter.parent.mkdir(exist_ok=True)
-        train_encoder(
-            base,
-            standard,
-            lines,
-            twins,
-            adapter,
-            progress,
-            _EPOCHS[augmentation],
-            augmentation=augmentation,
-            checkpoint=checkpoint,
-        )
+        epochs = _EPOCHS[augmentation]
+        syllabus = from_corpus(standard, lines, twins, epochs) if lines else from_rows(standard, epochs)
+        train_encoder(base, syllabus, adapter, progress, checkpoint=checkpoint)
         checkpoint.unlink()
     return TorchEncoder(base, adapter=adapter)

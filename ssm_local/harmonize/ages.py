@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,12 +21,16 @@ _OLDEST = {"days": OLDEST_DAYS, "months": 1079, "years": 89}
 _NAMES_AN_AGE = re.compile(r"\b(age(?!n)\w*|\w*alter|edad|eta|idade|leeftijd|days to birth)\b").search
 
 
-def protect_ages(
-    feeds: list[VariableColumn], cases: Codes, standard: Standard
-) -> tuple[list[VariableColumn], list[Finding]]:
-    """Cap each age, and move every later event back to the day of the cap. `cases` gives each row's case."""
+class Protected(NamedTuple):
+    feeds: list[VariableColumn]
+    findings: list[Finding]
+    age_at_index: Floats | None = None  # Of each row, in days, before any cap.
+
+
+def protect_ages(feeds: list[VariableColumn], cases: Codes, standard: Standard) -> Protected:
+    """Cap each age, and leave out the years that would give one away. `cases` gives each row's case."""
     if not standard.profile.writer:
-        return feeds, list(_uncapped(feeds))
+        return Protected(feeds, list(_uncapped(feeds)))
     life = _Life(feeds, cases, standard.roles)
     protected = life.age_at_index > OLDEST_DAYS
     findings = []
@@ -45,7 +50,30 @@ def protect_ages(
         ):
             changed_feeds[place] = feed.emptied(rows)
             findings.append(_note(feed, rows, "left empty: it would give away an age over 89"))
-    return _flagged(changed_feeds, protected, standard), findings
+    return Protected(_flagged(changed_feeds, protected, standard), findings, life.age_at_index)
+
+
+def shorten_intervals(
+    feeds: list[VariableColumn], age_at_index: Floats | None
+) -> tuple[list[VariableColumn], list[Finding]]:
+    """For a submission, which moves every event after the 90th birthday back to that day."""
+    changed, findings = [], []
+    for feed in feeds:
+        if age_at_index is not None and (rows := _past_the_cap(feed, age_at_index)).any():
+            findings.append(
+                _note(feed, rows, "shortened in the submission, so that an age over 89 cannot be worked out")
+            )
+            feed = feed.recomputed(rows, age_at_index, _shortened)
+        changed.append(feed)
+    return changed, findings
+
+
+def _past_the_cap(feed: VariableColumn, age: Floats) -> Mask:
+    if feed.variable.quantity != Quantity.INTERVAL:
+        return np.zeros(len(feed.codes), bool)
+    days = feed.numbers()
+    rows: Mask = ((age + days > OLDEST_DAYS) | (age > OLDEST_DAYS)) & (days != 0) & ~np.isnan(days)
+    return rows
 
 
 def _uncapped(feeds: list[VariableColumn]) -> Iterable[Finding]:
@@ -106,16 +134,7 @@ def _protected(feed: VariableColumn, life: _Life, roles: Roles) -> tuple[Variabl
         if variable.id == roles.year_of_diagnosis:  # Harmless once the age is capped and the birth year gone.
             return feed, rows, ""
         return feed.emptied(rows), rows, "left empty: it would give away an age over 89"
-    if variable.quantity == Quantity.INTERVAL:
-        age, days = life.age_at_index, feed.numbers()
-        rows = (age + days > OLDEST_DAYS) | (age > OLDEST_DAYS)
-        rows &= (days != 0) & ~np.isnan(days)
-        return (
-            feed.recomputed(rows, age, _shortened),
-            rows,
-            "shortened, so that an age over 89 cannot be worked out",
-        )
-    return feed, np.zeros(len(feed.codes), bool), ""
+    return feed, _past_the_cap(feed, life.age_at_index), ""
 
 
 def _shortened(values: Values, age: int) -> Values:

@@ -1,44 +1,168 @@
-"""Runs the checks that a standard's profile declares, for what a schema lets pass but cannot be true."""
+"""The row is evidence: what a schema lets pass, but the rest of the row denies, is not written."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import reduce
+from itertools import product
 
 import numpy as np
 
-from ssm_local.core.remedies import Remedy, Step
+from ssm_local.core.remedies import Remedy, Step, correct, edit
+from ssm_local.core.status import DecidedBy
+from ssm_local.harmonize.ages import OLDEST_DAYS, protect_ages
 from ssm_local.harmonize.cohort import Cohort, RecordKind
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve
 from ssm_local.standards.profile import RowCheck
+from ssm_local.standards.standard import Terminology
 from ssm_local.tables.codes import Floats, Mask, filled_within_case, largest_in_case
+from ssm_local.values.categories import icdo
+
+GENERAL_CHECKS = COLUMNS_DISAGREE, CODE_DISAGREES, REQUIRED_ABSENT = (
+    "columns_disagree",
+    "code_disagrees",
+    "required_absent",
+)
+_Failure = tuple[str, list[VariableColumn], Mask, str, Remedy]  # The check, what fails, where, and why.
 
 
-def failed_checks(cohort: Cohort, severity: Severity) -> Iterator[Finding]:
-    """Either of two values may be the wrong one, so both are written."""
+def checked(cohort: Cohort) -> Cohort:
+    """The cohort as it may be written: what its rows deny is left out, and its ages are protected."""
+    cohort, count = _withheld(cohort), len(cohort.constants)
+    feeds, changes, ages = protect_ages([*cohort.constants, *cohort.feeds], cohort.cases, cohort.standard)
+    findings = [*cohort.findings, *(replace(finding, table=cohort.name) for finding in changes)]
+    return replace(cohort, constants=feeds[:count], feeds=feeds[count:], findings=findings, age_at_index=ages)
+
+
+def _withheld(cohort: Cohort) -> Cohort:
+    """The cohort without the values that fail a check, unless a person has accepted that check."""
+    failing: dict[VariableColumn, Mask] = defaultdict(lambda: np.zeros(len(cohort.cases), bool))
+    findings = []
+    for name, columns, rows, message, remedy in (
+        *_declared(cohort, lacks=False),
+        *_disagreeing(cohort),
+        *_miscoded(cohort),
+    ):
+        if not rows.any():
+            continue
+        findings.append(
+            _finding(name, columns, rows, message, remedy, cohort, Severity.REVIEW, "not written: ")
+        )
+        for column in columns if name not in cohort.mapping.accepted else ():
+            failing[column] |= rows
+    feeds = [
+        feed.emptied(failing[feed], Rank.UNSETTLED) if feed in failing else feed for feed in cohort.feeds
+    ]
+    return replace(cohort, feeds=feeds, findings=[*cohort.findings, *findings])
+
+
+def incomplete(cohort: Cohort, severity: Severity) -> Iterator[Finding]:
+    """The values that need another beside them. They are true all the same, so they are written."""
+    for name, columns, rows, message, remedy in _declared(cohort, lacks=True):
+        if rows.any():
+            # A table need not hold what none of its columns feeds.
+            fed = {feed.variable.name for feed in cohort.feeds}
+            is_moot = severity != Severity.ERROR and fed.isdisjoint(
+                cohort.standard.profile.checks[name].lacks
+            )
+            yield _finding(
+                name, columns, rows, message, remedy, cohort, Severity.NOTE if is_moot else severity
+            )
+
+
+def unfed_required(cohort: Cohort) -> Iterator[Finding]:
+    """On a standard that has no submission to refuse it, for the nodes that the table feeds."""
+    standard, mapping = cohort.standard, cohort.mapping
+    nodes = {feed.variable.node for feed in cohort.feeds}
+    given = {link.target for link in mapping.links} | {constant.target for constant in mapping.constants}
+    severity = Severity.NOTE if REQUIRED_ABSENT in mapping.accepted else Severity.REVIEW
+    remedies = (
+        edit("link a column to it, or give it a constant,"),
+        Remedy(Step.ACCEPT, "accept it", REQUIRED_ABSENT),
+    )
+    for variable in () if standard.profile.writer else standard.variables:
+        if variable.required and variable.node in nodes and variable.id not in given:
+            message = "the standard requires it, and nothing feeds it"
+            yield Finding(severity, Topic.REQUIRED, message, remedies, target=variable.id, table=cohort.name)
+
+
+def _declared(cohort: Cohort, *, lacks: bool) -> Iterator[_Failure]:
+    """The checks of the standard's profile."""
     for name, check in cohort.standard.profile.checks.items():
-        for kind, fed in cohort.kinds.items() if check.index_event in ("", cohort.index_event) else ():
-            beside = _Beside(cohort, kind)
-            for column in (column for variable in check.variables for column in fed.get(variable, ())):
-                if (rows := _failing(check, column, beside)).any():
-                    # A table need not hold what none of its columns feeds.
-                    is_moot = (
-                        severity != Severity.ERROR
-                        and check.lacks
-                        and not any(map(beside.columns, check.lacks))
-                    )
-                    finding = _failure(name, check, column, cohort, Severity.NOTE if is_moot else severity)
-                    yield replace(finding, rows=rows_where(rows), table=cohort.name)
+        if bool(check.lacks) == lacks and check.index_event in ("", cohort.index_event):
+            for kind, fed in cohort.kinds.items():
+                for column in (column for variable in check.variables for column in fed.get(variable, ())):
+                    rows = _failing(check, column, _Beside(cohort, kind))
+                    yield name, [column], rows, check.message, Remedy(check.step, check.advice)
+
+
+def _disagreeing(cohort: Cohort) -> Iterator[_Failure]:
+    """Two columns for one variable. A person may have meant each to be a record of its own."""
+    proposed = {
+        link.column
+        for link in cohort.mapping.links
+        if link.decided_by == DecidedBy.MODEL and not link.follows
+    }
+    every_row = np.arange(len(cohort.cases))
+    for (node, _), fed in cohort.kinds.items():
+        for columns in fed.values():
+            is_one = cohort.standard.graph.is_one_per_case(node) or any(
+                proposed & {*each.columns} for each in columns
+            )
+            if len(columns) > 1 and is_one:
+                rows = resolve(columns, every_row, len(every_row)).conflicts
+                yield (
+                    COLUMNS_DISAGREE,
+                    columns,
+                    rows,
+                    "the columns give different values",
+                    edit("remove one link"),
+                )
+
+
+def _miscoded(cohort: Cohort) -> Iterator[_Failure]:
+    """A diagnosis beside the morphology code of another family of tumors."""
+    given = (*cohort.feeds, *cohort.constants)
+    terms, codes = (
+        [each for each in given if each.variable.vocabulary == kind]
+        for kind in (Terminology.HISTOLOGY, Terminology.MORPHOLOGY)
+    )
+    for term, code in product(terms, codes):
+        if term.columns != code.columns and term.group == code.group:
+            pairs, places = np.unique(
+                term.codes.astype(np.int64) * len(code.values) + code.codes, return_inverse=True
+            )
+            said = (
+                (as_text(term.values[a]), as_text(code.values[b]))
+                for a, b in zip(*np.divmod(pairs, len(code.values)), strict=True)
+            )
+            rows = np.array([icdo.disagree(*pair, cohort.standard) for pair in said], bool)[places]
+            yield (
+                CODE_DISAGREES,
+                [term, code],
+                rows,
+                "the diagnosis and its morphology code disagree",
+                correct("correct one"),
+            )
 
 
 class _Beside:
-    """What each row says of the variables of one kind of record, and of those that a case has once."""
+    """What each row says of one kind of record and, where that has no such variable, of the patient."""
 
     def __init__(self, cohort: Cohort, kind: RecordKind) -> None:
         self._cohort = cohort
-        nodes = dict.fromkeys(fed.variable.node for fed in (*cohort.feeds, *cohort.constants))
-        self._kinds = [kind, *((node, "") for node in nodes if cohort.standard.graph.is_one_per_case(node))]
+        graph, nodes = (
+            cohort.standard.graph,
+            dict.fromkeys(fed.variable.node for fed in (*cohort.feeds, *cohort.constants)),
+        )
+        shared = (
+            node
+            for node in nodes
+            if graph.is_one_per_case(node) or node in cohort.standard.profile.graph.of_the_patient
+        )
+        self._kinds = [kind, *((node, "") for node in shared)]
 
     def columns(self, name: str) -> list[VariableColumn]:
         for kind in self._kinds:
@@ -58,22 +182,17 @@ class _Beside:
     def says(self, name: str, values: Collection[str]) -> Mask:
         cases = self._cohort.cases
         resolved = resolve(self.columns(name), cases, int(cases.max(initial=0)) + 1)
-        said = np.array([as_text(given) in values for given in resolved.values])
+        said = np.array([as_text(given).casefold() in map(str.casefold, values) for given in resolved.values])
         return said[resolved.places][cases]
 
     def has(self, name: str) -> Mask:
-        stated = reduce(
-            np.logical_or, map(_stated, self.columns(name)), np.zeros(len(self._cohort.cases), bool)
-        )
+        given = (np.isin(column.row_ranks, (Rank.EXACT, Rank.APPROXIMATE)) for column in self.columns(name))
+        stated = reduce(np.logical_or, given, np.zeros(len(self._cohort.cases), bool))
         return largest_in_case(stated.astype(float), self._cohort.cases) > 0
 
 
-def _stated(column: VariableColumn) -> Mask:
-    return column.row_ranks < Rank.PLACEHOLDER
-
-
 def _failing(check: RowCheck, column: VariableColumn, beside: _Beside) -> Mask:
-    rows = _stated(column)
+    rows: Mask = column.row_ranks < Rank.PLACEHOLDER
     for name, values in check.says.items():
         rows &= beside.says(name, values)
     for name in check.lacks:
@@ -82,13 +201,33 @@ def _failing(check: RowCheck, column: VariableColumn, beside: _Beside) -> Mask:
         rows &= column.numbers() < beside.number(check.below) - check.slack
     if check.above is not None:
         rows &= column.numbers() > beside.number(check.above) + check.slack
+    if check.near:
+        expected = sum(weight * beside.number(name) for name, weight in check.near.items())
+        expected += sum(np.nan_to_num(beside.number(name)) for name in check.plus)
+        # The source may have capped either age.
+        rows &= (
+            abs(np.minimum(column.numbers(), OLDEST_DAYS) - np.minimum(expected, OLDEST_DAYS)) > check.slack
+        )
     return rows
 
 
-def _failure(
-    name: str, check: RowCheck, column: VariableColumn, cohort: Cohort, severity: Severity
+def _finding(
+    name: str,
+    columns: list[VariableColumn],
+    rows: Mask,
+    message: str,
+    remedy: Remedy,
+    cohort: Cohort,
+    severity: Severity,
+    outcome: str = "",
 ) -> Finding:
+    remedies = remedy, Remedy(Step.ACCEPT, "if it is true, accept it", name)
+    finding = about_column(
+        columns[0], severity, Topic.VALIDATION, outcome + message, *remedies, rows=rows_where(rows)
+    )
     if name in cohort.mapping.accepted:
-        return about_column(column, Severity.NOTE, Topic.VALIDATION, f"{check.message}, accepted by decision")
-    remedies = Remedy(check.step, check.advice), Remedy(Step.ACCEPT, "if it is true, accept it", name)
-    return about_column(column, severity, Topic.VALIDATION, check.message, *remedies)
+        message = f"{message}, accepted by decision"
+        finding = replace(finding, severity=Severity.NOTE, message=message, remedies=())
+    return replace(
+        finding, columns=tuple(key for column in columns for key in column.columns), table=cohort.name
+    )

@@ -12,7 +12,6 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.harmonize.ages import protect_ages
 from ssm_local.harmonize.converting import (
     constant_values,
     convert_link,
@@ -24,8 +23,9 @@ from ssm_local.harmonize.findings import Finding, Severity, Topic, about, about_
 from ssm_local.harmonize.merging import merge_columns
 from ssm_local.harmonize.mismatch import mismatches
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
-from ssm_local.mapping.mapping import BIRTH, DIAGNOSIS, Link, Mapping
+from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.mapping.proposer import held_back_as
+from ssm_local.meaning.origins import BIRTH, DIAGNOSIS
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
@@ -52,6 +52,7 @@ class Cohort:
     feeds: list[VariableColumn]
     constants: list[VariableColumn]
     findings: list[Finding]
+    age_at_index: Floats | None = None  # Of each row, in days, where ages are protected.
 
     @cached_property
     def kinds(self) -> dict[RecordKind, dict[str, list[VariableColumn]]]:
@@ -83,6 +84,7 @@ class Cohort:
 def apply_mapping(
     standard: Standard, cells: EncodedTable, mapping: Mapping, name: str, progress: Progress = silent
 ) -> Cohort:
+    """`checked` must follow, before anything is written."""
     cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
     return _Application(standard, cells, mapping).run(name, progress)
 
@@ -109,12 +111,9 @@ class _Application:
         constants = list(self._constants())
         feeds, clashes = merge_columns(applied)
         feeds += merge_columns(dict(self._implied(applied)))[0]
-        feeds, changes = protect_ages([*constants, *feeds], cases, self._standard)
-        constants, feeds = feeds[: len(constants)], feeds[len(constants) :]
         findings = [
             *self._findings,
             *clashes,
-            *changes,
             *self._conflicts(feeds, cases),
             *mismatches(mapping, self._cells, self._standard),
         ]
@@ -173,7 +172,7 @@ class _Application:
     def _usable(self, link: Link) -> Variable | None:
         """The link's variable, if the link can be applied."""
         variable = self._standard.find(link.target)
-        needed = [link.column, *(condition.column for condition in link.when)]
+        needed = [link.column, *link.other_columns]
         topic = Topic.COLUMN
         if link.status == Status.NO_MATCH:
             return None
@@ -261,7 +260,9 @@ class _Application:
         return np.where(self._cells[index.column].missing, filled_within_case(days, self._cases[2]), days)
 
     def _constants(self) -> Iterator[VariableColumn]:
-        for constant in self._mapping.constants:
+        # A constant stands in for an empty cell, and never for a column that has gone.
+        gone = {link.target for link in self._mapping.links if link.column not in self._cells.columns}
+        for constant in (constant for constant in self._mapping.constants if constant.target not in gone):
             if constant.status == Status.REVIEW:
                 message, remedies = "not written: the constant is in review", (edit("confirm it"),)
                 self._findings.append(

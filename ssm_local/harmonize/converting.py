@@ -5,24 +5,25 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ssm_local.cells.missing import absence
+from ssm_local.cells.missing import absence, is_missing
 from ssm_local.cells.units import DATE, DAYS_IN_YEAR
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import Remedy, Step, correct
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.harmonize.variable_column import ManyValues, Rank, Values, VariableColumn, split
-from ssm_local.mapping.mapping import IndexDate, Link
+from ssm_local.mapping.mapping import Condition, IndexDate, Link
 from ssm_local.mapping.roles import DAYS_TO_INDEX
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.tables.arrays import numeric_array
+from ssm_local.tables.arrays import numeric_array, text_array
 from ssm_local.tables.codes import Codes, Floats, Mask, compact
-from ssm_local.tables.encoded import EncodedTable
+from ssm_local.tables.encoded import CodedColumn, EncodedTable
 from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.convert import convert
@@ -53,23 +54,53 @@ def rows_applied(link: Link, cells: EncodedTable) -> Mask:
     return applies
 
 
-def convert_link(link: Link, variable: Variable, cells: EncodedTable) -> tuple[VariableColumn, list[Finding]]:
+def _rows_answered(link: Link, cells: EncodedTable) -> Mask:
+    def any_holds(conditions: Sequence[Condition]) -> Mask:
+        rows = (cells[each.column].rows_with(each.cells) for each in conditions)
+        return reduce(np.logical_or, rows, np.zeros(cells.rows, bool))
+
+    return (any_holds(link.needs_any) | (not link.needs_any)) & ~any_holds(link.unless)
+
+
+def with_row_units(link: Link, cells: EncodedTable) -> CodedColumn:
+    """The link's column, each number followed by the unit that its row gives, if a column gives them."""
     column = cells[link.column]
+    if not link.values.unit_column:
+        return column
+    units, listed = cells[link.values.unit_column], {cell.raw for cell in link.values.cells}
+    pairs, codes = np.unique(
+        column.codes.astype(np.int64) * len(units.distinct) + units.codes, return_inverse=True
+    )
+    numbers, names = column.distinct.to_pylist(), units.distinct.to_pylist()
+    joined = [
+        f"{numbers[number]} {names[name]}"
+        if numbers[number][-1:].isdigit() and numbers[number] not in listed and not is_missing(names[name])
+        else numbers[number]
+        for number, name in zip(*(part.tolist() for part in np.divmod(pairs, len(names))), strict=True)
+    ]
+    return CodedColumn(codes, text_array(joined))
+
+
+def convert_link(link: Link, variable: Variable, cells: EncodedTable) -> tuple[VariableColumn, list[Finding]]:
+    column = with_row_units(link, cells)
     in_bulk = variable.is_numeric and len(column.distinct) >= IN_BULK_FROM
     codes, values, ranks, alike = (_in_bulk if in_bulk else _one_by_one)(
         column.distinct, link.values, variable
     )
     rows = compact(codes, len(values))[column.codes] if in_bulk else column.codes
     feed = VariableColumn(variable, link.group, (link.column,), rows, values, ranks)
-    applies = rows_applied(link, cells)
-    findings = list(_trace(link, cells, alike, applies))
+    applies, answered = rows_applied(link, cells), _rows_answered(link, cells)
+    findings = list(_trace(link, column, cells, alike, applies & answered))
+    if (silent := ~answered & (feed.row_ranks < Rank.EMPTY)).any():
+        note = about(link, Severity.NOTE, Topic.CHANGE, "left empty: the question was not answered")
+        findings.append(replace(note, rows=rows_where(silent)))
     if _is_copied(link, variable, cells):
         message = "copied as it stands: the standard lists no values for the variable"
         findings.append(about(link, Severity.NOTE, Topic.CHANGE, message))
     if link.when and (skipped := ~applies & (feed.row_ranks < Rank.EMPTY)).any():
         message = f"not written here, but only where {conditions_of(link)}"
         findings.append(replace(about(link, Severity.NOTE, Topic.CHANGE, message), rows=rows_where(skipped)))
-    return feed.emptied(~applies), findings
+    return feed.emptied(~(applies & answered)), findings
 
 
 def _is_copied(link: Link, variable: Variable, cells: EncodedTable) -> bool:
@@ -154,10 +185,9 @@ def _rank(cell: str, result: Converted, variable: Variable, in_days: bool) -> Ra
 
 
 def _trace(
-    link: Link, cells: EncodedTable, alike: dict[Converted, Codes], applies: Mask
+    link: Link, column: CodedColumn, cells: EncodedTable, alike: dict[Converted, Codes], applies: Mask
 ) -> Iterator[Finding]:
     """One finding for each way in which cells were left out or changed."""
-    column = cells[link.column]
     for way, places in alike.items():
         chosen = np.zeros(len(column.distinct), bool)
         chosen[places] = True

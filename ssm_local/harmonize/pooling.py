@@ -12,12 +12,19 @@ from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.core.status import Status
 from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, rows_where
-from ssm_local.mapping.mapping import ANOTHER_EVENT, Link, Mapping
+from ssm_local.harmonize.variable_column import Rank
+from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.meaning.origins import ANOTHER_EVENT
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.codes import encode
+from ssm_local.values.numbers.doubts import other_unit, typical_of
+from ssm_local.values.numbers.unit_of_column import stated_units
 
-INDEX_DATES_DIFFER = "index_dates_differ"
-SHARED_CASE_IDS = "shared_case_ids"
+POOLING_CHECKS = INDEX_DATES_DIFFER, SHARED_CASE_IDS, SCALES_DIFFER = (
+    "index_dates_differ",
+    "shared_case_ids",
+    "scales_differ",
+)
 _OF_THE_RECORD = ("submitter_id", "batch_id", "timepoint_category")
 
 
@@ -71,6 +78,49 @@ def _can_move(link: Link, old: Variable, new: Variable) -> bool:
         cell.value.casefold() for cell in link.values.cells if cell.value and cell.status == Status.MATCHED
     }
     return not new.values or used <= permitted
+
+
+def on_one_scale(cohorts: Sequence[Cohort]) -> list[Cohort]:
+    """Where one cohort's numbers look like another's in a different unit, the later one's are not written."""
+    first: dict[tuple[str, str], tuple[str, float]] = {}
+    kept = []
+    for cohort in cohorts:
+        apart, findings = set(), []
+        for link, feed in cohort.applied.items():
+            values, median = (
+                link.values,
+                typical_of(cohort.cells.profile(link.column)) if feed.variable.unit else None,
+            )
+            factor = values.factor(values.unit or "", feed.variable)
+            if not (median and factor and values.unit):
+                continue
+            name, expected = first.setdefault((link.target, link.group), (cohort.name, factor(median)))
+            # A header that states its unit is believed.
+            is_stated = stated_units(link.column.header, values.unit_choices(feed.variable))
+            if not is_stated and (
+                other := other_unit(median, factor.inverse()(expected), values.unit, values, feed.variable)
+            ):
+                severity = _severity(SCALES_DIFFER, cohorts)
+                apart |= {link.column} if severity == Severity.REVIEW else set()
+                message = (
+                    f"{'not written: ' * (severity == Severity.REVIEW)}beside {name}, the "
+                    f"numbers look like {other} and not {values.unit}"
+                )
+                remedies = (
+                    Remedy(Step.UNIT, "give this table a mapping with its own unit"),
+                    Remedy(Step.ACCEPT, "accept it", SCALES_DIFFER),
+                )
+                findings.append(
+                    replace(about(link, severity, Topic.POOLING, message, *remedies), table=cohort.name)
+                )
+        feeds = [
+            f.emptied(f.row_ranks < Rank.EMPTY, Rank.UNSETTLED)
+            if f.variable.unit and apart & {*f.columns}
+            else f
+            for f in cohort.feeds
+        ]
+        kept.append(replace(cohort, feeds=feeds, findings=[*cohort.findings, *findings]))
+    return kept
 
 
 def pooling_findings(cohorts: Sequence[Cohort]) -> Iterator[Finding]:

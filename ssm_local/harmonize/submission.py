@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import Remedy, Step, correct, edit, option
 from ssm_local.core.status import Status
-from ssm_local.harmonize.checks import failed_checks
+from ssm_local.harmonize.ages import shorten_intervals
+from ssm_local.harmonize.checks import incomplete
 from ssm_local.harmonize.cohort import CONFIRM_KEY, SETTLE_HELD_KEY, Cohort
 from ssm_local.harmonize.converting import convert_constant
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, has, rows_at
@@ -73,9 +74,10 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding
     }
     feeds = [feed for feed in cohort.feeds if feed not in left_out]
     constants = [*_implied_constants(cohort), *(feed for feed in cohort.constants if feed not in left_out)]
-    cohort = replace(cohort, feeds=feeds, constants=constants)
+    shortened, changes = shorten_intervals([*constants, *feeds], cohort.age_at_index)
+    cohort = replace(cohort, feeds=shortened[len(constants) :], constants=shortened[: len(constants)])
     records, findings = build_records(cohort)
-    findings += [*schema_failures(records, cohort, project), *failed_checks(cohort, Severity.ERROR)]
+    findings += [*changes, *schema_failures(records, cohort, project), *incomplete(cohort, Severity.ERROR)]
     return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
 
 

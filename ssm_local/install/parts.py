@@ -12,9 +12,7 @@ from ssm_local.core.folders import SHIPPED_MODELS, data_folder
 from ssm_local.install import sources
 
 CORPUS = SHIPPED_MODELS / "corpus"
-CALIBRATION = SHIPPED_MODELS / "calibration.json"
-OTHER_CALIBRATION = SHIPPED_MODELS / "calibration_other.json"
-SELECTOR_SAY = SHIPPED_MODELS / "selector_say.json"
+SELECTOR_SAY = SHIPPED_MODELS / "calibration" / "selector.json"
 ENCODER_ADAPTER = SHIPPED_MODELS / "adapters" / "encoder.safetensors"
 SELECTOR_ADAPTER = SHIPPED_MODELS / "adapters" / "selector.safetensors"
 GGUF = "model.gguf"
@@ -70,7 +68,17 @@ def _hashes(folder: Path) -> dict[str, str]:
 
 DICTIONARY = Part("dictionary", 2, (sources.DICTIONARY,))
 ENCODER = Part("encoder", 1, (sources.ENCODER_BASE, ENCODER_ADAPTER))
-INDEX = Part("index", 1, (DICTIONARY, ENCODER, *sorted(CORPUS.glob("*.txt")), CORPUS / "twins.list"))
+_INDEXED = (
+    "corpus/*.txt",
+    "corpus/*.list",
+    "concepts/*.txt",
+    "studies/*.txt",
+    "lexicon/*.txt",
+    "adapters/*.npy",
+)
+INDEX = Part(
+    "index", 2, (DICTIONARY, ENCODER, *sorted(f for files in _INDEXED for f in SHIPPED_MODELS.glob(files)))
+)
 LANGUAGE_MODEL = Part("language-model", 1, (sources.SELECTOR_BASE,))
 SELECTOR = Part("selector", 1, (SELECTOR_ADAPTER,))
 LARGE_GENERATOR = Part("large-generator", 1, (sources.LARGE_GENERATOR,))

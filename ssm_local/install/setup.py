@@ -14,7 +14,8 @@ from ssm_local.install.build_dictionary import build_dictionary, read_dictionary
 from ssm_local.install.build_encoder import build_encoder
 from ssm_local.install.build_gguf import FAST_QUANTIZATION, build_gguf, build_gguf_adapter
 from ssm_local.install.fetch import fetch
-from ssm_local.matching.index import build_index
+from ssm_local.matching.build_index import build_index
+from ssm_local.matching.classes import classes_of
 from ssm_local.runtime.encoder import OnnxEncoder
 from ssm_local.standards.corpus import read_corpus, read_twins
 
@@ -32,7 +33,7 @@ def _encoder(folder: Path, progress: Progress) -> None:
 def _index(folder: Path, progress: Progress) -> None:
     standard, encoder = read_dictionary(parts.DICTIONARY.folder), OnnxEncoder(parts.ENCODER.folder)
     examples, twins = read_corpus(parts.CORPUS), read_twins(parts.CORPUS)
-    build_index(standard, examples, twins, encoder, progress, detailed=False).save(folder)
+    build_index(classes_of(standard, examples, twins, is_gdc=True), encoder, progress).save(folder)
 
 
 def _language_model(folder: Path, progress: Progress) -> None:

@@ -11,8 +11,6 @@ from ssm_local.matching.result import Caution, ColumnMatch
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import ValueMap
 
-DIAGNOSIS, BIRTH, ANOTHER_EVENT = "Diagnosis", "Birth", "Another event"
-
 
 class Pair(NamedTuple):
     """A line of a `source,target` file."""
@@ -82,6 +80,20 @@ class Link:
     follows: str = ""  # The column's own variable, if it feeds this one besides.
     origin: str = ""  # The event from which its days are counted, if its header names one.
     implies: tuple[tuple[str, str], ...] = ()  # Other variables, with their values beside each of its own.
+    needs_any: tuple[Condition, ...] = ()  # A row says nothing unless one of these holds,
+    unless: tuple[Condition, ...] = ()  # and none of these.
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return (*self.when, *self.needs_any, *self.unless)
+
+    @property
+    def other_columns(self) -> tuple[ColumnKey, ...]:
+        """Those that are read with its own."""
+        return (
+            *(condition.column for condition in self.conditions),
+            *filter(None, [self.values.unit_column]),
+        )
 
     def alternates_with(self, other: Link) -> bool:
         """Whether the two feed one variable, and never in the same row."""
@@ -130,7 +142,7 @@ class Mapping:
         """The columns that are read to apply the mapping."""
         keys = [role.column for role in (self.case_key, self.index_date) if role]
         keys += [link.column for link in self.links]
-        keys += [condition.column for link in self.links for condition in link.when]
+        keys += [column for link in self.links for column in link.other_columns]
         return tuple(dict.fromkeys(keys))
 
     def unknown_among(self, columns: Iterable[ColumnKey]) -> tuple[ColumnKey, ...]:
@@ -142,11 +154,20 @@ class Mapping:
 
     def with_columns(self, rename: Callable[[ColumnKey], ColumnKey]) -> Mapping:
         """The mapping with every mention of a column renamed."""
+
+        def renamed(conditions: tuple[Condition, ...]) -> tuple[Condition, ...]:
+            return tuple(replace(condition, column=rename(condition.column)) for condition in conditions)
+
         links = [
             replace(
                 link,
                 column=rename(link.column),
-                when=tuple(replace(c, column=rename(c.column)) for c in link.when),
+                when=renamed(link.when),
+                needs_any=renamed(link.needs_any),
+                unless=renamed(link.unless),
+                values=replace(
+                    link.values, unit_column=link.values.unit_column and rename(link.values.unit_column)
+                ),
             )
             for link in self.links
         ]

@@ -1,10 +1,12 @@
 """Reads and writes the full mapping as YAML."""
 
 import zlib
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.cells.dates import ORDERS
+from ssm_local.cells.units import Factor, own_factor
 from ssm_local.core.parsing import parse_yaml
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.mapping.mapping import (
@@ -116,6 +118,12 @@ def _link(fields: Fields) -> Link:
         several=Several(several) if several else None,
         reason=fields.text("unit_reason", ""),
         is_checkbox=fields.flag("checkbox", False),
+        factors=fields.named_parts("factors", _factor, "factor"),
+        plausible=fields.part("plausible", _bounds),
+        unit_column=fields.part("unit_from", _column),
+        typical=fields.number("typical"),
+        to_unit=fields.text("to_unit", ""),
+        labels=fields.named_parts("codes", lambda code, f: (code, f.text("label")), "label"),
     )
     status, _, decided_by = _standing(fields, _unit_mark(values), "unit_")
     column, target = _column(fields), fields.text("target")
@@ -128,6 +136,8 @@ def _link(fields: Fields) -> Link:
         *_standing(fields, _mark(column.header, target)),
         values=replace(values, status=status, decided_by=decided_by),
         when=fields.parts("when", _condition),
+        needs_any=fields.parts("needs_any", _condition),
+        unless=fields.parts("unless", _condition),
         group=fields.text("group", ""),
         reason=fields.text("reason", ""),
         cautions=tuple(Caution[name.upper()] for name in cautions if name),
@@ -135,6 +145,23 @@ def _link(fields: Fields) -> Link:
         origin=fields.text("origin", ""),
         implies=fields.named_parts("implies", lambda name, f: (name, f.text("value")), "value"),
     )
+
+
+def _factor(unit: str, fields: Fields) -> tuple[str, Factor]:
+    if not (factor := own_factor(fields.text("factor"))):
+        raise fields.error("a factor is written as x0.0259, or with an offset as x0.0915+2.15")
+    return unit, factor
+
+
+def _bounds(fields: Fields) -> tuple[float, float]:
+    least, most = fields.number("from"), fields.number("to")
+    if least is None or most is None:
+        raise fields.error("it needs `from` and `to`")
+    return least, most
+
+
+def _conditions(conditions: Iterable[Condition]) -> list[dict[str, object]]:
+    return [_about(condition.column) | {"is": list(condition.cells)} for condition in conditions]
 
 
 def _condition(fields: Fields) -> Condition:
@@ -211,7 +238,7 @@ def _standing_entries(
 def _link_entry(link: Link) -> dict[str, object]:
     values = link.values
     unit_standing = _standing_entries(values.status, None, values.decided_by, _unit_mark(values))
-    has_unit = values.unit or values.date_order or values.status != Status.MATCHED
+    has_unit = values.unit or values.unit_column or values.date_order or values.status != Status.MATCHED
     return _about(
         link.column,
         target=link.target,
@@ -224,12 +251,22 @@ def _link_entry(link: Link) -> dict[str, object]:
         origin=link.origin,
         implies=dict(link.implies),
         checkbox=values.is_checkbox or None,
-        when=[_about(condition.column) | {"is": list(condition.cells)} for condition in link.when],
+        when=_conditions(link.when),
+        needs_any=_conditions(link.needs_any),
+        unless=_conditions(link.unless),
         group=link.group,
         unit=values.unit,
         date_order=values.date_order,
         **{f"unit_{key}": value for key, value in unit_standing.items() if has_unit},
         unit_reason=values.reason,
+        unit_from=values.unit_column and _about(values.unit_column),
+        to_unit=values.to_unit,
+        factors={
+            unit: f"x{factor}{f'{offset:+}' if offset else ''}" for unit, (factor, offset) in values.factors
+        },
+        plausible=values.plausible and dict(zip(("from", "to"), values.plausible, strict=True)),
+        typical=values.typical,
+        codes=dict(values.labels),
         decimal_mark=None if values.decimal_mark == "." else values.decimal_mark,
         negate=values.negate or None,
         several=values.several and values.several.value,

@@ -8,6 +8,7 @@ from ssm_local.cells.units import DATE
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.mapping import roles
+from ssm_local.mapping.forms import with_form_read
 from ssm_local.mapping.groups import grouped
 from ssm_local.mapping.header_units import unit_in_header
 from ssm_local.mapping.mapping import CaseKey, IndexDate, Link, Mapping, NoMatch, Site
@@ -17,18 +18,16 @@ from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.profile.case_keys import key_like, key_rank
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.categories.sites import suggest_site
 from ssm_local.values.convert import convert
 from ssm_local.values.converted import Conversion
-from ssm_local.values.numbers.doubts import held_to_units, rechecked
+from ssm_local.values.numbers.doubts import doubt_about
 from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import ValueMap
 
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
 ProposeValues = Callable[[ColumnProfile, Lookup[str, int], Variable, Site | None], ValueMap]
-
-_CELLS_RECHECKED = 1000
 
 
 def held_back_as(link: Link, mapping: Mapping, variable: Variable, cells: EncodedTable) -> str:
@@ -55,6 +54,7 @@ class Proposer:
     standard: Standard
     cells: EncodedTable
     propose_values: ProposeValues
+    implied_by: Callable[[Column, Variable], dict[str, str]]  # The values that a header gives.
 
     def empty(self) -> Mapping:
         return Mapping(self.standard.name, self.standard.version)
@@ -76,12 +76,13 @@ class Proposer:
         links = [link for link in links if (link.column, link.target) != (key, named.case_id)]
         mapping = self._with_proposed_site(mapping, links)
         links += self._derived(mapping, links) if derive else []
-        typed = any(link.target == named.treatment_type for link in (*mapping.links, *links))
         for done, link in enumerate(links):
             progress("Mapping values", done, len(links))
             column = self.cells.columns[link.column]
-            link = self.with_values(mapping, self.with_header_read(link))
-            mapping = grouped(mapping, link, self.standard, column, typed=typed)
+            link = self.with_values(mapping, with_form_read(self.with_header_read(link), self.cells))
+            mapping = grouped(
+                mapping, link, self.standard, self.implied_by(column, self.standard.variable(link.target))
+            )
         return self._with_proposed_index_date(mapping)
 
     def with_header_read(self, link: Link) -> Link:
@@ -94,7 +95,11 @@ class Proposer:
         return replace(
             link,
             origin=link.origin
-            or (roles.origin_named(link.column) if variable.quantity == Quantity.INTERVAL else ""),
+            or (
+                roles.origin_named(self.cells.columns[link.column])
+                if variable.quantity == Quantity.INTERVAL
+                else ""
+            ),
             implies=link.implies or (((units.id, unit),) if units and unit else ()),
         )
 
@@ -122,7 +127,8 @@ class Proposer:
             and (cell.decided_by != DecidedBy.MODEL or cell.value in permitted)
         ]
         cells = {cell.raw: cell for cell in (*proposed.cells, *kept)}
-        is_set = old.unit in variable.unit_choices
+        is_set = bool(old.unit_column or (old.unit and (old.unit == DATE or old.factor(old.unit, variable))))
+        is_set &= old.unit != DATE or variable.takes_dates
         is_set |= not (old.unit or variable.unit) and (old.negate or old.decimal_mark != ".")
         unit = old if is_set and old.status == Status.MATCHED else proposed
         return replace(
@@ -131,6 +137,7 @@ class Proposer:
                 unit,
                 cells=tuple(cells.values()),
                 several=old.several,
+                factors=unit.factors or proposed.factors,
                 is_checkbox=old.is_checkbox or proposed.is_checkbox,
             ),
         )
@@ -144,27 +151,6 @@ class Proposer:
             for link in mapping.links
         ]
         return self._with_proposed_index_date(replace(mapping, links=tuple(links)))
-
-    def recheck(self, mapping: Mapping) -> Mapping:
-        """The mapping, without the units, orders of day and month and decimal marks that the table denies."""
-
-        def checked(column: ColumnKey, values: ValueMap) -> ValueMap:
-            if column not in self.cells.columns:
-                return values
-            return rechecked(values, self.cells[column].distinct[:_CELLS_RECHECKED].to_pylist())
-
-        def checked_link(link: Link) -> Link:
-            variable = self.standard.find(link.target)
-            if not (variable and variable.is_numeric and link.column in self.cells.columns):
-                return link
-            said = () if link.when else roles.units_beside(link.column, self.cells, variable)
-            return replace(link, values=held_to_units(checked(link.column, link.values), said))
-
-        links = list(map(checked_link, mapping.links))
-        index = mapping.index_date
-        if index and checked(index.column, ValueMap((), DATE, index.date_order)).status == Status.REVIEW:
-            index = replace(index, date_order=None)
-        return replace(mapping, links=tuple(links), index_date=index)
 
     def with_index_date(self, mapping: Mapping, column: ColumnKey, *, confirmed: bool = True) -> Mapping:
         old = mapping.index_date if mapping.index_date and mapping.index_date.column == column else None
@@ -180,12 +166,21 @@ class Proposer:
     def _proposed_values(
         self, link: Link, profile: ColumnProfile, variable: Variable, site: Site | None
     ) -> ValueMap:
-        said = roles.units_beside(link.column, self.cells, variable)
-        if len(said) == 1:
-            labels = (*profile.column.labels, f"in {min(said)}")
-            profile = replace(profile, column=replace(profile.column, labels=labels))
-        return held_to_units(
-            self.propose_values(profile, self.cells.counts(link.column), variable, site), said
+        values = self.propose_values(profile, self.cells.counts(link.column), variable, site)
+        choices = values.unit_choices(variable) if values.unit != DATE and not link.when else []
+        if not (column := roles.unit_column_of(link.column, self.cells, choices)):
+            return values
+        doubt = doubt_about(
+            profile, self.cells.counts(link.column), replace(values, status=Status.REVIEW), variable
+        )
+        if doubt:
+            return replace(values, unit_column=column, status=Status.REVIEW, reason=doubt)
+        return replace(
+            values,
+            unit=None,
+            unit_column=column,
+            status=Status.MATCHED,
+            reason=f"{str(column)!r} gives each row's unit",
         )
 
     def _with_case_key(self, mapping: Mapping, links: Sequence[Link]) -> Mapping:

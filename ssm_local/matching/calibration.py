@@ -1,24 +1,29 @@
 """The few fitted numbers that turn evidence into scores, and scores into a confidence."""
 
-import json
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
+
+import msgspec
+
+from ssm_local.core.folders import SHIPPED_MODELS
+
+CALIBRATIONS = SHIPPED_MODELS / "calibration"
+GDC_WEIGHTS, OTHER_WEIGHTS, CONVENTION_WEIGHTS = "gdc", "other", "conventions"
 
 
 @dataclass(frozen=True)
 class Calibration:
-    weights: dict[str, float]  # Of each kind of evidence for a variable.
-    none_weights: dict[str, float]  # The same for "no variable", with a `bias`.
+    weights: dict[str, float]  # Of each kind of evidence for a class.
+    none_weights: dict[str, float]  # The same for "no variable".
+    table_weights: dict[str, float]  # Of what the column's table tells.
     confidence: list[float]  # Logistic weights of `decide.confidence_inputs`.
+    matched_from: float = 0.98  # Confidence.
+    no_match_from: float = 0.8  # The share of "no variable".
 
-    @property
-    def is_gdc(self) -> bool:
-        """Whether it is the GDC's own, which alone weighs no details."""
-        return "meaning" not in self.weights
 
-    @classmethod
-    def load(cls, path: Path) -> "Calibration":
-        return cls(**json.loads(path.read_bytes()))
+@cache
+def shipped_calibration(name: str) -> Calibration:
+    return msgspec.json.decode((CALIBRATIONS / f"{name}.json").read_bytes(), type=Calibration)
 
 
 @dataclass(frozen=True)
@@ -28,7 +33,6 @@ class VoteWeight:
     retrieval: float  # The weight left to retrieval's scores.
     vote: float
     none_bias: float
-    confidence: list[float]  # Replaces the calibration's, for the columns that the model voted on.
 
     @property
     def share(self) -> float:

@@ -1,119 +1,163 @@
-"""Measures how well a column fits every slot of the index, by each kind of evidence."""
+"""Measures how well a column, taken alone, fits every class of the index, by each kind of evidence."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from itertools import repeat
+from functools import cached_property, reduce
+from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ssm_local.core.progress import Progress, silent
+from ssm_local.cells.numbers import parse_number
 from ssm_local.matching import tokens
-from ssm_local.matching.column_text import ColumnText, serialize
-from ssm_local.matching.detail_evidence import detail_evidence
-from ssm_local.matching.details import Bridge
+from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.index import Index
-from ssm_local.runtime.encoder import Encoder, Vectors, unit
+from ssm_local.matching.postings import Bag
+from ssm_local.meaning.header_words import role_names, roles_in
+from ssm_local.runtime.encoder import Vectors
 from ssm_local.runtime.search import cosines, nearest
 
 Scores = NDArray[np.float64]
 
+RECOGNIZED = "*"  # In what the catalogue says of a column: the share of all its concepts.
 _NEIGHBOURS = 200
-_COLUMNS_A_REPORT = 64
-_LABELS = 2  # A display name and a description.
 _TEMPERATURE = 0.05
+_FAINT = 0.003  # A chance of being the same concept that says nothing.
+_SMALLEST_FITTED = 10  # Variables.
+_NAMED_IN_WORDS = 4
 
 
-@dataclass(frozen=True)
-class Evidence:
-    kinds: dict[str, Scores]  # One score a slot, for each kind.
-    nearest: NDArray[np.int32]  # The nearest entries, the most alike in meaning and spelling first.
+class Evidence(NamedTuple):
+    kinds: dict[str, Scores]  # One score a class, for each kind.
+    spelling: Scores  # Of each entry.
+    nearest: NDArray[np.int32]  # Among the embedded entries, the nearest first.
 
 
-def gather_evidence(
-    column_texts: Sequence[ColumnText],
-    index: Index,
-    encoder: Encoder,
-    progress: Progress = silent,
-    bridge: Bridge | None = None,
-) -> Iterator[Evidence]:
-    entries = np.diff(index.starts, append=len(index.vectors))
-    constant = {
-        "examples": np.log(entries),
-        "retired": np.array([slot.retired for slot in index.slots], float),
-    }
-    # A generated corpus may stray from its variables, so their own text counts apart. The GDC's needs none.
-    means = {"centroid": index.centroids}
-    if index.details:
-        means["own_text"] = index.vectors[index.starts].astype(np.float32)
-    for start in range(0, len(column_texts), _COLUMNS_A_REPORT):
-        progress("Matching columns", start, len(column_texts))
-        chunk = column_texts[start : start + _COLUMNS_A_REPORT]
-        vectors = _embed(chunk, encoder)
-        further = detail_evidence(chunk, index.details, encoder, bridge) if index.details else repeat({})
+class Witness:
+    """Gives the evidence of one index."""
+
+    def __init__(self, index: Index) -> None:
+        self._index, self._size = index, len(index.starts)
+
+    def __call__(
+        self, column_texts: Sequence[ColumnText], vectors: Vectors, recognized: Sequence[Bag] = ()
+    ) -> Iterator[Evidence]:
+        """`recognized` is what the catalogue says of each column, where the index is another standard's."""
+        index = self._index
         found = nearest(index.vectors, vectors, _NEIGHBOURS)
-        likeness = {kind: cosines(rows, vectors) for kind, rows in means.items()}
-        for place, (column_text, near, similarity) in enumerate(zip(chunk, *found, strict=True)):
-            meaning = _neighbours(near, similarity.astype(float), index)
-            meaning |= {kind: scores[place].astype(float) for kind, scores in likeness.items()}
-            spelling = _spelling(column_text, index)
-            kinds = (
-                meaning
-                | _header(column_text, spelling, index)
-                | _cells(column_text, index)
-                | constant
-                | next(further)
+        means = {
+            "centroid": cosines(index.centroids, vectors),
+            "own_text": cosines(index.own_vectors, vectors),
+        }
+        for place, (text, near, similarity) in enumerate(zip(column_texts, *found, strict=True)):
+            spellings = [tokens.trigrams(name) for name in text.names[:2]]
+            spelling = reduce(
+                np.maximum, (index.entry_trigrams.cosine(bag, index.entry_counts.sum()) for bag in spellings)
             )
-            yield Evidence(kinds, near[(-similarity - spelling[near]).argsort(kind="stable")])
+            kinds = {kind: scores[place].astype(float) for kind, scores in means.items()}
+            kinds |= self._neighbours(near, similarity.astype(float)) | self._header(
+                text, spellings, spelling
+            )
+            kinds |= self._roles(text) | self._cells(text) | self._constant
+            yield Evidence(kinds | (self._concepts(recognized[place]) if recognized else {}), spelling, near)
+
+    @cached_property
+    def _constant(self) -> dict[str, Scores]:
+        index = self._index
+        is_concept = np.arange(self._size) >= len(index.slots)
+        has_no_place = index.class_slots == len(index.slots) - 1
+        return {
+            "examples": np.log(index.entry_counts),
+            "retired": np.array([slot.retired for slot in index.slots], float)[index.class_slots],
+            "concept": is_concept.astype(float),
+            "no_place": (is_concept & has_no_place).astype(float),
+            # The more variables, the likelier a chance resemblance.
+            "size": np.full(self._size, np.log(max(self._size, _SMALLEST_FITTED))),
+            "bias": np.ones(self._size),
+        }
+
+    def _neighbours(self, entries: NDArray[np.int32], similarity: Scores) -> dict[str, Scores]:
+        classes, floor = self._index.embedded_classes[entries], similarity[-1]
+        closest = np.full(self._size, floor, float)
+        np.maximum.at(closest, classes, similarity)
+        votes = np.bincount(classes, np.exp((similarity - floor) / _TEMPERATURE) - 1, self._size)
+        return {"nearest": closest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
+
+    def _header(self, text: ColumnText, spellings: list[Bag], by_entry: Scores) -> dict[str, Scores]:
+        index, size, stems = self._index, self._size, tokens.stems(text.names)
+        spelling = np.maximum.reduceat(by_entry, index.starts)
+        same = index.starts.searchsorted(np.flatnonzero(by_entry > 0.9), "right") - 1
+        cubed = spelling * spelling * spelling
+        return {
+            "spelling": spelling,
+            "same_spelling": cubed * cubed,
+            "times_spelt_so": np.log1p(np.bincount(same, minlength=size)),
+            "header_trigrams": reduce(
+                np.maximum, (index.header_trigrams.cosine(bag, size) for bag in spellings)
+            ),
+            "header_words": index.header_stems.cosine(stems, size),
+            "words_known": index.header_stems.covered(stems, size),
+            "prose": index.prose.cosine(tokens.prose_grams(text.names), size),
+        }
+
+    @cached_property
+    def _role_odds(self) -> tuple[Vectors, Vectors]:
+        """For each role and class: what having the role says, and what lacking it says."""
+        shares = self._index.role_shares
+        return np.log(0.05 + shares), np.log(1.1 - shares)
+
+    @cached_property
+    def _with_no_role(self) -> Scores:
+        return np.asarray(self._role_odds[1].sum(axis=0, dtype=float))
+
+    def _roles(self, text: ColumnText) -> dict[str, Scores]:
+        said, (having, lacking) = roles_in(" ".join(text.names[:2])), self._role_odds
+        places = {place: role.startswith("aspect") for place, role in enumerate(role_names()) if role in said}
+        return {
+            "aspect": having[[place for place in places if places[place]]].sum(axis=0, dtype=float),
+            "roles": having[[place for place in places if not places[place]]].sum(axis=0, dtype=float),
+            "roles_lacking": self._with_no_role - lacking[list(places)].sum(axis=0),
+        }
+
+    def _cells(self, text: ColumnText) -> dict[str, Scores]:
+        index, size = self._index, self._size
+        keys, shapes = tokens.cell_keys(text.cells), tokens.shapes(text.cells)
+        numbers = sorted(number for number in map(parse_number, text.cells) if number is not None)
+        low, high = index.ranges
+        median = numbers[len(numbers) // 2] if numbers else np.nan
+        names = {name: share for header in text.names[:2] for name, share in _runs(header)}
+        as_flag = {name: share * (shapes.get("flag", 0) == 1) for name, share in names.items()}
+        return {
+            "permissible": index.permissible.dot(keys, size),
+            "example_cells": index.example_cells.dot(keys, size),
+            "cell_words": index.cell_stems.cosine(tokens.stems(text.cells), size),
+            "shape": np.log(0.01 + index.shapes.dot(shapes, size)),
+            "out_of_range": ((median < low) | (median > high)).astype(float),
+            "names_a_value": np.minimum(1, index.value_names.dot(as_flag, size)),
+            "names_a_test": np.minimum(
+                1, index.value_names.dot({f"={n}": s for n, s in names.items()}, size)
+            ),
+        }
+
+    def _concepts(self, shares: Bag) -> dict[str, Scores]:
+        recognized, size = self._index.recognized, self._size
+        concepts = {key: share for key, share in shares.items() if key.isdigit()}
+        same = recognized.dot(concepts, size)
+        in_gdc = recognized.dot(
+            {k: share for k, share in shares.items() if k not in (*concepts, RECOGNIZED)}, size
+        )
+        return {
+            "same_concept": same,
+            "akin_concept": np.log1p(same / _FAINT),
+            "other_concept": recognized.dot({RECOGNIZED: shares.get(RECOGNIZED, 0)}, size) - same,
+            "akin_in_gdc": np.log1p(in_gdc / _FAINT),
+        }
 
 
-def _embed(column_texts: Sequence[ColumnText], encoder: Encoder) -> Vectors:
-    """A column with other names is the mean of itself under each name."""
-    views = [
-        [replace(column_text, header=header) for header in _names(column_text)]
-        for column_text in column_texts
-    ]
-    vectors = encoder.embed([serialize(view) for group in views for view in group])
-    return unit(np.add.reduceat(vectors, np.cumsum([0, *map(len, views[:-1])])))
-
-
-def _names(column_text: ColumnText) -> tuple[str, ...]:
-    return (column_text.header, *column_text.labels[:_LABELS])
-
-
-def _neighbours(entries: NDArray[np.int32], similarity: Scores, index: Index) -> dict[str, Scores]:
-    slots = index.slots_of(entries)
-    floor = similarity[-1]
-    closest = np.full(len(index.slots), floor, float)
-    np.maximum.at(closest, slots, similarity)
-    votes = np.bincount(slots, np.exp((similarity - floor) / _TEMPERATURE) - 1, len(index.slots))
-    return {"nearest": closest, "neighbours": floor + _TEMPERATURE * np.log1p(votes)}
-
-
-def _spelling(column_text: ColumnText, index: Index) -> Scores:
-    """How like each entry's header the column's is spelt."""
-    by_name = [
-        index.entry_trigrams.cosine(tokens.trigrams(name), len(index.vectors)) for name in _names(column_text)
-    ]
-    return np.asarray(np.max(by_name, axis=0))
-
-
-def _header(column_text: ColumnText, by_entry: Scores, index: Index) -> dict[str, Scores]:
-    size, names = len(index.slots), _names(column_text)
-    spellings = [tokens.trigrams(name) for name in names]
-    spelling = np.maximum.reduceat(by_entry, index.starts)
-    return {
-        "spelling": spelling,
-        "same_spelling": spelling**6,
-        "header_trigrams": np.max([index.header_trigrams.cosine(bag, size) for bag in spellings], axis=0),
-        "header_words": index.header_stems.cosine(tokens.stems(names), size),
-    }
-
-
-def _cells(column_text: ColumnText, index: Index) -> dict[str, Scores]:
-    size = len(index.slots)
-    return {
-        "permissible": index.permissible.dot(tokens.cell_keys(column_text.cells), size),
-        "cell_words": index.cell_stems.cosine(tokens.stems(column_text.cells), size),
-        "shape": np.log(0.01 + index.shapes.dot(tokens.shapes(column_text.cells), size)),
-    }
+def _runs(header: str) -> Iterator[tuple[str, float]]:
+    """Each run of the header's words, with its share of the header."""
+    spoken = header.split()
+    whole = sum(map(len, spoken))
+    for start, size in product(range(min(len(spoken), 8)), range(1, _NAMED_IN_WORDS + 1)):
+        run = "".join(spoken[start : start + size])
+        yield run, (len(run) / whole) ** 0.5

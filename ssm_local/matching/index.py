@@ -1,44 +1,30 @@
 """Everything that retrieval knows of a standard: its variables and their example columns, embedded once.
 
-A slot is a variable's place in the index. The last slot stands for "no variable". An entry is one example
-column or a variable's own text; entries are grouped by slot, own text first.
+A slot is a variable's place in the index, and the last slot stands for "no variable". A class is what a
+column is recognized as. Each slot is a class. The GDC's index is also the catalogue: after its slots, each
+concept is a class, which leads to a slot. An entry is one example of a class, and its own text comes first.
 """
 
 import io
-import json
-from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from ssm_local.core.progress import Progress, silent
-from ssm_local.core.text import fold
-from ssm_local.matching import tokens
-from ssm_local.matching.column_text import (
-    ColumnText,
-    plain_header,
-    serialize,
-    text_of_example,
-    text_of_variable,
-)
-from ssm_local.matching.details import Bridge, Details, build_details
-from ssm_local.matching.postings import Bag, Postings
-from ssm_local.runtime.encoder import Encoder, Vectors, embed_all, unit
-from ssm_local.standards.corpus import NONE, Example
-from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.matching.postings import Postings, Texts
+from ssm_local.meaning.concepts import Concept
+from ssm_local.meaning.implications import NodePhrases
+from ssm_local.runtime.encoder import Vectors
+from ssm_local.standards.standard import ValueType
 
-REVISION = 3  # Raise it when `build_index` gives other files for a user's standard.
-NO_VARIABLE = ColumnText("row counter", ())  # The last slot's own text.
-_TYPICAL_CELLS = {
-    ValueType.INTEGER: ("1", "7", "60", "500"),
-    ValueType.NUMBER: ("0.5", "7", "60", "500"),
-    ValueType.BOOLEAN: ("yes", "1"),
-    ValueType.TEXT: ("text", "some text", "a1", "60"),
-}
+REVISION = 4  # Raise it when the index of a user's standard gets other files.
+
+Places = NDArray[np.int64]
 
 
 class Slot(NamedTuple):
@@ -52,133 +38,98 @@ class Slot(NamedTuple):
     label: str = ""
 
 
+class KnownTables(NamedTuple):
+    """Whole example tables, and the standard's own nodes as tables."""
+
+    vectors: Vectors
+    tables: Places  # With `slots`: a pair for each variable that a table has.
+    slots: Places
+    repeats: Vectors  # Of each slot: how often a table that has it has it in several columns.
+
+
 @dataclass(frozen=True)
 class Index:
     slots: Sequence[Slot]
-    headers: Sequence[str]  # Of each entry.
-    starts: NDArray[np.int64]  # Each slot's first entry.
-    vectors: NDArray[np.float16]  # Of each entry.
-    centroids: Vectors  # Of each slot.
+    weighed_as: str  # The name of the calibration that suits it.
+    nodes: Places  # Of each slot.
+    # Of each entry:
+    headers: Texts
     entry_trigrams: Postings
-    header_trigrams: Postings  # This and the rest are by slot.
+    # Of the entries that are embedded:
+    embedded: Places
+    hashes: NDArray[np.uint64]  # Of their texts, by which another index finds a vector again.
+    vectors: NDArray[np.int8]
+    # Of each class:
+    starts: Places  # Its first entry.
+    class_slots: Places
+    centroids: Vectors
+    own_vectors: Vectors
+    header_trigrams: Postings
     header_stems: Postings
+    prose: Postings
     cell_stems: Postings
     permissible: Postings
     example_cells: Postings
+    value_names: Postings
     shapes: Postings
-    details: Details | None = None
+    role_shares: Vectors  # For each role, the share of each class's entries that have it.
+    ranges: Vectors  # The least and the greatest number that it can hold.
+    vocabulary: Texts
+    concepts: Texts  # As JSON, where it is one.
+    recognized: (
+        Postings  # Of another standard's variables: the catalogue's classes and slots that each may be,
+    )
+    recognized_as: Places  # and the concept that it clearly is, or -1.
+    # Of the whole tables:
+    known: KnownTables
+    table_stems: Postings
+    phrases: Texts  # As JSON: what headers imply on each node.
 
-    def slots_of(self, entries: NDArray[np.int32]) -> NDArray[np.intp]:
-        return self.starts.searchsorted(entries, "right") - 1
+    @property
+    def is_catalogue(self) -> bool:
+        return len(self.starts) > len(self.slots)
+
+    @cached_property
+    def entry_counts(self) -> Places:
+        return np.diff(self.starts, append=len(self.headers.starts) - 1)
+
+    @cached_property
+    def embedded_classes(self) -> NDArray[np.intp]:
+        return self.starts.searchsorted(self.embedded, "right") - 1
+
+    def concept(self, place: int) -> Concept | None:
+        text = self.concepts.at(place)
+        return msgspec.json.decode(text, type=Concept) if text else None
+
+    @cached_property
+    def phrases_of(self) -> Callable[[str], NodePhrases]:
+        places = {
+            slot.target.rpartition(".")[0]: node for slot, node in zip(self.slots, self.nodes, strict=True)
+        }
+
+        @cache
+        def read(node: str) -> NodePhrases:
+            text = self.phrases.at(places[node]) if node in places else ""
+            return msgspec.json.decode(text, type=NodePhrases) if text else NodePhrases({}, {})
+
+        return read
 
     def save(self, folder: Path) -> None:
-        (folder / "index.json").write_text(json.dumps([self.slots, self.headers]), encoding="utf-8")
-        for name, value in (vars(self) | (vars(self.details) if self.details else {})).items():
-            if isinstance(value, Postings):
-                for part, array in value._asdict().items():
-                    _save(array, folder / f"{name}.{part}.npy")
-            elif isinstance(value, np.ndarray):
-                _save(value, folder / f"{name}.npy")
+        (folder / "slots.json").write_bytes(msgspec.json.encode((self.slots, self.weighed_as)))
+        for field in fields(self)[2:]:
+            value = getattr(self, field.name)
+            for part, array in ({"all": value} if isinstance(value, np.ndarray) else value._asdict()).items():
+                np.save(
+                    buffer := io.BytesIO(), array
+                )  # Given the path, NumPy would miss a failed last write.
+                (folder / f"{field.name}.{part}.npy").write_bytes(buffer.getbuffer())
 
     @classmethod
     def load(cls, folder: Path) -> "Index":
-        def array(name: str) -> Any:
-            return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+        def stored(name: str, kind: Any) -> Any:
+            parts = getattr(kind, "_fields", ["all"])
+            arrays = [np.asarray(np.load(folder / f"{name}.{part}.npy", mmap_mode="r")) for part in parts]
+            return kind(*arrays) if len(parts) > 1 else arrays[0]
 
-        def stored(name: str, kind: object) -> Any:
-            if kind is Postings:
-                return Postings(*(array(f"{name}.{part}") for part in Postings._fields))
-            return array(name)
-
-        slots, headers = json.loads((folder / "index.json").read_bytes())
-        arrays = (stored(f.name, f.type) for f in fields(cls)[2:-1])
-        index = cls([Slot(*slot) for slot in slots], headers, *arrays)
-        if not (folder / "nodes.npy").exists():
-            return index
-        return replace(index, details=Details(*(stored(f.name, f.type) for f in fields(Details))))
-
-
-def _save(array: NDArray[Any], path: Path) -> None:
-    np.save(buffer := io.BytesIO(), array)  # Given the path, NumPy would miss a failure of its last write.
-    path.write_bytes(buffer.getbuffer())
-
-
-def build_index(
-    standard: Standard,
-    examples: Iterable[Example],
-    twins: Mapping[str, str],
-    encoder: Encoder,
-    progress: Progress = silent,
-    *,
-    bridge: Bridge | None = None,
-    detailed: bool = True,
-) -> Index:
-    """The GDC's calibration weighs no details, so its index need not be `detailed`."""
-    variables = list(standard.matchable.values())
-    groups = [*map(_own_entries, variables), [NO_VARIABLE]]
-    headers = [[v.name, v.label][: len(own)] for v, own in zip(variables, groups, strict=False)]
-    headers.append([NO_VARIABLE.header])
-    seen = [list(text_of_variable(v).cells if v.example_cells else ()) for v in variables] + [[]]
-    places = {key: place for place, key in enumerate([*standard.matchable, NONE])}
-    for example in examples:
-        if (place := places.get(example.variable)) is not None:
-            groups[place].append(text_of_example(example))
-            headers[place].append(example.header)
-            seen[place] += groups[place][-1].cells
-
-    entries = [column for group in groups for column in group]
-    starts = np.cumsum([0, *map(len, groups[:-1])])
-    vectors = embed_all(encoder, [serialize(entry) for entry in entries], "Indexing the standard", progress)
-
-    values = [
-        [fold(text) for value in v.values for text in (value.value, value.label) if text] for v in variables
-    ]
-    typical = [_typical_cells(variable) for variable in variables] + [()]
-    cells = [[*ours, *theirs] for ours, theirs in zip(typical, seen, strict=True)]
-    return Index(
-        slots=[
-            *(_slot(key, variable, twins) for key, variable in standard.matchable.items()),
-            Slot(NONE, twin=NONE),
-        ],
-        headers=[header for group in headers for header in group],
-        starts=starts,
-        vectors=vectors.astype(np.float16),
-        centroids=unit(np.add.reduceat(vectors, starts)),
-        entry_trigrams=Postings.of_rare([tokens.trigrams(entry.header) for entry in entries]),
-        header_trigrams=_pooled(groups, lambda column: tokens.trigrams(column.header)),
-        header_stems=_pooled(groups, lambda column: tokens.stems([column.header])),
-        cell_stems=_pooled(groups, lambda column: tokens.stems(column.cells)),
-        permissible=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in (*values, [])]),
-        example_cells=Postings.of([dict.fromkeys(tokens.cell_keys(cells), 1) for cells in seen]),
-        shapes=Postings.of([tokens.shapes(group) for group in cells]),
-        details=build_details(standard, encoder, bridge, progress) if detailed else None,
-    )
-
-
-def _own_entries(variable: Variable) -> list[ColumnText]:
-    own, label = text_of_variable(variable), plain_header(variable.label)
-    return [own, replace(own, header=label)] if label and label != own.header else [own]
-
-
-def _slot(key: str, variable: Variable, twins: Mapping[str, str]) -> Slot:
-    return Slot(
-        variable.name,
-        variable.id,
-        twins.get(key, key),
-        variable.type,
-        variable.cde_id,
-        variable.retired,
-        variable.description,
-        variable.label,
-    )
-
-
-def _typical_cells(variable: Variable) -> tuple[str, ...]:
-    if variable.values or variable.example_cells:
-        return text_of_variable(variable).cells[:4]
-    return _TYPICAL_CELLS.get(variable.type, ())
-
-
-def _pooled(groups: list[list[ColumnText]], bag_of: Callable[[ColumnText], Bag]) -> Postings:
-    counts = [Counter(token for column in group for token in bag_of(column)) for group in groups]
-    return Postings.of_rare([{token: count**0.5 for token, count in bag.items()} for bag in counts])
+        named = msgspec.json.decode((folder / "slots.json").read_bytes(), type=tuple[list[Slot], str])
+        return cls(*named, *(stored(field.name, field.type) for field in fields(cls)[2:]))

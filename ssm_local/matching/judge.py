@@ -1,6 +1,6 @@
 """Gives each column its final status. Every route passes through here, and nothing later judges again."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ssm_local.cells.answers import truth
@@ -8,10 +8,10 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import words
 from ssm_local.matching.result import Caution, ColumnMatch
 from ssm_local.standards.profile import ID
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile.case_keys import key_rank
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import Column, ColumnKey
 
 _SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "survival", "free"})
 
@@ -20,7 +20,7 @@ _SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "s
 class Judge:
     standard: Standard
     profile_of: Callable[[ColumnKey], ColumnProfile]
-    names_test: Callable[[ColumnKey], bool]  # Whether a column's header says which test it is of.
+    implied_by: Callable[[Column, Variable], Mapping[str, str]]  # The values that a header gives.
 
     def placed(self, match: ColumnMatch) -> ColumnMatch:
         """The machine's match on the node or the twin that its header and cells call for."""
@@ -29,8 +29,7 @@ class Judge:
         if old == roles.case_id:
             new = specimen_id(match.key, self.standard) or old
         elif old == roles.treatment_type:
-            answers = [truth(cell) for cell, _ in self.profile_of(match.key).frequent]
-            new = old if None in answers else roles.treatment_given
+            new = roles.treatment_given if self._is_flag(match.key) else old
         if new == old or not new:
             return match
         first, *others = match.candidates
@@ -43,25 +42,39 @@ class Judge:
 
     def __call__(self, matches: Sequence[ColumnMatch], key: ColumnKey | None = None) -> list[ColumnMatch]:
         """The matches of a whole table, with their cautions. `key` is the case key, if a person named it."""
-        roles = self.standard.roles
-        claims = [match for match in matches if match.target == roles.case_id]
+        claims = [match for match in matches if match.target == self.standard.roles.case_id]
         key = key or (min(claims, key=self._as_key).key if claims else None)
-        has_test_names = any(match.target in roles.test_names for match in matches)
-        return [_cautioned(match, (*self._cautions(match, key, has_test_names),)) for match in matches]
+        # A column of flags names one thing, and not each row's.
+        naming = (match for match in matches if match.target in self.standard.roles.name_a_record)
+        named = {
+            str(m.target).partition(".")[0]
+            for m in naming
+            if m.status == Status.MATCHED and not self._is_flag(m.key)
+        }
+        return [_cautioned(match, (*self._cautions(match, key, named),)) for match in matches]
+
+    def _is_flag(self, key: ColumnKey) -> bool:
+        return all(truth(cell) is not None for cell, _ in self.profile_of(key).frequent)
 
     def _as_key(self, match: ColumnMatch) -> tuple[object, ...]:
         by_person = match.decided_by != DecidedBy.MODEL
         identifies = bool(self.profile_of(match.key).sensitive)
         return not by_person, identifies, key_rank(match.key), -(match.confidence or 0), match.key
 
-    def _cautions(self, match: ColumnMatch, key: ColumnKey | None, has_test_names: bool) -> Iterator[Caution]:
+    def _cautions(
+        self, match: ColumnMatch, key: ColumnKey | None, named: Container[str]
+    ) -> Iterator[Caution]:
+        """`named` has the nodes whose records a column names, as a column of drugs does."""
         roles, target = self.standard.roles, match.target
         if target == roles.case_id and match.key != key:
             yield Caution.SECOND_KEY
         if target in roles.event_times and not _SURVIVAL.isdisjoint(words(match.key.header)):
             yield Caution.CENSORED
-        if target == roles.test_value and not (has_test_names or self.names_test(match.key)):
-            yield Caution.UNNAMED_TEST
+        if target and target in (roles.test_value, roles.test_result, roles.treatment_given):
+            variable = self.standard.variable(target)
+            implied = self.implied_by(self.profile_of(match.key).column, variable)
+            if variable.node not in named and not implied.keys() & set(roles.name_a_record):
+                yield Caution.UNNAMED_TREATMENT if target == roles.treatment_given else Caution.UNNAMED_TEST
 
 
 def specimen_id(column: ColumnKey, standard: Standard) -> str | None:

@@ -47,6 +47,15 @@ class Postings(NamedTuple):
         weights = [_rarity(span.stop - span.start, size) for span in spans]
         return self._sum(spans, weights, size) / (math.hypot(*weights) or 1)
 
+    def covered(self, query: Iterable[str], size: int) -> NDArray[np.float64]:
+        """The share of the query's tokens that each document has, where rare ones count for more."""
+        spans = self._spans(query)
+        shares = np.zeros(size)
+        weights = [_rarity(span.stop - span.start, size) for span in spans]
+        for span, weight in zip(spans, weights, strict=True):
+            shares[self.documents[span]] += weight
+        return shares / (sum(weights) or 1)
+
     def _spans(self, query: Iterable[str]) -> list[slice]:
         hashes = _hash(query)
         starts = self.starts[self.tokens.searchsorted(hashes, "left")]
@@ -67,3 +76,18 @@ def _hash(tokens: Iterable[str]) -> NDArray[np.uint32]:
 
 def _rarity(spread: int, size: int) -> float:
     return math.log(1 + size / (1 + spread))
+
+
+class Texts(NamedTuple):
+    """Many texts in two arrays, so that only those which are wanted are read from the disk."""
+
+    data: NDArray[np.uint8]
+    starts: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> "Texts":
+        encoded = [text.encode(errors="replace") for text in texts]
+        return cls(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)]))
+
+    def at(self, place: int) -> str:
+        return self.data[self.starts[place] : self.starts[place + 1]].tobytes().decode()

@@ -19,6 +19,7 @@ class Caution(StrEnum):
     SECOND_KEY = "another column is the case key"
     CENSORED = "patients with no such event have a time too, so the link needs a condition"
     UNNAMED_TEST = "nothing says which test it is of"
+    UNNAMED_TREATMENT = "nothing says which kind of treatment it is"
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class ColumnMatch:
     decided_by: DecidedBy = DecidedBy.MODEL
     cautions: tuple[Caution, ...] = ()  # Those that apply to the first candidate,
     lifted: tuple[Caution, ...] = ()  # and those that the person who decided on it was shown.
+    concept: str = ""  # What the column seems to hold, in plain words.
 
     @property
     def target(self) -> str | None:

@@ -1,40 +1,44 @@
 """The first stage: weighs the evidence, and keeps each column's best options."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import reduce
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from typing import NamedTuple
 
 import numpy as np
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
-from ssm_local.matching.calibration import Calibration
-from ssm_local.matching.column_text import A_DATE, ColumnText
-from ssm_local.matching.context import Contexts
-from ssm_local.matching.details import Bridge
-from ssm_local.matching.evidence import Evidence, Scores, gather_evidence
-from ssm_local.matching.index import Index, Slot
-from ssm_local.matching.tokens import cell_keys
-from ssm_local.runtime.encoder import Encoder
+from ssm_local.matching.calibration import Calibration, shipped_calibration
+from ssm_local.matching.column_text import A_DATE, ColumnText, serialize
+from ssm_local.matching.evidence import RECOGNIZED, Evidence, Scores, Witness
+from ssm_local.matching.index import Index, Places, Slot
+from ssm_local.matching.postings import Bag
+from ssm_local.matching.table_evidence import TableWitness, house_style, log_shares, table_vector
+from ssm_local.meaning.accounting import repeated_affixes
+from ssm_local.runtime.encoder import Encoder, Vectors
 from ssm_local.standards.standard import ValueType
 
 # The corpus has no caDSR ids to fit this on. An id multiplies its variable's odds by 20, and no more,
 # since forms reuse ids loosely.
 _SAME_CDE = 3.0
-_CLEAR_FROM = 0.95
+OPTIONS = 64
+_COLUMNS_A_REPORT = 64
+_RECOGNIZED_AS = 8  # Classes.
+_CLEAR_CONCEPT = 0.5
+_SPELT_ALIKE = 0.7
 
 
-@dataclass(frozen=True, slots=True)
-class Option:
+class Option(NamedTuple):
     slot: Slot
     score: float  # Its log-probability among all the slots.
-    similarity: float  # To its nearest entry.
-    like: str  # The header of that entry, if it is among the column's neighbours.
-    permissible: float  # The share of the column's commonest cells that are permissible values.
-    same_cde: bool
+    similarity: float = 0.0  # To its nearest entry.
+    spelling: float = 0.0  # The same for the header's letters.
+    permissible: float = 0.0  # The share of the column's commonest cells that are permissible values.
     context: float = 0.0  # The part of `score` that is owed to the column's table.
-    same_in_gdc: float = 0.0  # The chance that the column and the variable are one GDC variable.
+    place: int = 0  # In the index: of the likeliest class that leads to the slot,
+    like: int = -1  # and of the entry that the column is most like.
 
 
 @dataclass(frozen=True)
@@ -42,148 +46,237 @@ class Retrieval:
     column_text: ColumnText
     options: tuple[Option, ...]  # Best first.
     none: Option
-    named: Slot | None  # The variable that the header names. It is always among the options.
-    contradicted: bool  # Whether the cells speak against the named variable.
-    is_gdc: bool = True  # Only there has a language model earned a say.
+    named: Slot | None = None  # The variable that the header names. It is always among the options.
+    contradicted: bool = False  # Whether the cells speak against the named variable.
+    concept: int | None = None  # In the catalogue, if the column is clearly one.
+    affixes: frozenset[str] = frozenset()  # The words that many of its table's headers begin or end with.
 
 
-def retrieve(
-    column_texts: Sequence[ColumnText],
-    index: Index,
-    encoder: Encoder,
-    calibration: Calibration,
-    count: int,
-    progress: Progress = silent,
-    bridge: Bridge | None = None,
-) -> list[Retrieval]:
-    retriever = _Retriever(index, encoder, calibration, count, bridge)
-    tables = defaultdict(list)
-    for column_text in column_texts:
-        tables[column_text.context].append(column_text)
-    loose = tables.pop("", [])
-    if not (tables and index.details and len(index.details.node_vectors) > 1):
-        return retriever.retrieve(column_texts, progress)
+class Shortlist(NamedTuple):
+    """A column's best slots by its own evidence, and last "no variable"."""
 
-    contexts = Contexts(tables, index.details, [slot.name for slot in index.slots[:-1]], encoder)
-    found = dict(zip(loose, retriever.retrieve(loose, silent), strict=True))
-    for context, columns in tables.items():
-        progress("Matching columns", len(found), len(column_texts))
-        # Weighed twice, so that only one column's scores are held at a time.
-        claims = reduce(np.logaddexp, (scores[:-1] for _, scores in retriever.weigh(columns, silent)))
-        shift = contexts.shift(context, claims)
-        found.update(zip(columns, retriever.retrieve(columns, silent, shift), strict=True))
-    return [found[column_text] for column_text in column_texts]
+    slots: Places
+    shares: Scores
+    classes: Places
+    facts: Scores  # Rows of similarity, spelling and permissible cells.
+    like: Places
+    namesakes: Sequence[int]
+    contradicted: Container[int]
+    concept: int | None
 
 
-class _Retriever:
-    def __init__(
-        self, index: Index, encoder: Encoder, calibration: Calibration, count: int, bridge: Bridge | None
-    ) -> None:
-        self._index, self._encoder, self._calibration = index, encoder, calibration
-        self._count, self._bridge = count, bridge
-        self._cde_ids = np.array([slot.cde_id or "-" for slot in index.slots])
-        self._by_name = defaultdict(list)
-        for place, slot in enumerate(index.slots[:-1]):
-            for name in (slot.target, slot.name):
-                self._by_name[letters(name)].append(place)
-        self._by_words = {_in_any_order(s.name): self._by_name[letters(s.name)] for s in index.slots[:-1]}
+@dataclass(frozen=True)
+class Retriever:
+    index: Index
+    encoder: Encoder
+    calibration: Calibration
+    catalogue: "Retriever | None" = field(default=None, repr=False)  # For a standard other than the GDC.
 
-    def weigh(
-        self, column_texts: Sequence[ColumnText], progress: Progress
-    ) -> Iterator[tuple[Evidence, Scores]]:
-        gathered = gather_evidence(column_texts, self._index, self._encoder, progress, self._bridge)
-        for column_text, evidence in zip(column_texts, gathered, strict=True):
-            yield (
-                evidence,
-                _weigh(evidence, self._calibration) + _SAME_CDE * (self._cde_ids == column_text.cde_id),
-            )
+    @classmethod
+    def of(cls, index: Index, encoder: Encoder, catalogue: "Retriever | None" = None) -> "Retriever":
+        return cls(index, encoder, shipped_calibration(index.weighed_as), catalogue)
 
-    def retrieve(
-        self, column_texts: Sequence[ColumnText], progress: Progress, shift: Scores | None = None
+    def __call__(
+        self, column_texts: Sequence[ColumnText], count: int = OPTIONS, progress: Progress = silent
     ) -> list[Retrieval]:
+        """For all the columns of one file."""
+        affixes, weights = (
+            repeated_affixes([text.header for text in column_texts]),
+            self.calibration.table_weights,
+        )
         return [
-            self._best_options(column_text, evidence, log_shares(scores), shift)
-            for column_text, (evidence, scores) in zip(
-                column_texts, self.weigh(column_texts, progress), strict=True
+            self._retrieval(text, shortlist, log_shares(_weighed(kinds, weights)), affixes)
+            for text, (shortlist, kinds) in zip(
+                column_texts, self.in_tables(column_texts, count, progress), strict=True
             )
         ]
 
-    def _best_options(
-        self, column_text: ColumnText, evidence: Evidence, alone: Scores, shift: Scores | None
-    ) -> Retrieval:
-        index, header = self._index, column_text.header
-        scores = alone if shift is None else _shifted(alone, shift)
-        places = _best(scores[:-1], self._count)
-        namesakes = self._by_name.get(letters(header)) or self._by_words.get(_in_any_order(header), [])
-        named = max(namesakes, key=scores.__getitem__) if namesakes and header else None
-        if scores is not alone and named != places[0]:
-            named = None  # A namesake in an unlike node does not lead.
-        if named is not None and named not in places:
-            places.append(named)
-        # Reversed, so that each slot keeps its nearest entry.
-        entries = evidence.nearest[::-1]
-        like = dict(zip(index.slots_of(entries).tolist(), entries.tolist(), strict=True))
-        *options, none = (
-            Option(
-                index.slots[place],
-                float(scores[place]),
-                float(evidence.kinds["nearest"][place]),
-                index.headers[like[place]] if place in like else "",
-                float(evidence.kinds["permissible"][place]),
-                bool(self._cde_ids[place] == column_text.cde_id),
-                float(scores[place] - alone[place]),
-                float(evidence.kinds["same_in_gdc"][place]) if index.details else 0.0,
+    def in_tables(
+        self, column_texts: Sequence[ColumnText], count: int = OPTIONS, progress: Progress = silent
+    ) -> Iterator[tuple[Shortlist, dict[str, Scores]]]:
+        """Each column's shortlist, with what its table tells of it."""
+        vectors, shortlists = [], []
+        for text, vector, evidence, concept in self.evidence(column_texts, progress):
+            vectors.append(vector)
+            shortlists.append(self._shortlist(text, evidence, count, concept))
+        # A study's forms are parts of one table, while a database's tables each have their own target.
+        contexts = ["" if self.index.is_catalogue else text.context for text in column_texts]
+        members = defaultdict(list)
+        for place, context in sorted(enumerate(contexts), key=lambda pair: pair[1]):
+            members[context].append(place)
+        tables = [
+            table_vector(
+                np.array([vectors[place] for place in places]),
+                self.encoder.embed([context])[0] if context else None,
             )
-            for place in (*places, len(scores) - 1)
+            for context, places in members.items()
+        ]
+        witnesses = {
+            context: TableWitness(
+                self.index,
+                [column_texts[place] for place in places],
+                vector - house_style(self.index, tables),
+                [shortlists[place][:2] for place in places],
+            )
+            for (context, places), vector in zip(members.items(), tables, strict=True)
+        }
+        for context, shortlist in zip(contexts, shortlists, strict=True):
+            yield shortlist, witnesses[context](shortlist.slots, shortlist.shares)
+
+    def evidence(
+        self, column_texts: Sequence[ColumnText], progress: Progress = silent, step: str = "Matching columns"
+    ) -> Iterator[tuple[ColumnText, Vectors, Evidence, int | None]]:
+        for start in range(0, len(column_texts), _COLUMNS_A_REPORT):
+            progress(step, start, len(column_texts))
+            chunk = column_texts[start : start + _COLUMNS_A_REPORT]
+            vectors = self.encoder.embed([serialize(text) for text in chunk])
+            bags = self.catalogue.shares(chunk) if self.catalogue else []
+            concepts = list(map(clear_concept, bags)) or [None] * len(chunk)
+            yield from zip(chunk, vectors, self._witness(chunk, vectors, bags), concepts, strict=True)
+
+    def shares(self, column_texts: Sequence[ColumnText], progress: Progress = silent) -> list[Bag]:
+        """Of the catalogue: the concepts that each column may be, by number, and its GDC variables."""
+        index, bags = self.index, list[Bag]()
+        for _, _, evidence, _ in self.evidence(column_texts, progress, "Recognizing the variables"):
+            shares = np.exp(log_shares(self.weigh(evidence)))
+            concepts = shares[len(index.slots) :]
+            # A GDC variable's own class takes a share from its concepts, which is given back.
+            concepts = concepts / max(concepts.sum() + shares[len(index.slots) - 1], _CLEAR_CONCEPT / 2)
+            bag = {
+                str(len(index.slots) + place): concepts[place] for place in _best(concepts, _RECOGNIZED_AS)
+            }
+            bag[RECOGNIZED] = sum(bag.values())
+            by_slot = np.bincount(index.class_slots, shares)[:-1].astype(float)
+            for place in _best(by_slot, _RECOGNIZED_AS):
+                bag[index.slots[place].twin] = bag.get(index.slots[place].twin, 0) + by_slot[place]
+            bags.append(bag)
+        return bags
+
+    def weigh(self, evidence: Evidence) -> Scores:
+        """Each class's score."""
+        scores, none = _weighed(evidence.kinds, self.calibration.weights), len(self.index.slots) - 1
+        scores[none] = sum(
+            w * evidence.kinds[kind][none] for kind, w in self.calibration.none_weights.items()
         )
-        slot = None if named is None else index.slots[named]
-        contradicted = named is not None and _contradicts(column_text, index, evidence, named)
-        return Retrieval(column_text, tuple(options), none, slot, contradicted, self._calibration.is_gdc)
+        return scores
+
+    @cached_property
+    def _witness(self) -> Witness:
+        return Witness(self.index)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[int]]:
+        places = defaultdict(list)
+        for place, slot in enumerate(self.index.slots[:-1]):
+            for name in {
+                letters(slot.target),
+                letters(slot.name),
+                _in_any_order(slot.name),
+                f"#{slot.cde_id}",
+            }:
+                places[name].append(place)
+        return {name: found for name, found in places.items() if name not in ("", "#")}
+
+    def _shortlist(self, text: ColumnText, evidence: Evidence, count: int, concept: int | None) -> Shortlist:
+        index, named, scores = self.index, self._by_name, self.weigh(evidence)
+        if same_cde := named.get(f"#{text.cde_id}"):
+            scores += _SAME_CDE * np.isin(index.class_slots, same_cde)
+        by_class = np.exp(log_shares(scores))
+        shares = np.bincount(index.class_slots, by_class).astype(float)
+        namesakes = named.get(letters(text.header)) or named.get(_in_any_order(text.header), [])
+        slots = np.array([*dict.fromkeys([*_best(shares[:-1], count), *namesakes]), len(shares) - 1])
+        classes = np.arange(len(shares))
+        likely = np.flatnonzero(by_class[len(shares) :] > 1e-6) + len(shares)
+        for place in likely[by_class[likely].argsort(kind="stable")].tolist():
+            slot = index.class_slots[place]
+            if by_class[place] > by_class[slot] * _CLEAR_CONCEPT**4:
+                classes[slot] = place
+        classes = classes[slots]
+        facts = np.array(
+            [
+                np.maximum(evidence.kinds[k][classes], evidence.kinds[k][slots])
+                for k in ("nearest", "spelling", "permissible")
+            ]
+        )
+        contradicted = {
+            place for place in namesakes if _contradicts(text, index.slots[place], evidence, place)
+        }
+        like = np.array(
+            [self._most_like(evidence, *pair) for pair in zip(slots[:3], classes[:3], strict=True)]
+            + [self._most_like(evidence, slots[-1], classes[-1])]
+        )
+        return Shortlist(slots, shares[slots], classes, facts, like, namesakes, contradicted, concept)
+
+    def _most_like(self, evidence: Evidence, slot: int, place: int) -> int:
+        index, spelling = self.index, evidence.kinds["spelling"]
+        place = max((slot, place), key=spelling.__getitem__)
+        if spelling[place] >= _SPELT_ALIKE:
+            start = index.starts[place]
+            return int(start + evidence.spelling[start : start + index.entry_counts[place]].argmax())
+        near = evidence.nearest[index.class_slots[index.embedded_classes[evidence.nearest]] == slot]
+        return int(index.embedded[near[0]]) if len(near) else -1
+
+    def _retrieval(
+        self, text: ColumnText, shortlist: Shortlist, scores: Scores, affixes: frozenset[str]
+    ) -> Retrieval:
+        places = shortlist.slots.tolist()
+        slots = [self.index.slots[place] for place in places]
+        context = scores - np.log(np.maximum(shortlist.shares, 2.0**-30))
+        *first, last = shortlist.like.tolist()
+        like = [*[*first, *[-1] * len(places)][: len(places) - 1], last]
+        columns = (
+            scores.tolist(),
+            *shortlist.facts.tolist(),
+            context.tolist(),
+            shortlist.classes.tolist(),
+            like,
+        )
+        *options, none = map(Option, slots, *columns)
+        order = sorted(range(len(options)), key=lambda at: -options[at].score)
+        named = next((places[at] for at in order if places[at] in shortlist.namesakes), None)
+        if text.context and not self.index.is_catalogue and named != places[order[0]]:
+            named = None  # A namesake in an unlike node does not lead.
+        return Retrieval(
+            text,
+            tuple(options[at] for at in order),
+            none,
+            None if named is None else self.index.slots[named],
+            named in shortlist.contradicted,
+            shortlist.concept,
+            affixes,
+        )
+
+
+def _weighed(kinds: dict[str, Scores], weights: dict[str, float]) -> Scores:
+    return np.asarray(reduce(np.add, (weight * kinds[kind] for kind, weight in weights.items())))
+
+
+def clear_concept(shares: Bag) -> int | None:
+    return next(
+        (int(key) for key, share in shares.items() if key.isdigit() and share >= _CLEAR_CONCEPT), None
+    )
 
 
 def _best(scores: Scores, count: int) -> list[int]:
     """The places of the highest scores, best first, and the earlier of equals first."""
-    places = np.flatnonzero(scores >= np.sort(scores)[-count:].min(initial=np.inf))
+    least = np.partition(scores, -count)[-count] if len(scores) > count else -np.inf
+    places = np.flatnonzero(scores >= least)
     best: list[int] = places[(-scores[places]).argsort(kind="stable")[:count]].tolist()
     return best
 
 
-def _shifted(alone: Scores, shift: Scores) -> Scores:
-    """The variables' total shared out anew, unless the column is clear without its context."""
-    if np.exp(alone[:-1].max()) >= _CLEAR_FROM:
-        return alone
-    return np.append(log_shares(alone[:-1] + shift) + np.logaddexp.reduce(alone[:-1]), alone[-1])
-
-
-def log_shares(scores: Scores) -> Scores:
-    shares: Scores = scores - np.logaddexp.reduce(scores)
-    return shares
-
-
-def _in_any_order(name: str) -> tuple[str, ...]:
+def _in_any_order(name: str) -> str:
     """The same for `year_of_birth` and `Birth year`."""
-    return tuple(sorted(word for word in words(name) if word not in ("at", "of", "to")))
+    return " ".join(sorted(word for word in words(name) if word not in ("at", "of", "to")))
 
 
-def _weigh(evidence: Evidence, calibration: Calibration) -> Scores:
-    kinds, none_weights = evidence.kinds, calibration.none_weights
-    scores = reduce(np.add, (weight * kinds[kind] for kind, weight in calibration.weights.items()))
-    scores[-1] = sum(
-        weight * (1 if kind == "bias" else kinds[kind][-1]) for kind, weight in none_weights.items()
-    )
-    return np.asarray(scores)
-
-
-def _contradicts(column_text: ColumnText, index: Index, evidence: Evidence, place: int) -> bool:
+def _contradicts(column_text: ColumnText, slot: Slot, evidence: Evidence, place: int) -> bool:
     """Whether the cells are not of the variable's type, or are known better as another variable's."""
-    slot = index.slots[place]
-    if not column_text.cells or slot.type == ValueType.TEXT:
+    cells = column_text.cells
+    if not cells or slot.type == ValueType.TEXT:
         return False
     if slot.type in (ValueType.INTEGER, ValueType.NUMBER):
-        return (
-            sum(cell != A_DATE and not any(map(str.isdigit, cell)) for cell in column_text.cells)
-            > len(column_text.cells) / 2
-        )
-    in_examples = index.example_cells.dot(cell_keys(column_text.cells), len(index.slots))
-    known = np.maximum(evidence.kinds["permissible"], in_examples)
-    return bool(evidence.kinds["permissible"][place] < 0.5 and known[place] < max(0.5, known.max()))
+        return sum(cell != A_DATE and not any(map(str.isdigit, cell)) for cell in cells) > len(cells) / 2
+    permissible = evidence.kinds["permissible"]
+    known = np.maximum(permissible, evidence.kinds["example_cells"])
+    return bool(permissible[place] < 0.5 and known[place] < max(0.5, known.max()))

@@ -124,7 +124,7 @@ class _RowMaker:
             self._cells.counts(link.column), replace(link.values, status=Status.MATCHED), variable
         )
         in_doubt = link.values.status == Status.REVIEW or link.values.decided_by != DecidedBy.MODEL
-        if len(variable.unit_choices) > 1 or link.values.unit == DATE or in_doubt:
+        if len(link.values.unit_choices(variable)) > 1 or link.values.unit == DATE or in_doubt:
             yield self._unit()
         if counts_days := link.values.unit == DATE and not variable.is_year:
             yield self._index_date()
@@ -204,7 +204,7 @@ class _RowMaker:
 
     def _ask_unit(self, questions: Questions) -> Question:
         link = self._link
-        units = {unit: unit for unit in self._variable.unit_choices if unit != DATE}
+        units = {unit: unit for unit in link.values.unit_choices(self._variable) if unit != DATE}
         marks = [link.values.decimal_mark]
         if any(map(_FITS_EITHER_MARK.fullmatch, self._cells.counts(link.column))):
             marks = list(DECIMAL_MARKS)

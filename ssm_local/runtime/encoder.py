@@ -1,7 +1,7 @@
 """Text to unit vectors, with a RoBERTa in ONNX."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
@@ -11,15 +11,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.errors import NotSetUpError
+from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress
 
 Vectors = NDArray[np.float32]
 
 GRAPH = "encoder.onnx"
 TOKENIZER = "tokenizer.json"
-MAX_TOKENS = 48
+MAX_TOKENS = 128
 _TEXTS_A_REPORT = 128
-_RECENT_TEXTS = 512  # The bridge to the GDC asks again for the columns that were just embedded.
+_RECENT_TEXTS = 512  # The catalogue asks again for the columns that were just embedded.
+PROJECTION = SHIPPED_MODELS / "adapters" / "projection.npy"
 
 
 class Encoder(Protocol):
@@ -55,12 +57,23 @@ class RememberingEncoder:
         return np.array([self._known[text] for text in texts])
 
 
+class LazyEncoder:
+    """Loads the encoder when a text first needs it."""
+
+    def __init__(self, load: Callable[[], Encoder]) -> None:
+        self._load = load
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return self._load().embed(texts)
+
+
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class OnnxEncoder:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, projection: Path | None = PROJECTION) -> None:
+        """The projection keeps the directions in which columns differ, and so makes the vectors short."""
         import onnxruntime
         from tokenizers import Tokenizer
 
@@ -78,7 +91,8 @@ class OnnxEncoder:
             raise NotSetUpError(f"The encoder in {folder} is damaged. Run `ssm-local setup`.") from None
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._width: int = self._session.get_outputs()[0].shape[-1]
+        width = self._session.get_outputs()[0].shape[-1]
+        self._projection = (np.load(projection) if projection else np.eye(width)).astype(np.float32)
         self._embed_recent = lru_cache(_RECENT_TEXTS)(self._embed_one)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
@@ -86,9 +100,11 @@ class OnnxEncoder:
         distinct = list(dict.fromkeys(texts))
         with ThreadPoolExecutor(cores()) as pool:
             vectors = dict(zip(distinct, pool.map(self._embed_recent, distinct), strict=True))
-        return np.array([vectors[text] for text in texts], np.float32).reshape(len(texts), self._width)
+        return np.array([vectors[text] for text in texts], np.float32).reshape(
+            len(texts), len(self._projection)
+        )
 
     def _embed_one(self, text: str) -> Vectors:
         tokens = np.array([self._tokenizer.encode(text).ids], np.int64)
         (states,) = self._session.run(None, {"input_ids": tokens, "attention_mask": np.ones_like(tokens)})
-        return unit(states[0].mean(axis=0))
+        return unit(np.vecdot(self._projection, states[0].mean(axis=0)))

@@ -6,7 +6,9 @@ from numpy.typing import NDArray
 from usearch.compiled import MetricKind
 from usearch.index import search
 
-from ssm_local.runtime.encoder import Vectors, cores
+from ssm_local.runtime.encoder import Vectors, cores, unit
+
+_DEVIATIONS = 5  # The projection spreads a vector evenly, so hardly any part of it lies further out.
 
 
 def cosines(stored: Vectors, queries: Vectors) -> Vectors:
@@ -15,10 +17,18 @@ def cosines(stored: Vectors, queries: Vectors) -> Vectors:
     return found.T
 
 
-def nearest(stored: NDArray[np.float16], queries: Vectors, count: int) -> tuple[NDArray[np.int32], Vectors]:
-    """For each query, the rows of its nearest unit vectors and their cosines, nearest first."""
+def as_bytes(vectors: Vectors) -> NDArray[np.int8]:
+    """Unit vectors in whole numbers, which take a quarter of the room."""
+    scale = 127 * max(1, vectors.shape[-1] ** 0.5 / _DEVIATIONS)
+    packed: NDArray[np.int8] = np.rint(vectors * scale).clip(-127, 127).astype(np.int8)
+    return packed
+
+
+def nearest(stored: NDArray[np.int8], queries: Vectors, count: int) -> tuple[NDArray[np.int32], Vectors]:
+    """For each query, the rows of its nearest vectors and their cosines, nearest first."""
     count = min(count, len(stored))  # USearch would pad the result.
-    found = search(stored, queries.astype(stored.dtype), count, MetricKind.IP, exact=True, threads=cores())
-    rows, distances = np.atleast_2d(found.keys).astype(np.int32), np.atleast_2d(found.distances)
-    order = np.lexsort((rows, distances))  # Ties come in no fixed order.
-    return np.take_along_axis(rows, order, 1), 1 - np.take_along_axis(distances, order, 1)
+    found = search(stored, as_bytes(queries), count, MetricKind.IP, exact=True, threads=cores())
+    rows = np.sort(np.atleast_2d(found.keys).astype(np.int32))  # Ties come in no fixed order.
+    similarity = np.vecdot(unit(stored[rows].astype(np.float32)), queries[:, np.newaxis])
+    order = (-similarity).argsort(kind="stable")
+    return np.take_along_axis(rows, order, 1), np.take_along_axis(similarity, order, 1)

@@ -54,6 +54,8 @@ class Roles(_Declared, frozen=True):
     test_value: str = ""
     test_result: str = ""
     test_names: tuple[str, ...] = ()
+    name_a_record: tuple[str, ...] = ()  # A header can give their values, which say what a record is of.
+    describe_a_record: tuple[str, ...] = ()  # It gives these only where it says so outright.
 
 
 class RowCheck(_Declared, frozen=True):
@@ -67,6 +69,8 @@ class RowCheck(_Declared, frozen=True):
     lacks: tuple[str, ...] = ()
     below: float | str | None = None  # A number, or another variable.
     above: float | str | None = None
+    near: dict[str, float] = field(default_factory=dict)  # It fails far from this sum of other variables,
+    plus: tuple[str, ...] = ()  # to which these are added where a row has them.
     slack: float = 0
     index_event: str = ""
 

@@ -7,13 +7,14 @@ from typing import Any
 
 import msgspec
 
-from ssm_local.cells.units import LAST_WORD_ONLY, TIMES, convertible, unit_spelt
+from ssm_local.cells.lexicon import phrases
+from ssm_local.cells.stated_units import compound_units
+from ssm_local.cells.units import LAST_WORD_ONLY, TIMES, convertible, unit_named, unit_spelt, units_in_header
 from ssm_local.core.text import fold, words
 from ssm_local.standards.profile import ID, Roles, StandardProfile, declared_profile
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
 
-_COMPOUND_UNIT = re.compile(r"\w+(/| per )\w+")
-_OF_NUMBERS = ("unit", "quantity", "takes_dates", "plausible", "capped")
+_OF_NUMBERS = ("unit", "quantity", "takes_dates", "plausible", "usual", "capped")
 _TYPES = {field.name: field.type for field in fields(Variable)}
 
 
@@ -52,11 +53,8 @@ def _described(variable: Variable, rules: list[_Rule]) -> Variable:
     if not variable.is_numeric:
         given = {key: value for key, value in given.items() if key not in _OF_NUMBERS}
         return replace(variable, **given) if given else variable
-    given["unit_is_declared"] = "unit" in given
     if "unit" not in given:
         given["unit"] = _stated_unit(variable)
-    if given["unit"] and not convertible(given["unit"]):
-        given |= {"unit": "", "description": f"{variable.description} ({given['unit']})"}
     if "age" in name.split("_") and given["unit"] in ("days", "months", "years"):
         given.setdefault("quantity", Quantity.AGE)
     elif given.get("quantity") == Quantity.INTERVAL and variable.maximum == 0:
@@ -66,15 +64,27 @@ def _described(variable: Variable, rules: list[_Rule]) -> Variable:
 
 def _stated_unit(variable: Variable) -> str:
     """The unit that the dictionary declares, or else that the name, the label or the description states."""
+    if fold(variable.unit) in phrases("no_unit"):
+        return ""
+    if variable.unit and (spelt := unit_spelt(variable.unit)):
+        return unit_named(spelt, convertible("per day")) or spelt
+    texts = map(
+        compound_units,
+        [variable.unit] if variable.unit else (variable.name, variable.label, variable.description),
+    )
+    for compounds, rest in texts:
+        if len(compounds) == 1 and (smoked := units_in_header(rest, ("cigarettes", "packs"))):
+            return unit_spelt(f"{smoked[0]} {compounds[0]}".removesuffix(" per day")) or ""
+        if compounds and not variable.unit:
+            return compounds[0] if len(compounds) == 1 else ""
     if variable.unit:
-        return unit_spelt(variable.unit) or variable.unit
-    name = words(variable.name)
+        return variable.unit
+    name, text = words(variable.name), fold(f"{variable.label} {variable.description}")
     if "per" in name:
         return ""
-    text = _COMPOUND_UNIT.sub("", fold(f"{variable.label} {variable.description}"))
     last = [word for word in name[1:][-1:] if word not in {*LAST_WORD_ONLY, *TIMES}]
-    bracketed = re.findall(r"[(\[](?:in )?([a-zμ%]+)[)\]]", text)
-    stated = re.findall(r"\b(?:in|number of|measured as) ([a-z]{2,})\b", text)
+    bracketed = re.findall(r"[(\[](?:in )?(°?[a-zμ% ]+)[)\]]", text)
+    stated = re.findall(r"\b(?:in|number of|measured as) ((?:degrees |°)?[a-z]{2,})\b", text)
     spoken = (*last, *bracketed, *(word for word in stated if word not in LAST_WORD_ONLY))
     return next(filter(None, map(unit_spelt, spoken)), "percent" if "percent" in name else "")
 
@@ -97,6 +107,14 @@ def _lacking(declared: StandardProfile, standard: Standard) -> list[str]:
     for rule in declared.variables:
         named += [*rule["names"], *rule.get("gives", ()), rule.get("unit_in")]
     for check in declared.checks.values():
-        named += [*check.variables, *check.says, *check.lacks, check.below, check.above]
+        named += [
+            *check.variables,
+            *check.says,
+            *check.lacks,
+            *check.near,
+            *check.plus,
+            check.below,
+            check.above,
+        ]
     exact = {name for name in named if name and isinstance(name, str) and "*" not in name}
     return sorted(name for name in exact if not standard.find(name))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from functools import cache
 
-from ssm_local.cells.missing import USUAL_CODE, is_missing
+from ssm_local.cells.missing import MISSING_CODE, is_missing
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.text import fold
 from ssm_local.standards.corpus import NONE
@@ -18,7 +18,11 @@ _MORPHOLOGY_CODE = re.compile(r"[89]\d{3}/\d")
 
 def is_public(cell: str) -> bool:
     """Whether it is a short phrase of known words, with too few digits for a record number or a date."""
-    if is_missing(cell) or _MORPHOLOGY_CODE.fullmatch(cell) or (len(cell) < 8 and USUAL_CODE.fullmatch(cell)):
+    if (
+        is_missing(cell)
+        or _MORPHOLOGY_CODE.fullmatch(cell)
+        or (len(cell) < 6 and MISSING_CODE.fullmatch(cell))
+    ):
         return True
     words = _LETTERS.findall(fold(cell))
     if len(words) > _MOST_WORDS or _LONG_NUMBER.search(cell):

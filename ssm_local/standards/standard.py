@@ -80,12 +80,13 @@ class Variable:
     special_values: tuple[PermissibleValue, ...] = ()  # Of a number, such as 999 for unknown.
     identifying: bool = False  # Whether its dictionary says that it identifies people.
     unit: str = ""
+    aliases: tuple[str, ...] = ()  # Other names that it goes by.
     # The standard's profile gives the rest.
     quantity: Quantity = Quantity.OTHER
     vocabulary: Terminology = Terminology.OWN
     takes_dates: bool = False  # Whether a calendar date can feed it: as its year, or as days.
     plausible: tuple[float, float] | None = None
-    unit_is_declared: bool = False
+    usual: tuple[float, ...] = ()  # The bounds of a cohort's median, by which a unit is told.
     capped: bool = False  # Whether ages over 89 are capped.
     gives: tuple[str, ...] = ()  # The variables that follow from the same column.
     unit_in: str = ""  # The variable that holds its unit.

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ssm_local.core.errors import SsmError
 from ssm_local.core.folders import data_folder
 from ssm_local.core.formats import read_stored, write_stored
@@ -38,7 +40,7 @@ class MeasuredModel:
         return cls(
             stored["path"],
             Measurement(**stored["measurement"]),
-            stored["say"] and VoteWeight(**stored["say"]),
+            msgspec.convert(stored["say"], VoteWeight) if stored["say"] else None,
         )
 
 

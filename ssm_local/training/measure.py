@@ -1,56 +1,46 @@
 """Measures a language model on held-back close calls, and sets how far its vote counts."""
 
 import math
+from collections.abc import Sequence
 from random import Random
 
 import numpy as np
 
 from ssm_local.core.progress import Progress
-from ssm_local.matching.calibration import Calibration, VoteWeight
-from ssm_local.matching.evidence import Scores
-from ssm_local.matching.select import LlmMode, Selector, ballot, count_votes, should_ask
+from ssm_local.matching.calibration import VoteWeight
+from ssm_local.matching.select import CLOSE_MARGIN, Selector, Votes, ballot, count_votes, margin
 from ssm_local.store.own_models import Measurement
-from ssm_local.training.calibrate import Exam, fit_confidence, is_right
-from ssm_local.training.fit import fit_choice
+from ssm_local.training.calibrate import fit_choices
+from ssm_local.training.exams import Exam, is_right
 
 COLUMNS = 300
 _K = 10
-_RIDGE = 1.0
 
 
 def measure(
-    selector: Selector, exam: Exam, calibration: Calibration, progress: Progress
+    selector: Selector, exams: Sequence[Exam], progress: Progress
 ) -> tuple[Measurement, VoteWeight | None]:
-    everything = exam.retrieve(calibration)[: exam.held_back]
-    close = [place for place, retrieval in enumerate(everything) if should_ask(retrieval, LlmMode.AUTO)]
-    places = Random(0).sample(close, min(len(close), COLUMNS))
-    retrievals, answers = [everything[place] for place in places], [exam.answers[place] for place in places]
-    importance = exam.importance[places]
+    everything = [pair for exam in exams for pair in zip(exam.retrieve(), exam.questions, strict=True)]
+    close = [(found, question) for found, question in everything if margin(found) < CLOSE_MARGIN]
+    asked = Random(0).sample(close, min(len(close), COLUMNS))
+    votes: list[Votes] = []
+    choices, alone = [], 0
+    for found, question in asked:
+        progress("Measuring the language model", len(votes), len(asked))
+        votes.append(selector.votes(found.column_text, ballot(found, _K)))
+        options = [option for option in (*found.options, found.none) if option.slot.target in votes[-1]]
+        inputs = np.array([[o.score, votes[-1][o.slot.target], o is found.none] for o in options])
+        choices.append((inputs, np.array([option.slot.twin in question.answers for option in options])))
+        alone += int(choices[-1][1][inputs[:, 1].argmax()])
 
-    votes: list[Scores] = []
-    for retrieval in retrievals:
-        progress("Measuring the language model", len(votes), len(retrievals))
-        votes.append(selector.votes(retrieval, _K))
-
-    ballots = [ballot(retrieval, _K) for retrieval in retrievals]
-    right = np.array([[option.slot.twin for option in options] for options in ballots]) == np.c_[answers]
-    scores = np.array([[option.score for option in options] for options in ballots])
-    inputs = np.stack([scores, votes, np.broadcast_to(np.arange(_K + 1) == _K, scores.shape)], axis=2)
-    winnable = right.any(axis=1)
-    on_retrieval, on_vote, none_bias = fit_choice(
-        inputs[winnable], right[winnable], importance[winnable], _RIDGE
+    say = VoteWeight(*fit_choices(choices, np.ones(len(choices))))
+    before = np.array([is_right(found, question) for found, question in asked])
+    after = np.array(
+        [is_right(count_votes(found, vote, say), q) for (found, q), vote in zip(asked, votes, strict=True)]
     )
-    say = VoteWeight(on_retrieval, on_vote, none_bias, [])
-    voted = [count_votes(retrieval, vote, say) for retrieval, vote in zip(retrievals, votes, strict=True)]
-
-    before, after = (np.array(list(map(is_right, found, answers))) for found in (retrievals, voted))
-    alone = int(right[np.arange(len(votes)), np.argmax(votes, axis=1)].sum())
-    if on_vote <= 0 or not _clearly_more(int((after & ~before).sum()), int((before & ~after).sum())):
-        return Measurement(len(places), int(before.sum()), alone, int(before.sum())), None
-    measurement = Measurement(len(places), int(before.sum()), alone, int(after.sum()))
-    return measurement, VoteWeight(
-        on_retrieval, on_vote, none_bias, fit_confidence(voted, answers, importance)
-    )
+    if say.vote <= 0 or not _clearly_more(int((after & ~before).sum()), int((before & ~after).sum())):
+        return Measurement(len(asked), int(before.sum()), alone, int(before.sum())), None
+    return Measurement(len(asked), int(before.sum()), alone, int(after.sum())), say
 
 
 def _clearly_more(fixed: int, broken: int) -> bool:

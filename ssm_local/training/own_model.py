@@ -1,28 +1,28 @@
 """Trains, builds and examines an encoder for one standard, and keeps the model that it replaces."""
 
 import hashlib
-import json
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from random import Random
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, remove_folder, sha256, write_text
+from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.progress import Progress
+from ssm_local.core.status import Status
 from ssm_local.install.build_encoder import build_encoder
-from ssm_local.matching.calibration import Calibration
-from ssm_local.matching.details import Bridge
-from ssm_local.runtime.encoder import Encoder, OnnxEncoder, RememberingEncoder
+from ssm_local.matching.decide import Matcher
+from ssm_local.runtime.encoder import Encoder, OnnxEncoder
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard
-from ssm_local.training.calibrate import Exam, calibrate, is_right, prepare_exam
+from ssm_local.tables.table import ColumnKey
+from ssm_local.training.exams import Question, corpus_questions, is_right
+from ssm_local.training.lessons import from_corpus
 from ssm_local.training.noise import clip
 
 EPOCHS = 3
 _FEWEST_HELD_BACK = 5
-_LEAST_GAIN = 0.02  # Less is luck, and not worth the stricter confidence that training brings.
-_FORMS = 3  # Of a held-back column: as it is, without its cells, and with its header abbreviated.
+_LEAST_GAIN = 0.02  # Less is luck.
 _ONWARD_RATE = 3e-4  # For an adapter that is trained already, and should not forget.
 _FIRST_RATE = 7e-4
 _MODEL, _EARLIER, _WORK = "model", "earlier-model", "training"
@@ -36,34 +36,30 @@ class Course:
     corpus: Sequence[Example]
     base: Path
     twins: Mapping[str, str]
+    matcher: Callable[[Sequence[Example], Encoder | None], Matcher]  # With the model in use, if given none.
     decided: Sequence[Example] = ()  # They are trained on, but never indexed.
     start: Path | None = None  # The adapter that training begins at.
-    generic: Calibration | None = None  # None for the GDC, whose corpus is enough to calibrate on.
-    bridge: Bridge | None = None
     epochs: int = EPOCHS
 
     def known(self, lines: Sequence[Example], held_back: bool) -> list[Example]:
         keys = {*self.standard.matchable, NONE}
         return [line for line in lines if line.variable in keys and line.held_back == held_back]
 
-    def exam(self, encoder: Encoder, progress: Progress) -> Exam:
-        lines = [*self.corpus, *self.known(self.decided, True)]
-        return prepare_exam(
-            self.standard, lines, self.twins, RememberingEncoder(encoder), progress, self.bridge
-        )
-
 
 @dataclass(frozen=True)
 class Training:
-    """How many held-back columns got the right variable first."""
+    """How many held-back columns got the right variable first, and how many were rightly `matched`."""
 
     held_back: int
     before: int
     after: int
+    matched_before: int = 0  # Less those that were matched wrongly.
+    matched_after: int = 0
 
     @property
     def is_better(self) -> bool:
-        return self.after - self.before >= _LEAST_GAIN * self.held_back
+        gains = self.after - self.before, self.matched_after - self.matched_before
+        return min(gains) >= 0 and max(gains) >= _LEAST_GAIN * self.held_back
 
     def __str__(self) -> str:
         verdict = (
@@ -72,14 +68,12 @@ class Training:
         return (
             f"Of {self.held_back:,} held-back columns, {self.before:,} ({self.before / self.held_back:.0%}) "
             f"were right before training and {self.after:,} ({self.after / self.held_back:.0%}) after. "
-            + verdict
+            f"{self.matched_before:,} needed no review before, and {self.matched_after:,} after. {verdict}"
         )
 
 
-def train_model(
-    course: Course, encoder: Encoder, calibration: Calibration, folder: Path, progress: Progress
-) -> Training:
-    """Make the new model `folder`'s own if it beats `encoder` with `calibration`."""
+def train_model(course: Course, folder: Path, progress: Progress) -> Training:
+    """Make the new model `folder`'s own if it is better than the one in use, and in no way worse."""
     held_back = len(course.known([*course.corpus, *course.decided], True))
     if held_back < _FEWEST_HELD_BACK:
         raise SsmError(
@@ -95,11 +89,12 @@ def train_model(
     remove_folder(built)
     with atomic_folder(built / "encoder") as scratch:
         build_encoder(course.base, adapter, scratch)
-    exam = course.exam(OnnxEncoder(built / "encoder"), progress)
-    fitted = calibrate(exam, progress, course.generic)
-    write_text(built / "calibration.json", json.dumps(asdict(fitted), indent=2))
-    before = _right(course.exam(encoder, progress), calibration)
-    training = Training(exam.held_back * _FORMS, before, _right(exam, fitted))
+    columns, trained = _exam(course), course.known(course.corpus, False)
+    progress("Examining the models", 0, 0)
+    before, after = (
+        _marks(course.matcher(trained, each), columns) for each in (None, OnnxEncoder(built / "encoder"))
+    )
+    training = Training(len(columns), before[0], after[0], before[1], after[1])
     if training.is_better:
         if (folder / _MODEL).exists():
             remove_folder(folder / _EARLIER)
@@ -130,12 +125,9 @@ def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:
     adapter = work / "adapter.safetensors"
     train_encoder(
         course.base,
-        course.standard,
-        lines,
-        course.twins,
+        from_corpus(course.standard, lines, course.twins, course.epochs),
         adapter,
         progress,
-        course.epochs,
         learning_rate=_ONWARD_RATE if course.start else _FIRST_RATE,
         start=course.start,
         checkpoint=checkpoint,
@@ -144,10 +136,31 @@ def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:
     return adapter
 
 
-def _right(exam: Exam, calibration: Calibration) -> int:
+def _exam(course: Course) -> list[Question]:
     """A generated line shares cells and words with its neighbours, so it is asked in harder forms too."""
-    random, columns = Random(0), exam.column_texts[: exam.held_back]
-    bare = [replace(column, cells=()) for column in columns]
-    clipped = [replace(c, header=" ".join(clip(word, random) for word in c.header.split())) for c in columns]
-    retrievals = replace(exam, column_texts=[*columns, *bare, *clipped]).retrieve(calibration)
-    return sum(map(is_right, retrievals, exam.answers[: exam.held_back] * _FORMS))
+    random, tables = (
+        Random(0),
+        corpus_questions(course.standard, [*course.corpus, *course.decided], course.twins),
+    )
+    return [
+        question._replace(column=column)
+        for (question,) in tables
+        for column in (
+            question.column,
+            replace(question.column, cells=()),
+            replace(
+                question.column,
+                header=" ".join(clip(word, random) for word in question.column.header.split()),
+            ),
+        )
+    ]
+
+
+def _marks(matcher: Matcher, questions: Sequence[Question]) -> tuple[int, int]:
+    right = matched = 0
+    for question in questions:
+        (found,) = matcher.retriever([question.column])
+        right += (is_so := is_right(found, question))
+        if matcher.decide(ColumnKey(""), found, 1).status == Status.MATCHED:
+            matched += 1 if is_so else -1
+    return right, max(matched, 0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import Status
+from ssm_local.matching.meanings import Meanings
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile
@@ -14,10 +15,12 @@ from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.categories.checkboxes import boxes, choice_of
 from ssm_local.values.categories.codes import CodeList, decoded
 from ssm_local.values.categories.column import CategoryColumn
+from ssm_local.values.categories.flags import Header
 from ssm_local.values.categories.icdo import site_code
 from ssm_local.values.categories.sites import site_named, suggest_site
 from ssm_local.values.categories.value_names import EXACT, POSSIBLE, CohortSite
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
+from ssm_local.values.numbers.concept_units import ConceptScale, scale_of_concept
 from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
 
@@ -27,10 +30,14 @@ if TYPE_CHECKING:
 
 class ValueMapper:
     def __init__(
-        self, standard: Standard, examples: Sequence[Example], encoder: Callable[[], "Encoder"] | None = None
+        self,
+        standard: Standard,
+        examples: Sequence[Example],
+        meanings: Callable[[], Meanings],
+        encoder: Callable[[], "Encoder"] | None = None,
     ) -> None:
-        """`encoder` is called only if a cell needs it."""
-        self._standard, self._encoder = standard, encoder
+        """`meanings` and `encoder` are called only if a cell needs them."""
+        self._standard, self._meanings, self._encoder = standard, meanings, encoder
         self._examples: defaultdict[str, list[Example]] = defaultdict(list)
         for example in examples:
             self._examples[example.variable].append(example)
@@ -46,7 +53,7 @@ class ValueMapper:
     ) -> ValueMap:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
         if variable.is_numeric:
-            return propose_measure(profile, counts, variable)
+            return propose_measure(profile, counts, variable, self._scale(profile.column, variable))
         if choice := choice_of(profile.column, counts, variable):
             as_cell = replace(profile, column=Column(ColumnKey(variable.name), 0))
             meant = self.propose(as_cell, {choice: 1}, variable, site, likely_site).cells
@@ -66,8 +73,21 @@ class ValueMapper:
                 site_code(site_named(site) if site else likely_site or suggest_site([(variable, counts)])),
                 bool(site),
             )
-        cells = CategoryColumn(profile.column, counts, vocabulary, cohort).mappings()
-        return ValueMap(tuple(codes.encoded(cell, profile.column) for cell in cells))
+        column = CategoryColumn(
+            profile.column, counts, vocabulary, cohort, Header(profile.column, variable, self._meanings)
+        )
+        return ValueMap(
+            tuple(codes.encoded(cell, profile.column) for cell in column.mappings()),
+            is_checkbox=column.is_one_of_several,
+        )
+
+    def _scale(self, column: Column, variable: Variable) -> ConceptScale:
+        if variable.quantity or variable.plausible or variable.unit_in:
+            return ConceptScale()
+        concepts = self._meanings().concepts_measured(column, variable)
+        return next(
+            filter(None, (scale_of_concept(concept, variable) for concept in concepts)), ConceptScale()
+        )
 
     def _learn(self, variable: Variable) -> tuple[Vocabulary, CodeList]:
         examples = self._examples[self._standard.key(variable)]

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from ssm_local.cells.units import Factor, conversion, own_factor
 from ssm_local.core.status import DecidedBy, Status
+from ssm_local.standards.standard import Variable
+from ssm_local.tables.table import ColumnKey
 
 
 class Several(StrEnum):
@@ -49,3 +52,24 @@ class ValueMap:
     decided_by: DecidedBy = DecidedBy.MODEL
     negate: bool = False  # The column counts backwards, as days to birth do where the variable is an age.
     is_checkbox: bool = False  # The column is one choice among several, which make one variable.
+    # From the column's concept: the units that only it converts, and what a living patient can have.
+    factors: tuple[tuple[str, Factor], ...] = ()
+    plausible: tuple[float, float] | None = None
+    unit_column: ColumnKey | None = None  # It gives each row's unit.
+    # What the map was made for, by which a change in the table or the standard is noticed:
+    typical: float | None = None  # About the median of the column's numbers.
+    to_unit: str = ""  # The variable's unit.
+    labels: tuple[tuple[str, str], ...] = ()  # Of the variable's codes that its cells give.
+
+    def unit_choices(self, variable: Variable) -> list[str]:
+        return list(dict.fromkeys((*variable.unit_choices, *(unit for unit, _ in self.factors))))
+
+    def factor(self, unit: str, variable: Variable) -> Factor | None:
+        """From a unit, or a person's own factor, to the variable's unit."""
+        by_concept = (step.then(last) for other, last in self.factors if (step := conversion(unit, other)))
+        return (
+            dict(self.factors).get(unit)
+            or own_factor(unit)
+            or conversion(unit, variable.unit)
+            or next(by_concept, None)
+        )

@@ -7,7 +7,6 @@ from ssm_local.api.standards import load_target
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.decisions.interpreter import Interpreter
-from ssm_local.mapping.groups import constants_in
 from ssm_local.mapping.mapping import CaseKey, IndexDate
 from ssm_local.mapping.mapping_file import mapping_text
 from ssm_local.matching.result import Candidate, ColumnMatch

@@ -8,18 +8,16 @@ from ssm_local.api import resources
 from ssm_local.core.progress import silent
 from ssm_local.core.status import Status
 from ssm_local.install import parts
-from ssm_local.matching.bridge import GdcBridge
+from ssm_local.matching.build_index import build_index
 from ssm_local.matching.calibration import Calibration
 from ssm_local.matching.column_text import ColumnText
-from ssm_local.matching.decide import decide
-from ssm_local.matching.index import Index, build_index
-from ssm_local.matching.retrieve import retrieve
-from ssm_local.matching.select import LlmMode, should_ask
+from ssm_local.matching.index import Index
+from ssm_local.matching.select import LlmMode
 from ssm_local.runtime.encoder import RememberingEncoder
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 from ssm_local.tables.table import ColumnKey
-from ssm_local.training.calibrate import calibrate, prepare_exam
+from ssm_local.training.calibrate import calibrate
 
 GENERIC = Calibration.load(parts.OTHER_CALIBRATION)
 CODES = (PermissibleValue("1", label="Never smoked"), PermissibleValue("2", label="Current smoker"))

@@ -8,10 +8,9 @@ import pytest
 from ssm_local.core.status import Status
 from ssm_local.matching.calibration import VoteWeight
 from ssm_local.matching.column_text import ColumnText
-from ssm_local.matching.decide import decide
 from ssm_local.matching.index import Slot
 from ssm_local.matching.retrieve import Option, Retrieval
-from ssm_local.matching.select import LlmMode, Selector, should_ask
+from ssm_local.matching.select import LlmMode, Selector
 from ssm_local.tables.table import ColumnKey
 
 CONFIDENCE = [0, 1, 0]  # The confidence is the share.

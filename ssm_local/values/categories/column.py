@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from ssm_local.cells.legends import legend
 from ssm_local.cells.lists import splits
 from ssm_local.cells.missing import absence
-from ssm_local.cells.numbers import plain_code, plain_number
+from ssm_local.cells.numbers import in_words, plain_code, plain_number
 from ssm_local.core.status import Status
+from ssm_local.core.text import fold, letters
 from ssm_local.tables.table import Column
 from ssm_local.values.categories.digits import Digits
-from ssm_local.values.categories.flags import Flags, legend
+from ssm_local.values.categories.flags import Flags, Header
+from ssm_local.values.categories.terms import is_negated, terms
 from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SAFE, Basis, CohortSite, Reading
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
 from ssm_local.values.categories.wording import Wording
@@ -20,25 +23,35 @@ _MOST_RANKED = 1000  # The commonest unsettled cells get candidates,
 _MOST_EMBEDDED = 40  # and the encoder sees the commonest of those.
 _MOST_CANDIDATES = 5
 _SETTLED_BY = {Basis.UNCONFIRMED_SITE: Setting.SITE, Basis.SEVERAL: Setting.SEVERAL}
-_LEAST_GUESS = 0.12
+_LEAST_GUESS, _LEAST_OFFERED = 0.2, 0.1
+_SECONDARY = re.compile(r"\bC7[789]", re.IGNORECASE)
 _STRAY_INITIALS = 0.15  # The share of rows with unexplained initials that casts doubt on the others.
 
 
 class CategoryColumn:
     def __init__(
-        self, column: Column, counts: Mapping[str, int], known: Vocabulary, cohort: CohortSite
+        self, column: Column, counts: Mapping[str, int], known: Vocabulary, cohort: CohortSite, header: Header
     ) -> None:
         self._known, self._header = known, column.key.header[:_LONGEST_CELL]
         self._cells = sorted(filter(None, counts), key=lambda cell: (-counts[cell], cell))
-        names = [name[:_LONGEST_CELL] for name in (self._header, *column.labels)]
-        given = {**legend((column.key.header, *column.labels)), **column.value_labels}
-        self._labels = {plain_code(code): label for code, label in given.items() if label != code}
+        key = {plain_code(code): label for code, label in legend((column.key.header, *column.labels)).items()}
+        listed = {plain_code(code): label for code, label in column.value_labels.items() if label != code}
+        self._labels, self._second_labels = (
+            key | listed,
+            {code: key[code] for code in key.keys() & listed.keys()},
+        )
+        self._is_icd_10 = "icd10" in letters(" ".join((column.key.header, *column.labels[:1])))
         said = [self._label(cell) for cell in self._cells]
-        self._flags = flags = Flags(names, said, known.variable.name, known.values, known.lexicon)
+        self._flags = flags = Flags(header, said, known)
         self._wording = Wording(self._header, known, flags, cohort)
         self._digits = Digits(self._header, counts, self._labels, known, flags)
         self._doubts_initials = self._has_stray_initials(counts)
         self._ranked = 0
+
+    @property
+    def is_one_of_several(self) -> bool:
+        """After `mappings`: whether the column is a flag for one value, which others like it may join."""
+        return self._flags.names_one_of_several
 
     def mappings(self) -> Iterator[CellMapping]:
         """One for each cell, commonest first, and one for each part of the cells that hold several values."""
@@ -70,12 +83,31 @@ class CategoryColumn:
             return self._known.exact(text)
         if text == cell and (number := plain_number(cell)):
             return self._digits.read(cell, number)
+        if self._known.scale and fold(text) in in_words() and not self._known.live(text):
+            text = cell = str(in_words()[fold(text)])
         found = self._wording.read(text, respell=self._ranked < _MOST_RANKED)
-        if found and found.is_safe and text != cell:
-            return found._replace(reason="the file's label for it")
+        if text != cell:
+            return self._labelled(cell, found)
+        if found and self._is_icd_10 and _SECONDARY.search(cell):
+            return found.doubted("in ICD-10 it is the site of a metastasis")
         if found and self._doubts_initials and _is_initial(cell) and not self._known.live(cell):
             usual = self._known.seen_under(self._header, cell) or found.value
             return found._replace(value=usual).doubted("the column has initials that nothing explains")
+        return found
+
+    def _labelled(self, cell: str, found: Reading | None) -> Reading | None:
+        code = plain_code(cell)
+        if (second := self._second_labels.get(code)) and found:
+            other = self._wording.read(second)
+            if letters(second) != letters(self._labels[code]) and not (other and other.value == found.value):
+                return found.doubted("the header's key and the file's label differ")
+        if found and found.is_safe:
+            return found._replace(reason="the file's label for it")
+        # Such as `0 = Did not occur` and `1 = Did occur`.
+        if self._labels.keys() == {"0", "1"} and self._flags.are_no_and_yes(
+            self._labels["0"], self._labels["1"]
+        ):
+            return self._flags.meaning(code == "1", is_digit=True) or found
         return found
 
     def _as_list(self, cell: str) -> tuple[Reading, list[str]] | None:
@@ -122,7 +154,14 @@ class CategoryColumn:
         ranked = self._known.similarity.rank(
             text, use_encoder=self._ranked <= _MOST_EMBEDDED and len(text) > 2
         )
-        return [(value, LIKELY * score) for value, score in ranked if not absence(value)]
+        is_denied = is_negated(terms(text))
+        return [
+            (value, LIKELY * score)
+            for value, score in ranked
+            if not absence(value)
+            and LIKELY * score >= _LEAST_OFFERED
+            and (not is_denied or is_negated(terms(value)))
+        ]
 
 
 def _is_initial(text: str) -> bool:

@@ -9,7 +9,6 @@ from ssm_local.values.categories.scales import interval_holding
 from ssm_local.values.categories.value_names import POSSIBLE, Reading
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
 
-_STRAY_SHARE = 0.05  # Of a column's rows, that may be off its scale without casting doubt on the rest.
 _UNEXPLAINED = "a code that nothing explains"
 
 
@@ -57,8 +56,7 @@ class Digits:
         scale = self._known.scale
         if not scale or not numbers:
             return ""
-        stray = sum(self._rows[number] for number in numbers if not self._step(number))
-        if stray > _STRAY_SHARE * sum(self._rows.values()):
+        if not all(self._step(number) or self._known.exact(number) for number in numbers):
             return "the column has other numbers that are off the scale"
         if scale.axis in ("n", "m", "r") and "0" not in self._rows:
             return "with no 0 in the column, the numbers may be codes"

@@ -1,11 +1,18 @@
 """Yes and no, 1 and 0: cells that mean nothing until the header is read."""
 
-import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection
+from functools import cached_property
+from typing import NamedTuple
 
 from ssm_local.cells.answers import WORDS
-from ssm_local.core.text import fold, letters, words
-from ssm_local.values.categories.terms import NEGATIONS, Terms, header_terms, terms
+from ssm_local.cells.legends import split_legend
+from ssm_local.cells.lexicon import phrases
+from ssm_local.core.text import fold, letters
+from ssm_local.matching.meanings import Direction, Meanings
+from ssm_local.meaning.header_words import phrases_in, pieces
+from ssm_local.standards.standard import Variable
+from ssm_local.tables.table import Column
+from ssm_local.values.categories.terms import NEGATIONS, Terms, header_terms, is_negated, terms
 from ssm_local.values.categories.value_names import (
     LIKELY,
     POSSIBLE,
@@ -13,9 +20,12 @@ from ssm_local.values.categories.value_names import (
     SYNONYM,
     Basis,
     Reading,
-    ValueNames,
 )
+from ssm_local.values.categories.variable_vocabulary import Vocabulary
 
+_LONGEST_NAME = 300  # Characters.
+_STEM = 5
+_HAPPENED = terms("occur followup")
 _INITIALS = ("yn", "tf", "sn", "on", "jn", "x ")  # Yes, then no.
 _FOUND = frozenset(terms("present positive identified seen detected observed found noted involved ever +"))
 _NOT_FOUND = NEGATIONS | {"nil", "denies", "denied", "uninvolved"}
@@ -33,29 +43,13 @@ _OPPOSITES = (
     ("postmenopausal", "premenopausal"),
     ("unfavorable", "favorable"), ("distant metastasis", "no metastasis"), ("prospective", "retrospective"),
 )  # fmt: skip
-_REVERSES = (NEGATIONS - {"-"}) | frozenset(
-    terms("naive alive living lack absence sin sans ohne refused refusal declined omitted")
-)
-_ONLY_MEANT = frozenset(terms("planned intended scheduled recommended offered eligible"))
-_OF_ONE_CAUSE = re.compile(r"\b((died|dead|death|deceased) (of|from|due)|specific|related|[cd]ss)\b")
-_MAY_BE_REVERSED = "the header may reverse it"
-_MAY_NOT_BE_SO = "the header may not say that it happened"
-_LONGEST_LEGEND = 3000  # Characters. The patterns below take time by the square of the length.
-_CODED = re.compile(
-    r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
-)
-_CODED_LOOSELY = re.compile(r"[:(\[,;/]\s*(\d)[\s-]+([^\W\d][^\d,;/()\[\]]*?)\s*(?=[,;/)\]]|$)")
-_CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)\s*=\s*(-?\d{1,2})\b")
+_EVENT_IS_FREE = frozenset({"status", "survival", "event"})
 
 
-def legend(texts: Sequence[str]) -> dict[str, str]:
-    """The codes that a header or a description explains, as in `Sex (1=male, 2=female)`."""
-    for text in (" ".join(text.split()) for text in texts if len(text) <= _LONGEST_LEGEND):
-        if found := dict(_CODED.findall(text)) or {code: word for word, code in _CODED_AFTER.findall(text)}:
-            return found
-        if len(listed := dict(_CODED_LOOSELY.findall(text))) > 1:
-            return listed
-    return {}
+class Header(NamedTuple):
+    column: Column
+    variable: Variable
+    meanings: Callable[[], Meanings]
 
 
 class Flags:
@@ -63,15 +57,16 @@ class Flags:
 
     def __init__(
         self,
-        names: Sequence[str],
+        header: Header,
         cells: Collection[str],
-        variable_name: str,
-        values: Sequence[str],
-        lexicon: ValueNames,
+        known: Vocabulary,
     ) -> None:
-        self._header = header_terms(names[0])
-        self._own_terms = set(header_terms(variable_name))
-        self._subject = {*self._header, *self._own_terms} - _NOT_FOUND - _REVERSES - _FOUND - WORDS.keys()
+        column, values = header.column, known.values
+        names = [split_legend(name[:_LONGEST_NAME])[1] for name in (column.key.header, *column.labels)]
+        self._about, self._known, self._header = header, known, header_terms(names[0])
+        self._subject = (
+            {*self._header, *header_terms(known.variable.name)} - _NOT_FOUND - _FOUND - WORDS.keys()
+        )
         by_case = {value.lower(): value for value in values}
         answers, opposites = (
             [(by_case[a], by_case[b]) for a, b in pairs if a in by_case and b in by_case]
@@ -82,7 +77,9 @@ class Flags:
         self._is_yes_or_no = bool(answers) and answers[0][0].lower() in ("yes", "true", "present")
         self._plain_answers = {WORDS[word] for cell in cells if (word := fold(cell)) in WORDS}
         self._has_plus = any("+" in cell for cell in cells)
-        self._names, self._lexicon = names, lexicon
+        self._names = names
+        self._directions: dict[Terms, Direction] = {}
+        self.names_one_of_several = False  # Whether a yes has been read as one value of many.
         initials = {fold(cell) for cell in cells if len(cell) == 1 and cell.isalpha()} - {"u"}
         fitting = (
             pair
@@ -95,6 +92,8 @@ class Flags:
         """For a word, or for a sentence such as `No recurrence` under `Recurrence`."""
         plain = fold(cell).rstrip(".")
         truth = WORDS.get(plain, self._initials.get(plain))
+        if truth is None and plain in phrases("present", "absent") and (self._answers or self._named_value):
+            truth = plain in phrases("present")
         if truth is not None:
             return self.meaning(truth)
         truth = self._is_found(terms(cell)) if self._answers else None
@@ -103,7 +102,24 @@ class Flags:
         meaning = Reading(self._answers[not truth], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
             return meaning.doubted("a dash may also be a missing value")
-        return meaning.doubted(_MAY_BE_REVERSED, Basis.DOUBTFUL_HEADER) if self._is_reversed(()) else meaning
+        direction = self._direction(())
+        return meaning.doubted(direction.doubt, Basis.DOUBTFUL_HEADER) if direction.is_reversed else meaning
+
+    def are_no_and_yes(self, no: str, yes: str) -> bool:
+        """Whether two labels differ only in a negation, and say no more than that it happened."""
+        denied, said = ({*terms(label)} - _BESIDE for label in (no, yes))
+        is_about_header = all(
+            term in self._subject or phrases_in(pieces(term)) or self._is_like_subject(term) for term in said
+        )
+        return (
+            is_about_header
+            and not is_negated(said)
+            and is_negated(denied)
+            and denied - _NOT_FOUND - {"a"} == said
+        )
+
+    def _is_like_subject(self, term: str) -> bool:
+        return any(term[:_STEM] == other[:_STEM] for other in (*self._subject, *_HAPPENED))
 
     def otherwise(self) -> Reading | None:
         """For a cell that nothing else explains, such as a drug's name in a column that also says `No`."""
@@ -124,7 +140,7 @@ class Flags:
 
     def meaning(self, truth: bool, *, is_digit: bool = False) -> Reading | None:
         """What yes or no, or 1 or 0, stands for under this header."""
-        named = None if self._is_yes_or_no else self._named_value()
+        named = None if self._is_yes_or_no else self._named_value
         name, yes = named or ((), None)
         if yes is None and self._answers:
             yes = Reading(self._answers[0], SYNONYM, "yes or no")
@@ -134,38 +150,44 @@ class Flags:
             yes = Reading(self._pairs[0][0], SAFE if is_event else POSSIBLE, reason)
         if yes is None:
             return None
-        if self._is_reversed(name):
-            # In survival data 1 is the event, even under `disease-free status`.
-            counts_events = (
-                is_digit and "free" in self._header and {"status", "survival", "event"} & {*self._header}
-            )
-            yes, truth = yes.doubted(_MAY_BE_REVERSED, Basis.DOUBTFUL_HEADER), truth == bool(counts_events)
-        elif _ONLY_MEANT & ({*self._header} - self._own_terms - {*name}):
-            yes = yes.doubted(_MAY_NOT_BE_SO, Basis.DOUBTFUL_HEADER)
+        direction = self._direction(name)
+        if direction.doubt:
+            yes = yes.doubted(direction.doubt, Basis.DOUBTFUL_HEADER)
+        # In survival data 1 is the event, even under `disease-free status`.
+        if direction.is_reversed and not (
+            is_digit and "free" in self._header and _EVENT_IS_FREE & {*self._header}
+        ):
+            truth = not truth
+        self.names_one_of_several = not any(yes.value in pair for pair in self._pairs)
         if truth:
             return yes
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)
-        if opposite and opposite.lower() == "alive" and _OF_ONE_CAUSE.search(" ".join(words(self._names[0]))):
+        if opposite and opposite.lower() == "alive" and direction.is_of_one_cause:
             return yes._replace(value=opposite).doubted("the patient may have died of another cause")
         if opposite:
             return yes._replace(value=opposite)
-        return Reading(None, min(yes.confidence, LIKELY), "says only what the value is not")
+        # Another column may give the value, and this one rightly gives none.
+        is_sure = yes.is_safe and not direction.is_reversed
+        return Reading(
+            None, SYNONYM if is_sure else min(yes.confidence, LIKELY), "says only what the value is not"
+        )
 
-    def _is_reversed(self, name: Terms) -> bool:
-        """By the header, or by its first label."""
-        for spoken in (header_terms(re.sub(r"(?i)\bor not\b", "", text)) for text in self._names[:2]):
-            said = set(spoken) - self._own_terms - set(name)
-            if said & {"yes", "si", "oui"}:
-                said -= {"no", "non"}
-            if "positive" in spoken:
-                said -= {"negative"}
-            if said & _REVERSES or any(term.startswith(("cens", "non")) for term in said - {"nonsmall"}):
-                return True
-        return False
+    def _direction(self, named: Terms) -> Direction:
+        if named not in self._directions:
+            column, variable, meanings = self._about
+            said = [piece for name in self._names[:2] for piece in pieces(name) if {*terms(piece)} & {*named}]
+            self._directions[named] = meanings().direction(column, variable, (*named, *said))
+        return self._directions[named]
 
+    @cached_property
     def _named_value(self) -> tuple[Terms, Reading] | None:
         """The value that the header names, as `Dead` is in `is_dead` and `deadstatus`."""
-        entries = [(name, e) for name, e in self._lexicon if e.value and not e.sites and len(e.text) > 2]
+        column, variable, meanings = self._about
+        if not self._pairs and (value := self._known.live(meanings().named_value(column, variable))):
+            return terms(value), Reading(value, SYNONYM, "the header names the value")
+        entries = [
+            (name, e) for name, e in self._known.lexicon if e.value and not e.sites and len(e.text) > 2
+        ]
         for text in self._names:
             spoken, joined = set(header_terms(text)), letters(text)
             found = [(name, entry) for name, entry in entries if spoken.issuperset(name)] or [

@@ -24,6 +24,7 @@ ValueOf = Callable[[str, str], str | None]
 _TOPOGRAPHY_CODE = re.compile(r"\bC(\d\d)(?:\.?(\d)\d{0,2}|\.?[-x])?\b", re.IGNORECASE)
 _MORPHOLOGY_CODE = re.compile(r"(?<![\d.])([89]\d{3})\s?[/.-]?\s?([012369])(?!\d)")
 _MELANOMA_IN_ICD_10 = "43"
+_SPECIFIC_FROM = "8050"  # Below it lie `Neoplasm` and `Carcinoma`.
 
 _SIDES = "left right bilateral l r lt rt side"
 _ORGANS = (
@@ -136,3 +137,12 @@ def sites_of(cell: str, *, fragments: bool = True) -> set[str]:
         meaning = _site_lexicon().find(found, BESIDE_SITE) if fragments else None
     named = (meaning.value, *meaning.others) if meaning else (code[:3] for code in topography_codes(cell))
     return {code for code in named if code and code in primary_sites()}
+
+
+def disagree(term: str, code: str, standard: Standard) -> bool:
+    """Whether a diagnosis and a morphology code are of different families. A vague one fits any."""
+    codes = [line.code for line in morphology() if line.term.casefold() == term.casefold()]
+    codes = codes or linked_codes(standard).get(term, [])
+    if not (codes and morphology_codes(code)) or min(code, *codes) < _SPECIFIC_FROM:
+        return False
+    return disease_type(code) not in map(disease_type, codes)

@@ -28,6 +28,10 @@ _TNM_DETAIL = (
     r"(\d|x|is|a)(?:\.0+)?(\s?mic?(?:ro)?|[a-e](?:\d|iv|i+)?|\s[a-e]\b)?(\s?\(?(?:i|mol)\s?[+-]\)?)?"
 )
 _AFTER_TNM = r"(?![a-z\d](?<![nm])|[nm](?![\dx]))"  # `T2N0` goes on; `T2z` and `T10` are no codes.
+_ANY_TNM = re.compile(rf"(?<![a-z])(?:[yra]?[cp]?\s?(?:[tnmrlvg]|pn)\s?{_TNM_DETAIL}\s?)+(?![a-z])")
+_PREFIX = re.compile(
+    r"(?<![a-z\d])(?:[yra][cp]|[yrcp])(?=\s?(?:[tnm](?:\s?$|\s?[\dxia])|stage|\d|[iv]+[a-c]?\b|$))"
+)
 _CAN_ACCOMPANY = frozenset(
     terms(_PREFIXES.replace("|", " "))
     + terms(
@@ -51,9 +55,7 @@ class Scale:
     def __init__(self, axis: str, values: dict[Code, str], name: str) -> None:
         self.axis = axis
         self.values = values
-        self._other_basis = (
-            "p" if "clinical" in name else "c" if "pathologic" in name and axis != "m" else "-"
-        )
+        self._other_basis = "p" if "clinical" in name else "c" if "pathologic" in name else ""
         self._in_text = re.compile(rf"(?<![a-z])(?:[yra]?([cp])|[yr])?\s?{axis}\s?{_TNM_DETAIL}{_AFTER_TNM}")
         self._in_run = re.compile(rf"(?:[tn](?:\d|x|is)[a-e]?)+([cp])?{axis}{_TNM_DETAIL}{_AFTER_TNM}")
         self._bare = re.compile(rf"y?([cp])?{_TNM_DETAIL}")
@@ -63,9 +65,9 @@ class Scale:
         text = fold(cell).replace("_", " ")
         if text.startswith(("not ", "non ", "non-")):
             return None
-        return self._read_tnm(text) if self.axis else self._read_ordered(text, context)
+        return self._read_tnm(text, context) if self.axis else self._read_ordered(text, context)
 
-    def _read_tnm(self, text: str) -> Reading | None:
+    def _read_tnm(self, text: str, context: Collection[str]) -> Reading | None:
         bare = self._bare.fullmatch(text)
         found = [bare] if bare else [*self._in_text.finditer(text), *self._in_run.finditer(text)]
         if not found:
@@ -74,14 +76,27 @@ class Scale:
             [Code(match[2], _plain(f"{match[3] or ''}{match[4] or ''}")) for match in found]
         )
         before, after = text[: found[0].start()], text[found[0].end() :]
-        if meaning and found[0][1] == self._other_basis:
-            return meaning.doubted("clinical and pathologic staging differ")
+        if meaning and (doubt := self._doubt_about_prefix(text[: found[0].start(2)], meaning.value)):
+            return meaning.doubted(doubt)
         spans = re.match(r"\s*(?:[-/]|or|to)\s*(?:\d|[a-e])\b|\s*[+?]", after)
         if meaning and (
             spans or _WEAKENS & set(terms(before)) or (HEDGES | _OR_BEYOND) & set(terms(after)[:2])
         ):
             return meaning.doubted("does not commit to one code")
-        return meaning
+        rest = set(terms(_ANY_TNM.sub(" ", "" if bare else text))) - _CAN_ACCOMPANY - {*context}
+        is_stage = all(_ORDERED_CELL.fullmatch(term) or _is_year(term) for term in rest)
+        return meaning.doubted("says more than the code") if meaning and not is_stage else meaning
+
+    def _doubt_about_prefix(self, before: str, value: str | None) -> str:
+        """`before` is the text up to a code. In `cT2N1` the prefix holds for both, and `T1c` has none."""
+        prefix = next(reversed([found[0] for found in _PREFIX.finditer(before)]), "")
+        prefix = next((word[0] for word in ("clinical", "pathologic") if word in before), prefix)
+        if prefix[:1] in ("y", "r", "a"):
+            return f"its prefix '{prefix[0]}' says that it is not the stage at diagnosis"
+        # There is no pathologic M0: a clinical one stands in for it.
+        if prefix and prefix == self._other_basis and not (prefix == "c" and value in ("M0", "MX")):
+            return "clinical and pathologic staging differ"
+        return ""
 
     def _read_ordered(self, text: str, context: Collection[str]) -> Reading | None:
         text = re.sub(r"[^\W\d_]+", lambda word: _ORDINALS.get(word[0], word[0]), text)
@@ -93,6 +108,8 @@ class Scale:
         rest = set(terms(_ORDERED_CELL.sub(" ", text)))
         unexplained = {term for term in rest - _CAN_ACCOMPANY if term not in context and not _is_year(term)}
         meaning = self._value(codes)
+        if meaning and (doubt := self._doubt_about_prefix(text, meaning.value)):
+            return meaning.doubted(doubt)
         is_score = "score" in rest or ("gleason" in rest and not re.search("group|gg", text))
         if meaning and is_score and (meaning.value or "").startswith("G"):
             return meaning.doubted("a score is not a grade")

@@ -1,11 +1,16 @@
 """Reads the vocabulary in `models/values`, whose README gives the format."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from functools import cache
 from typing import NamedTuple
 
+from ssm_local.cells.answers import truth
+from ssm_local.cells.missing import absence
 from ssm_local.core.folders import SHIPPED_MODELS
+from ssm_local.meaning.concepts import sections
+
+_ALIKE = 0.6
 
 
 class Name(NamedTuple):
@@ -43,13 +48,24 @@ def equivalent_words() -> list[Line]:
     return [_line(text) for text in _lines("words.txt")]
 
 
-def synonyms(variable_name: str) -> Iterator[Line]:
-    applies = False
-    for text in _lines("synonyms.txt"):
-        if text.startswith("## "):
-            applies = any(fnmatchcase(variable_name, pattern) for pattern in text[3:].split(" | "))
-        elif applies:
-            yield _line(text)
+def synonyms(variable_name: str, values: Collection[str]) -> Iterator[Line]:
+    """The lists for a variable of this name, and those whose terms are most of its values."""
+    telling = {value.casefold() for value in values if truth(value) is None and not absence(value)}
+    for patterns, lines in _sections():
+        shared = telling.intersection(line.partition(" | ")[0].casefold() for line in lines)
+        is_alike = len(shared) >= max(2, len(telling) * _ALIKE) and any(len(term) > 3 for term in shared)
+        if any(fnmatchcase(variable_name, pattern) for pattern in patterns):
+            yield from map(_line, lines)
+        elif is_alike:
+            yield from (_line(line) for line in lines if line.partition(" | ")[0].casefold() in shared)
+
+
+@cache
+def _sections() -> list[tuple[list[str], list[str]]]:
+    return [
+        (heading.split(" | "), lines)
+        for heading, lines in sections(SHIPPED_MODELS / "values" / "synonyms.txt")
+    ]
 
 
 @cache

@@ -96,6 +96,10 @@ class Vocabulary:
             text if text in self._definitions else self._by_case.get(normalize("NFC", text or "").casefold())
         )
 
+    def words_of(self, value: str) -> set[str]:
+        """Those of all its names."""
+        return {term for name, entry in self.lexicon if entry.value == value for term in name}
+
     def exact(self, cell: str) -> Reading | None:
         if value := self.live(cell) or self.live(f"{cell}, NOS"):
             return Reading(value, EXACT, "a permissible value")
@@ -165,7 +169,7 @@ class Vocabulary:
                 self.lexicon.add(ValueName(drug, value, SAFE, "the drug's usual salt"))
 
     def _add_synonyms(self) -> None:
-        for line in synonyms(self.variable.name):
+        for line in synonyms(self.variable.name, self.values):
             named = (
                 self.lexicon.find(terms(line.term), {})
                 if self.variable.vocabulary == Terminology.DRUG

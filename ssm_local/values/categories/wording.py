@@ -4,6 +4,7 @@ import re
 
 from ssm_local.cells.missing import ending_in_absence
 from ssm_local.cells.numbers import plain_number
+from ssm_local.meaning.header_words import role_phrases
 from ssm_local.values.categories.flags import Flags
 from ssm_local.values.categories.terms import HEDGES, NEGATIONS, header_terms, is_negated, terms
 from ssm_local.values.categories.value_names import LIKELY, POSSIBLE, SAFE, Basis, CohortSite, Reading
@@ -83,7 +84,15 @@ class Wording:
             denies = len(aside) <= 3 and is_negated(aside) and not is_negated(terms(pieces[0]))
             if HEDGES.intersection(aside) or (denies and not agrees):
                 return first.doubted("the rest of the cell may qualify it")
+            if not (agrees or self._adds_nothing(piece, first.value)):
+                return first.doubted(_PARTLY_UNDERSTOOD)
         return first
+
+    def _adds_nothing(self, piece: str, value: str) -> bool:
+        """Whether each word is the header's, the value's own, or harmless."""
+        known = {*self._subject, *self._optional, *terms(value), *self._known.words_of(value)}
+        spare = (term for term in terms(piece) if term not in known)
+        return all(role_phrases().get((term,)) == frozenset() for term in spare)
 
     def _code_with_words(self, text: str) -> Reading | None:
         """`G2 Moderately differentiated`."""

@@ -12,7 +12,8 @@ from ssm_local.cells import units
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.arrays import bytes_in, numbers_in, numeric_array, parse_numbers, text_array
 from ssm_local.tables.codes import Floats
-from ssm_local.values.numbers.converter import SIGNIFICANT_DIGITS, NumberConverter
+from ssm_local.values.numbers.converter import NumberConverter
+from ssm_local.values.numbers.rounding import LARGEST_SHIFT, MOST_PLACES, SIGNIFICANT_DIGITS, extra_places
 from ssm_local.values.value_map import ValueMap
 
 IN_BULK_FROM = 1000  # Distinct cells.
@@ -32,8 +33,15 @@ class PlainNumbers(NumberConverter):
             numbers[short[places]] = _of_usual_size(parsed)
             mapped = pc.is_in(cells, text_array([mapping.raw for mapping in self._map.cells]))
             numbers[numbers_in(pc.indices_nonzero(mapped), np.int64)] = np.nan
-            if unit and self._unit and unit != self._unit:
-                numbers = _significant(_of_usual_size(numbers * units.factor(unit, self._unit)))
+            if factor := self._factor(unit):
+                given, numbers = (
+                    numbers,
+                    _significant(_of_usual_size(numbers * factor.factor + factor.offset)),
+                )
+                if self._is_rounded(factor):
+                    numbers = _rounded(numbers, given, extra_places(factor))
+                if self._keeps_years(unit):
+                    numbers = np.where(given % 1 == 0, np.copysign(np.ceil(abs(numbers)), numbers), numbers)
         numbers = -numbers if self._map.negate else -abs(numbers) if self._counts_back else numbers
         numbers[(numbers < self._minimum) | (numbers > self._maximum)] = np.nan
         if not self._is_integer:
@@ -63,3 +71,18 @@ def _significant(numbers: Floats) -> Floats:
     scaled = numbers * scale
     digits = np.rint(scaled)
     return np.where(abs(scaled - digits) < 0.4999, digits / scale, np.nan)
+
+
+def _rounded(numbers: Floats, given: Floats, extra: int) -> Floats:
+    """To the precision of the source. NaN where the tie is too near to call, or more places are needed."""
+    places = np.full(len(given), np.nan)
+    for count in reversed(range(MOST_PLACES - max(extra, 0))):
+        places[given.round(count) == given] = count
+    scale = np.array([float(10**power) for power in range(MOST_PLACES)] + [np.nan])[
+        np.nan_to_num(np.maximum(places + extra, 0), nan=MOST_PLACES).astype(int)
+    ]
+    scaled = numbers * scale
+    digits = np.rint(scaled)
+    return np.where(
+        abs(scaled - digits) < np.minimum(0.4999, 0.99 * LARGEST_SHIFT * abs(scaled)), digits / scale, np.nan
+    )

@@ -10,6 +10,7 @@ from statistics import fmean
 from ssm_local.cells import units
 from ssm_local.cells.dates import is_date, read_date, year_of_partial_date
 from ssm_local.cells.missing import absence
+from ssm_local.cells.units import Factor
 from ssm_local.core.remedies import Step
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
@@ -24,11 +25,11 @@ from ssm_local.values.converted import (
     waiting,
 )
 from ssm_local.values.numbers.quantities import Amount, is_range, least_age, read_quantities
+from ssm_local.values.numbers.rounding import converted, is_exact
 from ssm_local.values.value_map import Several, ValueMap
 
 OLDEST_AGE = 122  # Years. Beyond it a number is a mistake or a code.
 _TOP_CODED_AGE = 90
-SIGNIFICANT_DIGITS = 10  # Drops the noise of binary arithmetic.
 _COMBINE: dict[Several, Callable[[list[float]], float]] = {
     Several.FIRST: lambda numbers: numbers[0],
     Several.MIN: min,
@@ -46,7 +47,7 @@ class NumberConverter:
         self._map = value_map
         self._variable = variable
         self._unit = variable.unit
-        self._choices = variable.unit_choices
+        self._choices = value_map.unit_choices(variable)
         self._is_age = variable.is_age
         self._is_year = variable.is_year
         self._is_integer = variable.type == ValueType.INTEGER
@@ -61,6 +62,9 @@ class NumberConverter:
             self._minimum, self._maximum = (-oldest, 0) if self._counts_back else (0, oldest)
         elif variable.plausible:
             self._minimum, self._maximum = variable.plausible
+        elif value_map.plausible:
+            low, high = value_map.plausible
+            self._minimum, self._maximum = max(low, self._minimum), min(high, self._maximum)
         elif self._unit == "fraction":
             self._minimum, self._maximum = 0, 1
         self._blocked = self._step_for_column()
@@ -100,7 +104,11 @@ class NumberConverter:
         return self._fitted([quantities[0].number], "", approximate=False)
 
     def _step_for_column(self) -> Converted | None:
-        if self._map.unit and self._map.unit not in self._choices:
+        if (
+            self._map.unit
+            and self._map.unit not in self._choices
+            and not self._map.factor(self._map.unit, self._variable)
+        ):
             return waiting(Step.UNIT, f"choose a unit that suits {self._variable.name}")
         if self._map.status == Status.MATCHED:
             return None
@@ -114,15 +122,32 @@ class NumberConverter:
 
     def _in_own_unit(self, quantity: Amount) -> float:
         number, unit = quantity.number, quantity.unit or self._map.unit
-        if unit and self._unit and unit != self._unit:
-            number = float(f"{number * units.factor(unit, self._unit):.{SIGNIFICANT_DIGITS}g}")
+        if factor := self._factor(unit):
+            number = converted(number, factor, rounded=self._is_rounded(factor))
+            if self._keeps_years(unit) and quantity.number.is_integer():
+                number = math.copysign(math.ceil(abs(number)), number)
         return -number if self._map.negate or (self._counts_back and number > 0) else number
+
+    def _factor(self, unit: str | None) -> Factor | None:
+        return self._map.factor(unit, self._variable) if unit and unit != self._unit else None
+
+    def _is_rounded(self, factor: Factor) -> bool:
+        by_concept = any(
+            factor == other and not units.conversion(unit, self._unit) for unit, other in self._map.factors
+        )
+        return not self._is_integer and (by_concept or not is_exact(factor))
+
+    def _keeps_years(self, unit: str | None) -> bool:
+        """Whole years are rounded up, to days that give the same years back."""
+        return self._is_integer and (unit, self._unit) == ("years", "days")
 
     def _unit_note(self, unit: str | None) -> tuple[str, bool]:
         sign = "sign reversed" if self._map.negate else "counted backwards" if self._counts_back else ""
-        if not unit or not self._unit or unit == self._unit:
+        if not unit or not self._factor(unit):
             return sign, False
-        return _join(f"{unit} to {self._unit}", sign), units.is_approximate(unit, self._unit)
+        return _join(
+            unit if units.own_factor(unit) else f"{unit} to {self._unit}", sign
+        ), units.is_approximate(unit, self._unit)
 
     def _fitted(self, numbers: Sequence[float], note: str, approximate: bool) -> Converted:
         if not all(math.isfinite(n) and self._minimum <= n <= self._maximum for n in numbers):
@@ -143,7 +168,7 @@ class NumberConverter:
         if absence(cell):
             return MISSING
         if self._is_age and self._unit and self._variable.capped and least_age(cell) == _TOP_CODED_AGE:
-            age = self._whole(_TOP_CODED_AGE * units.factor("years", self._unit))
+            age = math.ceil(_TOP_CODED_AGE * units.factor("years", self._unit))
             return Converted(
                 (-age if self._counts_back else age,), Conversion.TOP_CODED, "an age of 90 or more"
             )

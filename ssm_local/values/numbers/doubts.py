@@ -1,48 +1,106 @@
 """Why a column of numbers, or some of its cells, may not mean what they seem to."""
 
+import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from ssm_local.cells.dates import read_date
-from ssm_local.cells.missing import RARER_CODE, USUAL_CODE
+from ssm_local.cells.legends import split_legend
 from ssm_local.cells.numbers import evident_mark, parse_number
-from ssm_local.cells.units import DATE
-from ssm_local.core.status import DecidedBy, Status
-from ssm_local.core.text import fold, words
+from ssm_local.cells.stated_units import compound_units
+from ssm_local.cells.units import DATE, unit_named
+from ssm_local.core.status import Status
+from ssm_local.meaning.header_words import roles_in
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.values.numbers.quantities import read_quantities
+from ssm_local.values.numbers.converter import NumberConverter
 from ssm_local.values.value_map import ValueMap
 
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(\.\d{3})+")
-_PERIOD = re.compile(r"(?:\bper |/ ?)(day|week|month|year|wk|mo|yr)\b|\b(dai|week|month|year)ly\b")
-_PERIODS = {"dai": "day", "wk": "week", "mo": "month", "yr": "year"}
-_SHORT = {
-    "milli": "m", "micro": "u", "nano": "n", "deci": "d", "grams": "g", "gram": "g", "liter": "l",
-    "litre": "l", " per ": "/", "μ": "u", "mcg": "ug", "celsius": "°c", "fahrenheit": "°f",
+_WORKED_OUT = {
+    "form.log": "logarithms", "form.score": "scores or ranks", "form.group": "the codes of groups",
+    "form.change": "changes", "form.ratio": "ratios", "form.missing": "flags",
 }  # fmt: skip
-# Units that are never converted: concentrations, temperatures, pressures and doses of radiation.
-_UNCONVERTED = re.compile(
-    r"(?<![a-z])([kmunp]?(?:g|mol|eq|i?u)[/_][dmu]?l|mmhg|kpa|c?gy)(?![a-z])|[(\[°]([cf])(?:[)\]]|$)"
-)
+_COMPARISON = re.compile(r"[<>≤≥]\W*\d|(?<![a-z])(y(es)?\W+no?)\b", re.IGNORECASE)
+_FEW_CODES = 5
+_MOSTLY_WITHIN = 0.8
+_SAMPLE = 1000  # Cells.
+_ANOTHER_SCALE, _ALIKE = 1.8, 1.35  # Ratios of medians.
 
 
-def doubt_about(profile: ColumnProfile, cells: Collection[str], unit: str | None, variable: Variable) -> str:
-    """Why the whole column needs review although its unit is settled, or ""."""
-    names = " ".join((profile.column.key.header, *profile.column.labels[:1]))
-    theirs, ours = _unconverted(names), _unconverted(f"{variable.label} {variable.description}")
-    if theirs and ours and theirs.isdisjoint(ours):
-        return f"the header says {min(theirs)} and the variable {min(ours)}, which are not converted"
-    period, own = period_in(names), period_in(" ".join(words(variable.name)))
-    if period and own and period != own and not (unit or "").endswith(f"per {period}"):
-        return f"the header counts per {period} and the variable per {own}, which are not converted"
-    if unit == "ft" and any(re.fullmatch(r"\d[.,]\d\d?", cell) for cell in cells):
+def doubt_about(
+    profile: ColumnProfile, cells: Mapping[str, int], value_map: ValueMap, variable: Variable
+) -> str:
+    """Why the whole column needs review, whatever its unit, or ""."""
+    names = split_legend(profile.column.key.header)[1], *profile.column.labels[:1]
+    own = f"{variable.name} {variable.label} {variable.description}"
+    is_share = variable.unit in ("percent", "fraction")
+    for role in sorted(
+        _WORKED_OUT.keys() & roles_in(" ".join(split_legend(n)[1] for n in names)) - roles_in(own)
+    ):
+        if not (role == "form.ratio" and is_share):
+            return f"the header says that the numbers may be {_WORKED_OUT[role]}"
+    if _COMPARISON.search(names[0]) and not _COMPARISON.search(own):
+        return "the header says that the numbers may be answers to a question"
+    if value_map.unit == "ft" and any(re.fullmatch(r"\d[.,]\d\d?", cell) for cell in cells):
         return "5.10 may be 5 feet 10 inches: if so, write it as 5'10"
-    return _doubt_about_marks(profile, cells, unit, variable)
+    if not variable.unit and (clash := _unit_clash(names, own, variable)):
+        return clash
+    return _doubt_about_marks(profile, cells, value_map.unit, variable) or _doubt_about_sizes(
+        cells, value_map, variable
+    )
 
 
-def rechecked(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
+def _unit_clash(names: Sequence[str], own: str, variable: Variable) -> str:
+    """A variable with no declared unit may still speak of one, such as `per week`."""
+    theirs, ours = (compound_units(text)[0] for text in (" ".join(names), own))
+    if theirs and ours and not any(unit_named(unit, ours) for unit in theirs) and not variable.unit_in:
+        return f"the header says {theirs[0]} and the variable {ours[0]}, which are not converted"
+    return ""
+
+
+def _doubt_about_sizes(cells: Mapping[str, int], value_map: ValueMap, variable: Variable) -> str:
+    rows = sum(cells.values())
+    takes_codes = variable.special_values or (variable.maximum is not None and 0 < variable.maximum <= 10)
+    if rows >= 3 * len(cells) > 3 and not takes_codes and all(re.fullmatch(r"\d", cell) for cell in cells):
+        is_measured = (
+            variable.unit and not variable.unit.startswith(("per ", "cig")) and len(cells) <= _FEW_CODES
+        )
+        if cells.keys() == {"0", "1"} or is_measured:
+            return "so few small numbers may be codes"
+    if value_map.status != Status.MATCHED or variable.quantity:
+        return ""
+    converter, sample = NumberConverter(value_map, variable), list(islice(cells, _SAMPLE))
+    numbers = [cell for cell in sample if parse_number(cell, value_map.decimal_mark) is not None]
+    within = sum(cells[cell] for cell in numbers if converter(cell).values)
+    if len(numbers) > 2 and within < _MOSTLY_WITHIN * sum(cells[cell] for cell in numbers):
+        return f"many of the numbers are outside the range of {variable.name}, so all may be on another scale"
+    return ""
+
+
+def typical_of(profile: ColumnProfile) -> float | None:
+    """The median to two digits, which is no one patient's number."""
+    return (
+        float(f"{profile.numbers.median:.2g}") or None if profile.numbers and profile.distinct > 2 else None
+    )
+
+
+def other_unit(median: float, expected: float, unit: str, value_map: ValueMap, variable: Variable) -> str:
+    """The unit that would bring a median near the expected one, which is in `unit`, if it is far from it."""
+
+    def apart(given: str) -> float:
+        ours, theirs = value_map.factor(given, variable), value_map.factor(unit, variable)
+        sizes = (abs(ours(median)), abs(theirs(expected))) if ours and theirs else (0.0, 0.0)
+        return max(sizes) / min(sizes) if min(sizes) else math.inf
+
+    nearest = min(value_map.unit_choices(variable), key=apart, default=unit)
+    is_far = _ANOTHER_SCALE <= apart(unit) < math.inf
+    return nearest if is_far and apart(nearest) <= max(_ALIKE, apart(unit) ** 0.3) else ""
+
+
+def held_to_cells(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
     """The value map, in review if a later extract contradicts its order of dates or its decimal mark."""
     cells = set(cells) - {mapping.raw for mapping in value_map.cells}
     if value_map.unit == DATE and (order := value_map.date_order):
@@ -58,32 +116,6 @@ def rechecked(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
         reason = f"the decimal mark seems to be '{mark}', unlike the mapping's"
         return replace(value_map, decimal_mark=mark, status=Status.REVIEW, reason=reason)
     return value_map
-
-
-def held_to_units(value_map: ValueMap, said: Collection[str]) -> ValueMap:
-    """The value map, in review if the table's column of units says otherwise and no person chose."""
-    if (
-        value_map.unit in (None, DATE)
-        or value_map.decided_by != DecidedBy.MODEL
-        or {*said} <= {value_map.unit}
-    ):
-        return value_map
-    reason = f"the column of units says {' and '.join(sorted(said))}"
-    reason += "; give each unit a link of its own, with a condition" if len(said) > 1 else ""
-    return replace(value_map, status=Status.REVIEW, reason=reason)
-
-
-def period_in(name: str) -> str:
-    """The `week` of `Cigarettes per week`, or ""."""
-    found = _PERIOD.search(" ".join(fold(name).replace("_", " ").split()))
-    return _PERIODS.get(period := found[1] or found[2], period) if found else ""
-
-
-def _unconverted(text: str) -> set[str]:
-    text = fold(text)
-    for long, short in _SHORT.items():
-        text = text.replace(long, short)
-    return {unit.replace("_", "/") or f"°{degrees}" for unit, degrees in _UNCONVERTED.findall(text)}
 
 
 def _doubt_about_marks(
@@ -103,28 +135,3 @@ def _doubt_about_marks(
     is_whole = is_whole or any(len(cell) == 3 and cell.isdecimal() for cell in cells)
     reason = "the points may mark decimals or thousands; for thousands, set `decimal_mark: ','`"
     return reason if is_whole else ""
-
-
-def codes_for_missing(cells: Mapping[str, int], decimal_mark: str) -> set[str]:
-    """Numbers such as 999 and -99 that stand far from the rest, or that are far commoner."""
-    usual, rarer = (set(filter(code.fullmatch, cells)) for code in (USUAL_CODE, RARER_CODE))
-    if not usual and not rarer:
-        return set()
-    others = {
-        quantity.number: count
-        for cell, count in cells.items()
-        if cell not in usual and cell not in rarer
-        for quantity in read_quantities(cell, decimal_mark, ()) or ()
-    }
-    if not others:
-        return set()
-    codes = {cell for cell in rarer if float(cell) > 3 * max(others)}
-    others |= {float(cell): cells[cell] for cell in rarer - codes}
-    low, high, commonest = min(others), max(others), max(others.values())
-    return codes | {
-        cell
-        for cell in usual
-        if float(cell) > 1.5 * max(high, 0) + 1
-        or float(cell) < 1.5 * min(low, 0)
-        or (abs(float(cell)) > 100 and cells[cell] > 2 * commonest)
-    }

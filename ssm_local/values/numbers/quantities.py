@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ssm_local.cells.missing import is_missing
-from ssm_local.cells.numbers import LARGEST_NUMBER, parse_number
-from ssm_local.cells.units import factor, unit_named
+from ssm_local.cells.numbers import LARGEST_NUMBER, in_words, parse_number
+from ssm_local.cells.units import factor, unit_named, unit_suiting
 from ssm_local.core.text import fold
 
 _LONGEST_CELL = 200
-_WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)\s*([^\d\s.,+-][^\d]*)")
+_WITH_UNIT = re.compile(r"([-+−]?[\d.,]*\d)\s*((?:[x×]\s?|(?<=\s))10\D?\d\d?\s?/\D+|[^\d\s.,+-]\D*[23]?\)?)")
 _TWO_UNITS = re.compile(r"(\d{1,3})\s*([a-z']+)[\s,]*(\d{1,3}(?:\.\d+)?)\s*([a-z\"']*)")
 _SEPARATOR = re.compile(r"\s*(?:[;|]|,\s|(?<=[\dm\s])[x×](?=[\s\d]))\s*")
 _RANGE = re.compile(r"[\[(]?\d[\d.,]*\s*(?:[-–—~]|to)\s*\d[\d.,]*\D*")
@@ -35,7 +35,8 @@ def read_quantities(cell: str, decimal_mark: str, units: Sequence[str]) -> list[
         return [Amount(number)]
     if (number := parse_number(cell)) is not None:  # A workbook's true number, among typed decimal commas.
         return [Amount(number)]
-    text = fold(cell)
+    if (text := fold(cell)) in in_words():
+        return [Amount(in_words()[text])]
     if one := _quantity(text, decimal_mark, units) or _in_two_units(text, units):
         return [one]
     parts = _SEPARATOR.split(text.rstrip(";|"))
@@ -62,7 +63,7 @@ def is_range(cell: str) -> bool:
 
 def _quantity(text: str, decimal_mark: str, units: Sequence[str]) -> Amount | None:
     if found := _WITH_UNIT.fullmatch(text):
-        number, unit = parse_number(found[1], decimal_mark), unit_named(found[2], units)
+        number, unit = parse_number(found[1], decimal_mark), unit_suiting(found[2], units)
         if number is not None and unit:
             return Amount(number, unit)
     number = parse_number(text, decimal_mark)

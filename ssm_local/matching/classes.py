@@ -1,0 +1,148 @@
+"""Gathers what is known of each variable and concept, for the index to be built from."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from ssm_local.matching.calibration import CONVENTION_WEIGHTS, GDC_WEIGHTS, OTHER_WEIGHTS
+from ssm_local.matching.column_text import (
+    ColumnText,
+    described_variable,
+    plain_cells,
+    plain_header,
+    plain_prose,
+    text_of_concept,
+    text_of_example,
+)
+from ssm_local.matching.index import Slot
+from ssm_local.meaning.concepts import Concept, Route, parse_route
+from ssm_local.meaning.implications import NodePhrases, learn_phrases
+from ssm_local.meaning.knowledge import CONVENTIONS, Knowledge
+from ssm_local.meaning.studies import Study, StudyColumn, read_studies
+from ssm_local.standards.corpus import NONE, Example
+from ssm_local.standards.standard import Standard, Variable
+
+NO_VARIABLE = ColumnText("row counter", ())  # The last slot's own text.
+_FEWEST_SHARED, _LEAST_SHARED = 10, 0.3  # Of its variables, for a dictionary to be the one of a convention.
+_EMBEDDED_HEADERS = 3  # Of a concept. The rest are found by their spelling.
+
+
+class Entry(NamedTuple):
+    text: ColumnText
+    header: str  # As it was written.
+    is_embedded: bool = True
+    table: int | None = None  # The example table that it is from.
+
+
+@dataclass
+class Class:
+    slot: int
+    entries: list[Entry]  # Its own text first.
+    variable: Variable | None = None
+    concept: Concept | None = None
+    meanings: list[str] = field(default_factory=list)  # What its example columns are said to hold.
+
+
+@dataclass
+class Classes:
+    standard: Standard
+    slots: list[Slot]
+    classes: list[Class]
+    tables: list[str] = field(default_factory=list)  # The title of each example table.
+    phrases: Mapping[str, NodePhrases] = field(default_factory=dict)
+    weighed_as: str = OTHER_WEIGHTS
+
+    @classmethod
+    def of(cls, standard: Standard, examples: Iterable[Example], twins: Mapping[str, str]) -> "Classes":
+        variables = standard.matchable
+        slots = [_slot(variable, twins.get(key, key)) for key, variable in variables.items()]
+        classes = [Class(place, _own_entries(v), v) for place, v in enumerate(variables.values())]
+        classes.append(Class(len(slots), [Entry(NO_VARIABLE, "")]))
+        by_key = dict(zip([*variables, NONE], classes, strict=True))
+        for example in examples:
+            if known := by_key.get(example.variable):
+                known.entries.append(Entry(text_of_example(example), example.header))
+        return cls(standard, [*slots, Slot(NONE, twin=NONE)], classes)
+
+    def with_catalogue(self, knowledge: Knowledge) -> "Classes":
+        """For the GDC. A study's column is an example of its concept if its route names one."""
+        places = {slot.name: place for place, slot in enumerate(self.slots)}
+
+        def slot_of(route: Route | None) -> int:
+            return places.get(route.name if route else NONE, places[NONE])
+
+        concepts = [Class(slot_of(c.route), _concept_entries(c), concept=c) for c in knowledge.concepts]
+        for table, study in enumerate(knowledge.studies):
+            for column in study.columns:
+                route = parse_route(column.answer)
+                named = knowledge.concepts_on(route) if route and route.implied else []
+                _add(concepts[named[0]] if len(named) == 1 else self.classes[slot_of(route)], column, table)
+        titles = [study.title for study in knowledge.studies]
+        return replace(
+            self,
+            classes=[*self.classes, *concepts],
+            tables=titles,
+            phrases=learn_phrases(knowledge, self.standard),
+            weighed_as=GDC_WEIGHTS,
+        )
+
+    def with_conventions(self, tables: Sequence[Study]) -> "Classes":
+        """For a standard such as OMOP, whose use its descriptions do not tell. Any other stays as it is."""
+        by_id = {
+            (slot.target or NONE).casefold(): self.classes[place] for place, slot in enumerate(self.slots)
+        }
+        targets = {
+            target for table in tables for column in table.columns for target in column.answer.split("; ")
+        }
+        # A dictionary may give the names with no tables.
+        named = {t: by_id.get(t.casefold()) or by_id.get(t.casefold().rpartition(".")[2]) for t in targets}
+        found = {target: known for target, known in named.items() if known}
+        if len(found) < max(_FEWEST_SHARED, _LEAST_SHARED * min(len(targets), len(self.slots))):
+            return self
+        for table, study in enumerate(tables):
+            for column in study.columns:
+                for known in filter(None, map(found.get, column.answer.split("; "))):
+                    _add(known, column, table)
+                    labelled = replace(
+                        text_of_example(column), cells=(), labels=(plain_prose(column.meaning),)
+                    )
+                    known.entries.append(Entry(labelled, column.header))
+        return replace(self, tables=[table.title for table in tables], weighed_as=CONVENTION_WEIGHTS)
+
+
+def _add(known: Class, column: StudyColumn, table: int) -> None:
+    known.entries.append(Entry(text_of_example(column), column.header, table=table))
+    known.meanings.append(column.meaning)
+
+
+def _slot(variable: Variable, twin: str) -> Slot:
+    described = variable.type, variable.cde_id, variable.retired, variable.description, variable.label
+    return Slot(variable.name, variable.id, twin, *described)
+
+
+def _own_entries(variable: Variable) -> list[Entry]:
+    whole = described_variable(variable)
+    names = {plain_header(name): name for name in (variable.name, variable.label, *variable.aliases) if name}
+    bare = [Entry(ColumnText(header, whole.cells), name) for header, name in names.items()]
+    return [Entry(whole, variable.name), *(entry for entry in bare if entry.text != whole)]
+
+
+def _concept_entries(concept: Concept) -> list[Entry]:
+    samples = [plain_cells(cells) for cells in concept.cells] or [()]
+    names = (*concept.headers, *concept.labels, *concept.foreign, *concept.opposite)
+    return [Entry(text_of_concept(concept), concept.name)] + [
+        Entry(ColumnText(plain_header(name), samples[place % len(samples)]), name, place < _EMBEDDED_HEADERS)
+        for place, name in enumerate(names)
+    ]
+
+
+def classes_of(
+    standard: Standard, examples: Iterable[Example], twins: Mapping[str, str], *, is_gdc: bool
+) -> Classes:
+    """With all that ships for the standard."""
+    known = Classes.of(standard, examples, twins)
+    if is_gdc:
+        return known.with_catalogue(Knowledge.shipped())
+    for file in sorted(CONVENTIONS.glob("*.txt")):
+        known = known if known.tables else known.with_conventions(read_studies(file))
+    return known

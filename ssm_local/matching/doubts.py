@@ -1,0 +1,132 @@
+"""Why a person must look at a column, however confident the models are."""
+
+import re
+from dataclasses import dataclass, replace
+
+from ssm_local.matching.index import Index
+from ssm_local.matching.retrieve import Option, Retrieval
+from ssm_local.meaning.accounting import Leftover, Sense, allowed_roles, qualifiers, vocabulary_of
+from ssm_local.meaning.concepts import Concept
+from ssm_local.meaning.header_words import pieces, role_names, role_phrases, roles_in
+from ssm_local.meaning.implications import Implications
+from ssm_local.meaning.origins import BIRTH, DIAGNOSIS, ENROLMENT, INDEX_DATE, split_origin
+from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.tables.table import Column, ColumnKey
+
+_CODE = re.compile(r"\d")
+_ABBREVIATION = re.compile(r"\w{0,3}")
+_USUAL_QUALIFIER, _USUAL_ASPECT = 0.15, 0.02  # The share of a class's known headers that have the role.
+_MOST_VALUES = 60  # The words of a longer list of values explain nothing by themselves.
+_MOST_NAMED = 3
+
+
+@dataclass(frozen=True)
+class Doubts:
+    standard: Standard
+    index: Index
+    catalogue: Index  # The GDC's index.
+    implications: Implications
+
+    def __call__(self, retrieval: Retrieval, option: Option) -> str:
+        """Why the variable may not be used for the column unreviewed, or nothing."""
+        text, variable = retrieval.column_text, self.standard.variable(option.slot.target)
+        if variable.retired:
+            return "the variable is retired"
+        if not self.index.is_catalogue and (lacking := self._lacking(retrieval, option, variable)):
+            return f"the variable says '{lacking}', and the column does not"
+        if option.slot == retrieval.named and not text.labels:
+            return "a numbered name does not confirm it" if _is_placeholder(text.header) else ""
+        if left := self._left_over(retrieval, option, variable):
+            return "; ".join(map(str, [*dict.fromkeys(left)][:_MOST_NAMED]))
+        is_terse = _ABBREVIATION.fullmatch(text.header) and text.header.isascii() and not text.labels
+        if is_terse and variable.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, text.cells)):
+            return "neither so short a header nor bare codes confirm it"
+        return ""
+
+    def _left_over(self, retrieval: Retrieval, option: Option, variable: Variable) -> list[Leftover]:
+        column = retrieval.column_text.column or Column(ColumnKey(retrieval.column_text.header), 0)
+        sense = self._sense(retrieval, option, variable)
+        sense = replace(
+            sense, words=sense.words | retrieval.affixes | self.implications(column, variable).words
+        )
+        header, *labels = (
+            sense.left_over(_from_day_0(name, variable)) for name in (column.key.header, *column.labels[:2])
+        )
+        if option.slot == retrieval.named:
+            header = []
+        # A label tells what a coded header stands for. A description is prose, so only its roles count.
+        plain = labels[0] if labels and (header or len(pieces(column.labels[0])) < 6) else header
+        telling = [each for found in (header, *labels[:2]) for each in found if each.role]
+        return telling + [each for each in plain if not each.role]
+
+    def _sense(self, retrieval: Retrieval, option: Option, variable: Variable) -> Sense:
+        index, concept = self.index, self.index.concept(option.place)
+        classes = [(index, place) for place in {option.place, int(index.class_slots[option.place])}]
+        if (shared := self._shared_concept(retrieval, option)) is not None:
+            classes.append((self.catalogue, shared))
+        own = roles_in(f"{variable.name} {variable.label}")
+        if index.is_catalogue:
+            own |= roles_in(concept.name) | declared_roles(concept) if concept else frozenset()
+        else:
+            own |= roles_in(variable.description)
+        usual = {
+            role
+            for known, place in classes
+            for role, share in zip(role_names(), known.role_shares[:, place], strict=True)
+            if share >= (_USUAL_QUALIFIER if qualifiers([role]) else _USUAL_ASPECT)
+        }
+        values = variable.values if len(variable.values) <= _MOST_VALUES else ()
+        words = {word for known, place in classes for word in known.vocabulary.at(place).split()}
+        words.update(vocabulary_of([variable.node, *(value.label or value.value for value in values)]))
+        return Sense(
+            frozenset(words), allowed_roles(own, usual - {"origin"}), variable.type != ValueType.CATEGORY
+        )
+
+    def _shared_concept(self, retrieval: Retrieval, option: Option) -> int | None:
+        """The place of the concept that both the column and another standard's variable are."""
+        is_shared = (
+            retrieval.concept is not None and retrieval.concept == self.index.recognized_as[option.place]
+        )
+        return retrieval.concept if is_shared else None
+
+    def _lacking(self, retrieval: Retrieval, option: Option, variable: Variable) -> str:
+        """A word of the variable's own name that narrows it, and that nothing of the column accounts for."""
+        text, shared = retrieval.column_text, self._shared_concept(retrieval, option)
+        if option.slot == retrieval.named or self.index.entry_counts[option.place] > 4:
+            return ""  # Its example columns show what it takes.
+        words, roles = (
+            set(vocabulary_of((*text.names, text.context, variable.node))),
+            roles_in(" ".join(text.names)),
+        )
+        if shared is not None:
+            words.update(self.catalogue.vocabulary.at(shared).split())
+            shares = zip(role_names(), self.catalogue.role_shares[:, shared], strict=True)
+            roles |= {role for role, share in shares if share >= _USUAL_QUALIFIER}
+        kinds = set(role_names()) - qualifiers(role_names())
+        sense = Sense(frozenset(words), allowed_roles(roles, kinds), takes_units=True)
+        left = [
+            sense.left_over(name) for name in (variable.name, variable.label or variable.description) if name
+        ]
+        telling = [each for found in left for each in found if each.role]
+        return next((each.word for each in (*telling, *min(left, key=len))), "")
+
+
+def declared_roles(concept: Concept) -> frozenset[str]:
+    return frozenset(
+        f"{kind}.{name}" for kind, name in (("whose", concept.whose), ("when", concept.when)) if name
+    )
+
+
+def _is_placeholder(header: str) -> bool:
+    """Such as `V12` or `question 3b`."""
+    said = pieces(header)
+    return any(map(str.isdigit, said)) and all(
+        len(piece) < 3 or piece.isdigit() or (piece,) in role_phrases() for piece in said
+    )
+
+
+def _from_day_0(name: str, variable: Variable) -> str:
+    """The name without the part that says that its days count from the usual index date."""
+    origin, rest = split_origin(name)
+    usual = (BIRTH, DIAGNOSIS, INDEX_DATE) if variable.is_age else (DIAGNOSIS, ENROLMENT, INDEX_DATE)
+    return rest if variable.takes_dates and origin in usual else name
