@@ -1,6 +1,8 @@
 """Reading a table together with the codebook that describes it."""
 
 import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,8 +10,9 @@ from typing import Any
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
-from ssm_local.tables.read.files import read_table
-from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.read.decoding import holds_unicode
+from ssm_local.tables.read.files import name_of, read_table
+from ssm_local.tables.table import ReadOptions, Table, password_of
 
 TableSource = StrPath | Any  # A file, or a DataFrame.
 
@@ -29,5 +32,31 @@ def read_source(
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
         with (watch := Watch(path)).reading():
             table = as_table(read_standard(path, options))
-        return replace(table, name=path.resolve().name, path=path, watch=watch)
-    return describe(read_table(source, options), read_standard(path))
+        return replace(table, name=name_of(path.resolve()), path=path, watch=watch)
+    return describe(read_table(source, options), read_standard(path, beside(path, options)))
+
+
+def codebook_for_each(
+    given: StrPath | Sequence[StrPath] | None, sources: Sequence[TableSource]
+) -> Sequence[StrPath | None]:
+    codebooks = [given] if isinstance(given, str | os.PathLike) else given or ()
+    if len(codebooks) == len(sources):
+        return codebooks
+    if len(codebooks) > 1:
+        raise SsmError("Give one codebook for each table, in the same order, or one for all.")
+    return [next(iter(codebooks), None)] * len(sources)
+
+
+def shared_options(source: TableSource, options: ReadOptions | None) -> ReadOptions | None:
+    """Options that were given for several files. Their encoding is not meant for one that is Unicode."""
+    if options and options.encoding and isinstance(source, str | os.PathLike):
+        with suppress(SsmError):  # It is not text.
+            if holds_unicode(Path(source)):
+                return replace(options, encoding=None)
+    return options
+
+
+def beside(path: Path, options: ReadOptions | None) -> ReadOptions:
+    """What holds, of a table's options, for its codebook or its file of pairs."""
+    options = shared_options(path, options) or ReadOptions()
+    return ReadOptions(encoding=options.encoding, password=password_of(options))

@@ -9,9 +9,10 @@ from typing import Any
 import pyarrow as pa
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, write_text
+from ssm_local.core.files import StrPath, check_ending, write_text
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import edit
+from ssm_local.core.text import printable
 from ssm_local.harmonize.checks import failed_checks
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
 from ssm_local.harmonize.findings import Finding, Severity, Topic, has
@@ -22,14 +23,17 @@ from ssm_local.harmonize.pooling import (
     one_variable_per_concept,
     pooling_findings,
 )
+from ssm_local.harmonize.reading import open_questions, reading_findings
 from ssm_local.harmonize.submission import Submission, build_submission, snapshot_notice
 from ssm_local.install import parts
 from ssm_local.mapping.plan import Plan
 from ssm_local.standards.corpus import read_twins
+from ssm_local.tables.questions import ReadingQuestionError
 from ssm_local.writers import exchange, table_files
 from ssm_local.writers.report import report_html
 from ssm_local.writers.submission_files import write_submission
 
+REPORT_ENDINGS = (".html", ".htm")
 _MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}
 
 
@@ -43,6 +47,7 @@ class Harmonized:
     table_findings: tuple[Finding, ...]
     inputs: tuple[Path, ...]
     written: tuple[Path, ...] = ()
+    questions: tuple[ReadingQuestionError, ...] = ()  # On how to read a file. Each is also an error.
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -115,12 +120,15 @@ class Harmonized:
         return write_submission(self.submission, Path(folder), self.inputs, complete=self.is_complete)
 
     def write_report(self, path: StrPath) -> None:
+        check_ending(Path(path), REPORT_ENDINGS)
         submission = self.submission and replace(self.submission, findings=list(self.findings))
         write_text(
             Path(path), report_html(self.verdict, self.cohorts, self.findings, submission), self.inputs
         )
 
     def _refuse_if_stopped(self) -> None:
+        if self.questions:
+            raise self.questions[0]
         for finding in self.table_findings:
             if finding.severity == Severity.ERROR:
                 raise SsmError(
@@ -152,8 +160,10 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         for each, (name, mapping) in zip(plans, mappings.items(), strict=True)
     )
     table = lay_out(cohorts)
-    for cohort in cohorts:
-        findings += [*cohort.findings, *formula_findings(cohort)]
+    questions: list[ReadingQuestionError] = []
+    for cohort, part in zip(cohorts, table.parts, strict=True):
+        questions += open_questions(cohort, part)
+        findings += [*reading_findings(cohort, part), *cohort.findings, *formula_findings(cohort)]
         findings += failed_checks(cohort, Severity.REVIEW) if project is None else ()
     findings += [*pooling_findings(cohorts), *table.findings]
     if not table.types:
@@ -162,9 +172,8 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
             Finding(Severity.ERROR, Topic.COLUMN, "no column is settled", remedies, table=cohorts[0].name)
         )
     submission = None if project is None else build_submission(cohorts, project)
-    return Harmonized(
-        cohorts, table, submission, tuple(findings), tuple(path for each in plans for path in each.inputs)
-    )
+    inputs = tuple(path for each in plans for path in each.inputs)
+    return Harmonized(cohorts, table, submission, tuple(findings), inputs, questions=tuple(questions))
 
 
 def mapping_format(path: StrPath) -> str:
@@ -182,6 +191,7 @@ def export_mapping(plan: Plan, path: StrPath) -> None:
             text = exchange.bdi_kit_text(plan.mapping, plan.standard)
         case _:
             text = plan.to_yaml()
+    plan.table.check_copy(text)
     write_text(Path(path), text, plan.inputs)
 
 
@@ -191,7 +201,7 @@ def _names(plans: Sequence[Plan]) -> list[str]:
     names = [
         each.table.name
         if counts[each.table.name] == 1
-        else str(each.table.path or f"{each.table.name} {number}")
+        else printable(str(each.table.path or f"{each.table.name} {number}"))
         for number, each in enumerate(plans, 1)
     ]
     if len(set(names)) < len(names):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ssm_local.api.codebooks import TableSource
-from ssm_local.api.harmonized import Harmonized, check
+from ssm_local.api.codebooks import TableSource, codebook_for_each, shared_options
+from ssm_local.api.harmonized import REPORT_ENDINGS, Harmonized, check
 from ssm_local.api.planning import MappingSource, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath
+from ssm_local.core.files import StrPath, check_ending
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import option
 from ssm_local.decisions.options import Choices
@@ -28,7 +28,7 @@ def harmonize(
     mappings: StrPath | Sequence[MappingSource] = (),
     run: int | None = None,
     standard: StandardSource | None = None,
-    codebook: StrPath | None = None,
+    codebook: StrPath | Sequence[StrPath] | None = None,
     output: StrPath | None = None,
     gdc: StrPath | None = None,
     project: str | None = None,
@@ -41,6 +41,8 @@ def harmonize(
 ) -> Harmonized:
     """Harmonize files or DataFrames, with one mapping for each, one for all, or none. Writes what it can.
 
+    Likewise, `codebook` is one for each table or one for all.
+
     `run` goes on from a review, with its decisions, its project and the runs that it is pooled with. A
     source is then needed only if its table has moved or changed.
 
@@ -50,16 +52,15 @@ def harmonize(
     mappings = [mappings] if isinstance(mappings, str | os.PathLike) else mappings
     if output:
         check_format(Path(output))
-    if output and report and Path(output).resolve() == Path(report).resolve():
-        raise SsmError("The table and the report need different names.")
+    if report:
+        check_ending(Path(report), REPORT_ENDINGS)
     if run is not None:
         if mappings or standard or codebook or sources[1:]:
             raise SsmError("A run has its own table, decisions, standard and codebook. Give none beside it.")
         from ssm_local.api.opening import resume
 
-        review = resume(run, Path(sources[0]) if sources else None, db=db, progress=progress).refine(
-            llm, progress
-        )
+        file = Path(sources[0]) if sources else None
+        review = resume(run, file, options=options, db=db, progress=progress).refine(llm, progress)
         project = project or (review.snapshot().project if gdc else None)
     elif not sources or len(mappings) not in (0, 1, len(sources)):
         raise SsmError("Give at least one table, with one mapping for each table or one for all.")
@@ -68,17 +69,21 @@ def harmonize(
     if run is not None:
         plans = review.plans(choices=choices, progress=progress)
     else:
-        target = target_for(read_given(mappings[0]) if mappings else None, standard, progress)
+        target = target_for(read_given(mappings[0], options) if mappings else None, standard, progress)
         if project is not None:
             require_records(target.standard)
         shared = len(mappings) == 1 < len(sources)
         each = _shared(mappings[0], sources, options) if shared else mappings or [None] * len(sources)
-        planned = partial(
-            plan, standard=target, codebook=codebook, options=options, choices=choices, llm=llm, db=db
-        )
+        planned = partial(plan, standard=target, choices=choices, llm=llm, db=db, progress=progress)
         plans = [
-            planned(source, mapping, derive=project is not None, progress=progress)
-            for source, mapping in zip(sources, each, strict=True)
+            planned(
+                source,
+                mapping,
+                codebook=own,
+                options=shared_options(source, options) if sources[1:] else options,
+                derive=project is not None,
+            )
+            for source, mapping, own in zip(sources, each, codebook_for_each(codebook, sources), strict=True)
         ]
     result = check(plans, project, progress=progress)
     files = [Path(mapping) for mapping in mappings if isinstance(mapping, str | os.PathLike)]
@@ -100,10 +105,11 @@ def _shared(
     mapping: MappingSource, sources: Sequence[TableSource], options: ReadOptions | None
 ) -> list[MappingSource]:
     """One mapping for several tables. Each gets the pairs that name its columns."""
-    given = read_given(mapping)
+    given = read_given(mapping, options)
     if given is None or isinstance(given, Mapping):
         return [given] * len(sources)
-    headers = [Headers(column.key for column in read_table(source, options).columns) for source in sources]
+    tables = (read_table(source, shared_options(source, options)) for source in sources)
+    headers = [Headers(column.key for column in table.columns) for table in tables]
     own = [[pair for pair in given if each.find(pair.source, pair.occurrence)] for each in headers]
     named = {pair for pairs in own for pair in pairs}
     for pair in given:

@@ -19,8 +19,9 @@ from ssm_local.decisions.history import History
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
 from ssm_local.store.runs import Place, SavedRun, read_runs, read_voted, save_run, save_source
+from ssm_local.tables.questions import GuessedEncodingError
 from ssm_local.tables.read.files import read_table
-from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.table import ReadOptions, Table, with_answers
 
 if TYPE_CHECKING:
     from ssm_local.mapping.plan import Plan
@@ -60,6 +61,13 @@ def preview_table(path: Path, options: ReadOptions, rows: int = 30, columns: int
     return Preview(table, list(zip(*cells, strict=True)))
 
 
+def hold_password(path: Path, password: str) -> None:
+    """Open this workbook with the password until the program ends. It is held in memory alone."""
+    from ssm_local.tables.read.workbooks import passwords
+
+    passwords.hold(path, password)
+
+
 def list_runs(*, db: StrPath | None = None) -> list[SavedRun]:
     """The runs on files, the last one opened first.
 
@@ -86,7 +94,8 @@ def open_review(
 ) -> Review:
     """Go on with the last review of this file against the standard, or else, or `anew`, start a run.
 
-    A run keeps its codebook until it is given another.
+    A run keeps its codebook, and the answers on how to read its file, until it is given others.
+    A question that is still open is raised.
     """
     options, target = options or ReadOptions(), load_target(standard, progress)
     with transaction(db) as database:
@@ -95,11 +104,26 @@ def open_review(
     codebook = codebook or (_codebook_of(earlier[0]) if earlier else None)
     table = read_source(path, options, codebook)
     digest = table.digest
-    same = [run for run in earlier if run.digest == digest and run.layout == table.layout]
+    same = [run for run in earlier if run.digest == digest and _cut(run.layout) == _cut(table.layout)]
     changed = [run for run in earlier if run.digest != digest and run.layout.sheet == table.layout.sheet]
     if not same and changed and changed[0].decisions:
         raise FileChangedError(changed[0], options, codebook)
+    if same and (answered := with_answers(with_answers(options, same[0].options), options)) != options:
+        table, options = read_source(path, answered, codebook), answered
+    _ask(table)
     return _open(_Source(table, options, codebook), target, next(iter(same), None), top_k, db, progress)
+
+
+def _cut(layout: ReadOptions) -> ReadOptions:
+    """What decides which columns a file has."""
+    return replace(layout, encoding=None)
+
+
+def _ask(table: Table) -> None:
+    """An encoding is asked about only if there is text to judge it by."""
+    for question in table.questions:
+        if not isinstance(question, GuessedEncodingError) or question.sample:
+            raise question
 
 
 def resume(
@@ -107,11 +131,16 @@ def resume(
     file: Path | None = None,
     *,
     codebook: Path | None = None,
+    options: ReadOptions | None = None,
+    asking: bool = False,
     top_k: int = 10,
     db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Review:
-    """Open a past run. To give `file` says that it holds the run's cohort, though it has moved or changed."""
+    """Open a past run. To give `file` says that it holds the run's cohort, though it has moved or changed.
+
+    `options` gives an encoding, a password or the answer on hidden rows. `asking` raises an open question.
+    """
     with transaction(db) as database:
         run = next(iter(read_runs(database, run_id=run_id)), None)
     if not run:
@@ -122,20 +151,30 @@ def resume(
     if not file and not path.exists():
         raise FileGoneError(run)
     codebook = codebook or (path if run.codebook == run.path else _codebook_of(run))
-    table = read_source(path, run.options, codebook)
+    options = with_answers(run.options, options)
+    table = read_source(path, options, codebook)
     if not file and run.decisions and table.digest != run.digest:
-        raise FileChangedError(run, run.options)
-    return _open(_Source(table, run.options, codebook), target_of(run), run, top_k, db, progress)
+        raise FileChangedError(run, options)
+    if asking:
+        _ask(table)
+    return _open(_Source(table, options, codebook), target_of(run), run, top_k, db, progress)
 
 
 def reviewed_plan(
-    run: int, file: StrPath | None = None, *, db: StrPath | None = None, progress: Progress = silent
+    run: int,
+    file: StrPath | None = None,
+    *,
+    options: ReadOptions | None = None,
+    db: StrPath | None = None,
+    progress: Progress = silent,
 ) -> Plan:
     """A past run's table, with the mapping that its decisions make.
 
     `file` is where the table is now, if it has moved or changed but holds the same cohort.
+    `options` gives an encoding, a password or the answer on hidden rows.
     """
-    return resume(run, Path(file) if file else None, db=db, progress=progress).plan(progress=progress)
+    review = resume(run, Path(file) if file else None, options=options, db=db, progress=progress)
+    return review.plan(progress=progress)
 
 
 def _codebook_of(run: SavedRun) -> Path | None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ssm_local.api.codebooks import TableSource, read_source
+from ssm_local.api.codebooks import TableSource, beside, read_source
 from ssm_local.api.run import Run
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target, named
 from ssm_local.core.errors import SsmError
@@ -63,7 +63,7 @@ def plan(
     unless `refresh` asks for proposals for its new columns and unsettled cells.
     With no `standard`, it is the one that a full mapping names, or else the GDC.
     """
-    given = read_given(mapping)
+    given = read_given(mapping, options)
     target = target_for(given, standard, progress)
 
     def matched() -> Run:
@@ -147,11 +147,11 @@ def target_for(
         ) from None
 
 
-def read_given(mapping: MappingSource) -> Mapping | Sequence[Pair] | None:
+def read_given(mapping: MappingSource, options: ReadOptions | None = None) -> Mapping | Sequence[Pair] | None:
     if not isinstance(mapping, str | os.PathLike):
         return mapping
     path = Path(mapping)
-    return read_mapping(path) if is_full_mapping(path) else read_pairs(path)
+    return read_mapping(path) if is_full_mapping(path) else read_pairs(path, beside(path, options))
 
 
 def _fitted(mapping: Mapping, proposer: Proposer, progress: Progress) -> Mapping:

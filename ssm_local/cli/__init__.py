@@ -3,6 +3,7 @@
 import atexit
 import gc
 import importlib
+import io
 import os
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ import click
 
 from ssm_local import __version__
 from ssm_local.cli.crashes import guard_against_crashes
-from ssm_local.cli.options import as_flag, db_option, llm_option
+from ssm_local.cli.options import as_flag, db_option, llm_option, refuse_repeats
 from ssm_local.core.errors import SsmError, refused_paths
 from ssm_local.core.remedies import spelling_options
 
@@ -44,6 +45,11 @@ class _Commands(click.Group):
             return None
         command: click.Command = getattr(importlib.import_module(f"{__name__}.{cmd_name}"), cmd_name)
         return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if not ctx.resilient_parsing:
+            refuse_repeats(self, ctx, args)
+        return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -80,6 +86,12 @@ def cli(context: click.Context, db: Path | None, llm: str) -> None:
         click.echo(context.get_help())
 
 
+def _print_any_text() -> None:
+    """A file or a pipe gets UTF-8, as every output does. On Windows it would get cp1252."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+
+
 def main() -> None:
     # sqlite-utils and pyarrow import pandas if they find it, which would double the time of a match.
     if sys.argv[1:2] != ["evaluate"]:  # Its baselines need pandas.
@@ -88,4 +100,5 @@ def main() -> None:
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Spares the last collection, of objects that are about to go anyway.
     guard_against_crashes()
+    _print_any_text()
     cli(prog_name="ssm-local")

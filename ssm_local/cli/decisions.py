@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ssm_local.cli.asking import asks_how_to_read
 from ssm_local.cli.options import PATH, RUN, existing_db_option, json_option, naming_the_file, offers_setup
 
 if TYPE_CHECKING:
     from ssm_local.api.memory import ListedDecision
+    from ssm_local.tables.table import ReadOptions
 
 
 @click.group()
@@ -86,8 +88,9 @@ def runs(as_json: bool, db: Path | None) -> None:
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
 @click.option("--file", type=PATH, help="The run's table, if it has moved or changed but is the same cohort.")
 @existing_db_option
+@asks_how_to_read
 @offers_setup
-def export(run: int, output: Path | None, file: Path | None, db: Path | None) -> None:
+def export(run: int, output: Path | None, file: Path | None, db: Path | None, options: ReadOptions) -> None:
     """Write a reviewed run's mapping, for `ssm-local harmonize --mapping`."""
     from ssm_local.api.harmonized import check
     from ssm_local.api.opening import reviewed_plan
@@ -95,7 +98,7 @@ def export(run: int, output: Path | None, file: Path | None, db: Path | None) ->
     from ssm_local.cli.mapping import put_mapping
 
     with progress_display() as progress, naming_the_file("with --file"):
-        planned = reviewed_plan(run, file, db=db, progress=progress)
+        planned = reviewed_plan(run, file, options=options, db=db, progress=progress)
         verdict = check([planned], progress=progress).verdict
     put_mapping(planned, output)
     for text in filter(None, (planned.warning, verdict)):

@@ -12,7 +12,6 @@ from ssm_local.cli.choices import choice_options
 from ssm_local.cli.options import (
     PATH,
     RUN,
-    codebook_option,
     db_option,
     json_option,
     llm_option,
@@ -51,9 +50,15 @@ _CELLS_SHOWN = 5
 @click.option("-o", "--output", type=PATH, help="Write the table to this .csv, .tsv, .xlsx or .parquet file.")
 @click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC or Gen3 submission to this folder.")
 @click.option("--project", metavar="CODE", help="The project's code. Alone, it validates without writing.")
-@click.option("--report", type=PATH, help="Write a report for an auditor to this HTML file.")
+@click.option("--report", type=PATH, help="Write a report for an auditor to this .html file.")
 @standard_option
-@codebook_option
+@click.option(
+    "--codebook",
+    "codebooks",
+    type=PATH,
+    multiple=True,
+    help="A dictionary that describes a table's columns and codes: one for each FILE, or one for all.",
+)
 @choice_options
 @json_option
 @llm_option
@@ -69,7 +74,7 @@ def harmonize(
     project: str | None,
     report: Path | None,
     standard: str | None,
-    codebook: Path | None,
+    codebooks: tuple[Path, ...],
     choices: Choices,
     as_json: bool,
     llm: str,
@@ -82,7 +87,7 @@ def harmonize(
     when an error stops it.
     """
     from ssm_local.api import harmonizing as api
-    from ssm_local.cli.console import print_json, progress_display
+    from ssm_local.cli.console import is_interactive, print_json, progress_display
     from ssm_local.mapping.mapping_file import is_full_mapping
 
     if not files and run is None:
@@ -95,7 +100,7 @@ def harmonize(
             mappings=mappings,
             run=run,
             standard=standard,
-            codebook=codebook,
+            codebook=codebooks,
             output=output,
             gdc=gdc,
             project=project,
@@ -106,13 +111,16 @@ def harmonize(
             db=db,
             progress=progress,
         )
+    if result.questions and is_interactive():
+        raise result.questions[0]
     if as_json:
         print_json(result.to_json())
     else:
         _print_findings(result)
         _print_outcome(result, asked_to_write=bool(output or gdc))
-        if files and run is None and not result.is_complete and not any(map(is_full_mapping, mappings)):
-            pairs = mappings[0] if mappings else None
+        is_open = not (result.is_complete or result.questions)
+        if files and run is None and is_open and not any(map(is_full_mapping, mappings)):
+            pairs, codebook = next(iter(mappings), None), next(iter(codebooks), None)
             _print_next_step(files[0], {"--mapping": pairs, "--standard": standard, "--codebook": codebook})
     if not result.is_complete:
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
@@ -148,7 +156,8 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
 
     for cohort in result.cohorts:
         for text in cohort.cells.table.notes:
-            note(text)
+            if text not in map(str, result.questions):
+                note(text)
     if result.written:
         note(f"Wrote {', '.join(map(str, result.written))}.")
     if not asked_to_write:

@@ -70,6 +70,8 @@ def mapping(
         )
         verdict = check([planned], progress=progress).verdict
     put_mapping(planned, output)
+    for text in planned.table.notes:
+        note(text)
     note(verdict)
 
 
@@ -82,4 +84,5 @@ def put_mapping(planned: Plan, output: Path | None) -> None:
         export_mapping(planned, output)
         note(f"Wrote {output}.")
     else:
-        print_text(planned.to_yaml())
+        planned.table.check_copy(text := planned.to_yaml())
+        print_text(text)

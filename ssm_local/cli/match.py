@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 )
 @standard_option
 @codebook_option
-@click.option("-o", "--output", type=PATH, help="Also write the matches to this CSV file.")
+@click.option("-o", "--output", type=PATH, help="Also write the matches to this .csv or .tsv file.")
 @json_option
 @click.option("--no-tui", is_flag=True, help="Print the matches, in place of opening the review screen.")
 @click.option(
@@ -71,7 +71,11 @@ def match(
         _review(file, standard, codebook, options, new_run, top_k, llm, llm_k, db)
         return
     from ssm_local.api import matching
+    from ssm_local.core.files import check_ending
+    from ssm_local.writers.matches import DELIMITERS
 
+    if output:
+        check_ending(output, DELIMITERS)
     with progress_display() as progress:
         run = matching.match(
             file,

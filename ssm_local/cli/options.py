@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import functools
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
+from ssm_local.cli.asking import asks_how_to_read
 from ssm_local.core.errors import RunFileError, SsmError
 
 Command = Callable[..., Any]
@@ -60,17 +63,35 @@ def read_options(command: Command) -> Command:
         "--header-row", type=click.IntRange(1), metavar="N", help="The header's row, counted from 1."
     )
     @click.option("--delimiter", metavar="CHAR", help="The separator of cells, such as ';' or 'tab'.")
-    @click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1252.")
+    @click.option(
+        "--encoding", metavar="NAME", help="The text's encoding, such as cp1252. It confirms a guess."
+    )
+    @click.option("--transposed", type=click.Choice(["yes", "no"]), help="Whether each column is a patient.")
+    @click.option(
+        "--hidden-rows",
+        type=click.Choice(["keep", "omit"]),
+        help="What to do with a sheet's hidden or struck-through rows.",
+    )
     @functools.wraps(command)
-    def with_options(
-        sheet: str | None, header_row: int | None, delimiter: str | None, encoding: str | None, **others: Any
-    ) -> Any:
+    def with_options(**arguments: Any) -> Any:
         from ssm_local.tables.table import ReadOptions
 
-        delimiter = "\t" if delimiter in ("tab", r"\t") else delimiter
-        return command(options=ReadOptions(sheet, header_row, delimiter, encoding), **others)
+        given = {field.name: arguments.pop(field.name) for field in fields(ReadOptions)}
+        given["delimiter"] = "\t" if given["delimiter"] in ("tab", r"\t") else given["delimiter"]
+        given["transposed"] = given["transposed"] and given["transposed"] == "yes"
+        return asks_how_to_read(command)(options=ReadOptions(**given), **arguments)
 
     return with_options
+
+
+def refuse_repeats(command: click.Command, context: click.Context, arguments: list[str]) -> None:
+    """Click would keep the last value of an option that takes one, and drop the others in silence."""
+    _, rest, given = command.make_parser(context).parse_args(list(arguments))
+    for each, times in Counter(given).items():
+        if times > 1 and isinstance(each, click.Option) and not (each.multiple or each.is_flag):
+            raise click.UsageError(f"{each.opts[-1]} takes one value, and was given {times} times.", context)
+    if isinstance(command, click.Group) and rest and (inner := command.get_command(context, rest[0])):
+        refuse_repeats(inner, click.Context(inner, context, rest[0], **inner.context_settings), rest[1:])
 
 
 def offers_setup(command: Command) -> Command:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -80,6 +80,13 @@ def writing(what: object) -> Iterator[None]:
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else f"{error}. The disk may be full"
         raise SsmError(f"Cannot write {what}: {cause}.") from None
+
+
+def check_ending(path: Path, endings: Collection[str]) -> str:
+    """An output's ending is its format."""
+    if (ending := path.suffix.lower()) not in endings:
+        raise SsmError(f"Cannot tell the format of {path}: end its name in {', '.join(endings)}.")
+    return ending
 
 
 def check_replaceable(path: Path, inputs: Iterable[Path | None] = ()) -> None:

@@ -12,14 +12,14 @@ from ssm_local.mapping.mapping import Pair
 from ssm_local.matching.result import Candidate, Caution, ColumnMatch
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.read.rows import rows_of
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import ColumnKey, ReadOptions
 
 _OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 
 
-def read_pairs(path: Path) -> tuple[Pair, ...]:
+def read_pairs(path: Path, options: ReadOptions | None = None) -> tuple[Pair, ...]:
     """The lines of a `source,target` file, which may be one that `ssm-local match` wrote."""
-    table = read_table(path)
+    table = read_table(path, options)
     headers = [letters(column.key.header) for column in table.columns]
     if any(headers.count(name) != 1 for name in ("source", "target")):
         raise SsmError(

@@ -25,6 +25,7 @@ class Question(NamedTuple):
     hint: str = ""
     text: str = ""  # The typed answer to start from.
     shows_cells: bool = False
+    secret: bool = False  # What is typed is not shown, and keeps its spaces.
 
 
 def choice(label: str, *decisions: Decision, detail: str = "") -> Choice:

@@ -1,6 +1,7 @@
 """Saves a run, and finds it again. None of its cells is kept."""
 
 import json
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
@@ -66,12 +67,12 @@ def save_run(
     """Save the machine's matches as a new run, or in place of those of `run_id`, whose history stays."""
     run = {
         "name": table.name,
-        "path": str(table.path.resolve()) if table.path else None,
+        "path": _stored(table.path) if table.path else None,
         "layout": json.dumps(asdict(table.layout)),
         "rows": profiles[0].rows,
         "standard": standard,
         "versions": json.dumps(dict(versions)),
-        "codebook": str(codebook.resolve()) if codebook else None,
+        "codebook": _stored(codebook) if codebook else None,
     }
     if run_id is None:
         run_id = _put(db, "runs", [{"created": now(), **run}])
@@ -122,7 +123,7 @@ def read_runs(db: Database, *, run_id: int | None = None, path: Path | None = No
             (SELECT count(*) FROM history WHERE run = runs.id AND action = 'decide') AS decisions
         FROM runs WHERE (:id IS NULL OR id = :id) AND (:path IS NULL OR path = :path)
         ORDER BY coalesce(opened, created) DESC, id DESC""",
-        {"id": run_id, "path": path and str(path.resolve())},
+        {"id": run_id, "path": path and _stored(path)},
     )
     return [_saved(row) for row in rows]
 
@@ -145,12 +146,18 @@ def read_voted(db: Database, run_id: int) -> dict[ColumnKey, ColumnMatch]:
     return {match.key: match for match in matches}
 
 
+def _stored(path: Path) -> str | bytes:
+    """SQLite's text is UTF-8, which a file's name need not be."""
+    name = str(path.resolve())
+    return name if name == name.encode(errors="replace").decode() else os.fsencode(name)
+
+
 def _saved(row: Mapping[str, Any]) -> SavedRun:
     tab, column, target = json.loads(row["place"]) if row["place"] else Place()
     return SavedRun(
         row["id"],
         row["name"],
-        row["path"] and Path(row["path"]),
+        row["path"] and Path(os.fsdecode(row["path"])),
         ReadOptions(**json.loads(row["layout"])),
         ReadOptions(**json.loads(row["options"] or row["layout"])),
         row["digest"],
@@ -161,7 +168,7 @@ def _saved(row: Mapping[str, Any]) -> SavedRun:
         row["doubtful"] if row["to_review"] is None else row["to_review"],
         row["decisions"],
         row["standard"],
-        row["codebook"] and Path(row["codebook"]),
+        row["codebook"] and Path(os.fsdecode(row["codebook"])),
     )
 
 

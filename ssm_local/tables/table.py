@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import InitVar, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
+
+from ssm_local.core.errors import SsmError
+from ssm_local.tables.questions import GuessedEncodingError, ReadingQuestionError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from ssm_local.core.watch import Watch
+
+Question = TypeVar("Question", bound=ReadingQuestionError)
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,26 @@ class ReadOptions:
     sheet: str | None = None
     header_row: int | None = None  # Counted from 1, as an editor or a spreadsheet does.
     delimiter: str | None = None
-    encoding: str | None = None
+    encoding: str | None = None  # To name it also confirms it.
+    transposed: bool | None = None  # Whether each column is a patient.
+    hidden_rows: str | None = None  # "keep" or "omit" what a sheet hides or strikes through.
+    password: InitVar[str | None] = None  # Of a workbook. It is never stored, compared or shown.
+
+    def __post_init__(self, password: str | None) -> None:
+        if self.hidden_rows not in (None, "keep", "omit"):
+            raise SsmError('`hidden_rows` must be "keep" or "omit".')
+        object.__setattr__(self, "password", password)  # As no field, it escapes `asdict` and `repr`.
+
+
+def password_of(options: ReadOptions) -> str | None:
+    return vars(options).get("password")
+
+
+def with_answers(options: ReadOptions, answers: ReadOptions | None) -> ReadOptions:
+    """The options, with whichever of a person's answers `answers` holds in place of their own."""
+    given = vars(answers) if answers else {}
+    names = ("encoding", "hidden_rows", "password")
+    return replace(options, **{name: given[name] for name in names if given.get(name)})
 
 
 class ColumnKey(NamedTuple):
@@ -42,6 +66,7 @@ class Column:
     value_labels: Mapping[str, str] = field(default_factory=dict)  # What the file says a cell stands for.
     context: str = ""  # The name and description of its own table or form.
     identifying: bool = False  # Whether a codebook says that it identifies people.
+    swapped_dates: bool = False  # Whether a spreadsheet seems to have swapped day and month in some cells.
 
 
 @dataclass(frozen=True)
@@ -59,6 +84,9 @@ class Table:
     # The rows that `batches` streams, if they are in memory anyway. Profiling them needs no pyarrow.
     held_rows: Sequence[Sequence[str]] | None = field(default=None, repr=False, compare=False)
     watch: Watch | None = field(default=None, repr=False, compare=False)  # Over its file.
+    row_numbers: Sequence[int] = field(default=(), repr=False, compare=False)  # Of `held_rows`, in the file.
+    # What a person must say before the rows, or the text, are written anywhere.
+    questions: tuple[ReadingQuestionError, ...] = field(default=(), compare=False)
 
     @property
     def digest(self) -> str:
@@ -70,3 +98,14 @@ class Table:
             return replace(self, notes=(*self.notes, note))
         self.notes.append(note)
         return self
+
+    def with_question(self, question: ReadingQuestionError) -> Table:
+        return replace(self, questions=(*self.questions, question)).with_note(str(question))
+
+    def question(self, kind: type[Question]) -> Question | None:
+        return next((each for each in self.questions if isinstance(each, kind)), None)
+
+    def check_copy(self, text: str) -> None:
+        """Refuse text for an output, if a guess at the encoding may have garbled it."""
+        if not text.isascii() and (question := self.question(GuessedEncodingError)):
+            raise question

@@ -68,6 +68,7 @@ class Picker(Dialog):
         with self.frame(question.title, "enter choose · esc cancel", "long" if long else ""):
             placeholder = "Type the answer" if question.typed else "Type to search"
             field = Input(printable(question.text), placeholder, select_on_focus=False, compact=True)
+            field.password = question.secret
             field.cursor_blink = False
             field.set_class(not self._searches, "unseen")
             yield field
@@ -108,7 +109,7 @@ class Picker(Dialog):
             found = [question.choices[place] for place in self._words(query)]
         if question.typed and (query.strip() or not question.choices):
             try:
-                found = [question.typed(query.strip()), *found]
+                found = [question.typed(query if question.secret else query.strip()), *found]
             except SsmError as error:
                 self._refusal = str(error) if query else ""
         self._label_width = max((width_of(choice.label) for choice in found[:200]), default=0)

@@ -17,11 +17,12 @@ from ssm_local.core.progress import Progress
 from ssm_local.decisions.describe import local_time
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import SavedRun
-from ssm_local.tables.table import ReadOptions
+from ssm_local.tables.questions import ReadingQuestionError
+from ssm_local.tables.table import ReadOptions, with_answers
 from ssm_local.tui.background import in_background
 from ssm_local.tui.frame import Frame
 from ssm_local.tui.list_screens import MemoryScreen, ModelsScreen
-from ssm_local.tui.opening import OpenScreen
+from ssm_local.tui.opening import OpenScreen, ask_how_to_read
 from ssm_local.tui.reviewing import ReviewScreen
 from ssm_local.tui.settings import Settings
 from ssm_local.tui.standards import StandardsScreen
@@ -153,7 +154,7 @@ class HomeScreen(Frame):
     def _open(self, path: Path, options: ReadOptions, codebook: Path | None) -> None:
         standard = self._settings.standard
         self._load(
-            path.name, partial(opening.open_review, path, options, standard=standard, codebook=codebook)
+            path.name, partial(opening.open_review, path, standard=standard, codebook=codebook), options
         )
 
     def _start_anew(self, changed: opening.FileChangedError) -> None:
@@ -161,22 +162,32 @@ class HomeScreen(Frame):
             assert run.path
             target = opening.target_of(run)
             return opening.open_review(
-                run.path, changed.options, standard=target, codebook=changed.codebook, anew=True, **settings
+                run.path, standard=target, codebook=changed.codebook, anew=True, **settings
             )
 
         run = changed.run
-        self._load(run.name, load)
+        self._load(run.name, load, changed.options)
 
     def _resume(self, run: SavedRun, file: Path | None, codebook: Path | None = None) -> None:
-        self._load(run.name, partial(opening.resume, run.id, file, codebook=codebook))
+        self._load(
+            run.name, partial(opening.resume, run.id, file, codebook=codebook, asking=True), ReadOptions()
+        )
 
-    def _load(self, name: str, load: Callable[..., Review]) -> None:
+    def _load(self, name: str, load: Callable[..., Review], options: ReadOptions) -> None:
+        def failed(error: SsmError) -> None:
+            if isinstance(error, ReadingQuestionError):
+                ask_how_to_read(
+                    self, error, lambda answer: self._load(name, load, with_answers(options, answer))
+                )
+            else:
+                self._could_not_open(error)
+
         settings = self._settings
         self.run_task(
             f"Opening {name}",
-            lambda progress: load(top_k=settings.top_k, db=settings.db, progress=progress),
+            lambda progress: load(options=options, top_k=settings.top_k, db=settings.db, progress=progress),
             lambda review: self.app.switch_screen(ReviewScreen(review, settings)),
-            self._could_not_open,
+            failed,
         )
 
     def _could_not_open(self, error: SsmError) -> None:

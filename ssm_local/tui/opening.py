@@ -9,24 +9,61 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.containers import Horizontal
 
-from ssm_local.api.opening import Preview, preview_table
+from ssm_local.api.opening import Preview, hold_password, preview_table
 from ssm_local.core.errors import SsmError
 from ssm_local.review.question import Choice, Question
+from ssm_local.tables.questions import GuessedEncodingError, PasswordError, ReadingQuestionError
 from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.background import in_background
-from ssm_local.tui.frame import Frame
+from ssm_local.tui.frame import Frame, Opening
 from ssm_local.tui.text import Line, Span, counted, flowed, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
 
 _ENDINGS = (
     *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".parquet"),
     *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
+    *(".por", ".rds", ".rda", ".rdata"),
 )
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030")
+_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030", "cp949")
+_TURNS = {"Each row is a patient": False, "Each column is a patient": True}
 _WORKED_OUT = Choice("Work it out from the file")
 _WIDEST_COLUMN = 24
+
+
+def ask_how_to_read(
+    screen: Frame, question: ReadingQuestionError, answered: Callable[[ReadOptions], object]
+) -> Opening:
+    """`answered` gets options that hold the answer alone. A password is held apart from them."""
+    name, hint = question.path.name, f"{question.cause.capitalize()}."
+    if isinstance(question, PasswordError):
+        typed = ""
+
+        def keep(text: str) -> Choice:
+            nonlocal typed
+            typed = text
+            return Choice("Open it")
+
+        def unlock(_: Choice) -> None:
+            hold_password(question.path, typed)
+            answered(ReadOptions())
+
+        return screen.ask(
+            Question(f"What is the password of {name}?", typed=keep, hint=hint, secret=True), unlock
+        )
+    if isinstance(question, GuessedEncodingError):
+        sample = "" if screen.app.has_class("-hiding") else f" It gives: {question.sample}"
+        encodings = [*map(Choice, dict.fromkeys((question.guess, *_ENCODINGS)))]
+        return screen.ask(
+            Question(f"Which encoding has {name}?", encodings, Choice, hint=hint + sample),
+            lambda chosen: answered(ReadOptions(encoding=chosen.label)),
+        )
+    omit, keep_them = Choice("Leave them out"), Choice("Keep them")
+    return screen.ask(
+        Question(f"Are the hidden or struck rows of {name} data?", [omit, keep_them], hint=hint),
+        lambda chosen: answered(ReadOptions(hidden_rows="omit" if chosen is omit else "keep")),
+    )
 
 
 class OpenScreen(Frame):
@@ -40,6 +77,7 @@ class OpenScreen(Frame):
         key("r", "correct('header_row')", "Header row", "Say which row holds the headers"),
         key("d", "correct('delimiter')", "Delimiter", "Say what separates the cells"),
         key("e", "correct('encoding')", "Encoding", "Say how the text is encoded"),
+        key("t", "turn", "Transpose", "Say whether each row or each column is a patient", show=False),
         key("c", "codebook", "Codebook", "Name the dictionary that describes the table, or match one alone"),
         key("backspace", "up", "Up", "Go to the folder above", show=False),
         key("right", "shift(1)", "Scroll", "Scroll the preview sideways; also ←", show=False),
@@ -63,10 +101,12 @@ class OpenScreen(Frame):
     def on_mount(self) -> None:
         self._enter(self._folder)
 
-    def action_choose(self) -> None:
+    async def action_choose(self) -> None:
         path = self.files.current
         if path and path.is_dir():
             self._enter(path, self._folder)
+        elif isinstance(self._read, PasswordError):
+            await ask_how_to_read(self, self._read, lambda _: self._show())
         elif path and not isinstance(self._read, SsmError):
             self.app.pop_screen()
             self._chosen(path, self._options, self._codebook)
@@ -111,6 +151,13 @@ class OpenScreen(Frame):
 
         hint = f"Type its path, in full or from {self._folder}."
         await self.ask(Question("Which codebook describes the table?", [none, alone], Choice, hint=hint), use)
+
+    async def action_turn(self) -> None:
+        def turn(chosen: Choice) -> None:
+            self._options = replace(self._options, transposed=_TURNS.get(chosen.label))
+            self._show()
+
+        await self.ask(Question("Where are the patients?", [*map(Choice, _TURNS), _WORKED_OUT]), turn)
 
     async def action_correct(self, name: str) -> None:
         def correct(chosen: Choice) -> None:
@@ -175,11 +222,13 @@ class OpenScreen(Frame):
 
     def _preview_lines(self, width: int) -> list[Line]:
         read = self._read
+        if isinstance(read, PasswordError):
+            return wrapped(f"{read.cause.capitalize()}. Enter asks for the password.", width, "warn")
         if isinstance(read, SsmError):
             return [
                 *wrapped(f"✗ {read}", width, "bad"),
                 [],
-                *wrapped("s, r, d and e change how it is read.", width, "dim"),
+                *wrapped("s, r, d, e and t change how it is read.", width, "dim"),
             ]
         if not read:
             is_folder = not self.files.current or self.files.current.is_dir()
@@ -194,7 +243,8 @@ class OpenScreen(Frame):
         }
         pieces = [[Span(f"{name} ", "dim"), Span(f"{value}  ")] for name, value in facts.items() if value]
         lines = flowed([[Span(f"{counted(len(table.columns), 'column')}  ", "bold")], *pieces], width)
-        lines += [line for note in table.notes for line in wrapped(note, width, "warn")]
+        asked = {str(question): f"{question.cause.capitalize()}." for question in table.questions}
+        lines += [line for note in table.notes for line in wrapped(asked.get(note, note), width, "warn")]
         headers = [str(column.key) for column in table.columns[: len(read.rows[0]) if read.rows else 60]]
         widths = [
             min(max(5, *map(width_of, cells)), _WIDEST_COLUMN)

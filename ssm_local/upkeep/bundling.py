@@ -8,7 +8,7 @@ from pathlib import Path
 from ssm_local import __version__
 from ssm_local.api import resources
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, atomic_write, sha256
+from ssm_local.core.files import StrPath, atomic_write, check_ending, sha256
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import sources
 from ssm_local.install.bundle import archive, data, installer, licences, wheels
@@ -47,6 +47,7 @@ def bundle(output: StrPath | None = None, *, training: bool = False, progress: P
     path = Path(output or ".")
     if path.is_dir():
         path /= f"ssm-local-{__version__}{'-training' if training else ''}-python{python}-linux-{machine}.sh"
+    check_ending(path, [".sh"])
     with atomic_write(path) as scratch:
         standards, withheld = data.standards_to_send()
         resources.setup(also_for=["training"] if training else [], progress=progress)

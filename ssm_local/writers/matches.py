@@ -1,16 +1,17 @@
-"""A run's column matches as JSON and as CSV."""
+"""A run's column matches as JSON, and as CSV or TSV."""
 
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from ssm_local.core.files import write_text
+from ssm_local.core.files import check_ending, write_text
 from ssm_local.core.status import Status
 from ssm_local.core.text import delimited_text
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.tables.profile.column_profile import ColumnProfile
 
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _HEADERS = (
     "source", "target", "status", "confidence", "suggestion", "reason", "occurrence", "standard",
     "decided_by", "matched_to",
@@ -45,4 +46,4 @@ def write_matches(
         fields = match.key.header, target, match.status, match.confidence, suggestion, match.reason
         further = match.key.occurrence, standard, match.decided_by, target
         lines.append(["" if field is None else str(field) for field in (*fields, *further)])
-    write_text(path, delimited_text(lines, ","), inputs)
+    write_text(path, delimited_text(lines, DELIMITERS[check_ending(path, DELIMITERS)]), inputs)

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_write
+from ssm_local.core.files import atomic_write, check_ending
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import delimited_field
 from ssm_local.core.threads import map_ahead
@@ -29,8 +29,7 @@ Written = Callable[[int], None]  # Called with the number of rows in each block.
 
 
 def check_format(path: Path) -> None:
-    if path.suffix.lower() not in _WRITERS:
-        raise SsmError(f"Cannot tell the format of {path}: end its name in {', '.join(_WRITERS)}.")
+    check_ending(path, _WRITERS)
 
 
 def write_table(

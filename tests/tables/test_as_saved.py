@@ -117,11 +117,12 @@ SAME = {
     "old Mac dates.xlsx": lambda: xlsx(date_1904=True),
     "all as text.xlsx": lambda: xlsx(HEADER, *([str(cell) for cell in row] for row in ROWS)),
     "zeros and percents by format.xlsx": lambda: xlsx(
-        HEADER, *changed(0, int, changed(4, lambda n: n / 100)), formats={0: "000", 4: "0.0%", 3: '0"%"'}
+        HEADER, *changed(0, int, changed(4, lambda n: n / 100)), formats={0: "000", 4: "0.0%", 3: '0.0" kg"'}
     ),
     "merged title and groups.xlsx": lambda: xlsx(at=(2, 0), finish=merge_title_and_groups),
     "not at A1.xlsx": lambda: xlsx(at=(4, 2)),
-    "hidden rows.xlsx": lambda: xlsx(finish=lambda sheet: sheet.set_row(3, options={"hidden": True})),
+    "a patient in each column.xlsx": lambda: xlsx(*zip(HEADER, *ROWS, strict=True), at=(1, 1)),
+    "a spacer.xlsx": lambda: xlsx(*([row[0], "", *row[1:]] for row in (HEADER, *ROWS))),
     "formulas.xlsx": lambda: xlsx(finish=add_formulas),
     "summaries and legend.xlsx": lambda: xlsx(
         HEADER, *ROWS, TOTAL, ["Mean", "", "", "=AVERAGE(D2:D11)"], [], ["Key"], ["NA", "not asked"]

@@ -174,7 +174,7 @@ def test_nested_parquet_cells_become_text(tmp_path, grid):
     pq.write_table(
         pa.table({"a": [["x", "y"]], "b": [{"c": "z"}], "d": pairs, "e": [b"w"]}), tmp_path / "a.parquet"
     )
-    assert grid(read_table(tmp_path / "a.parquet"))[1] == ["['x', 'y']", "{'c': 'z'}", "[('k', 'v')]", "w"]
+    assert grid(read_table(tmp_path / "a.parquet"))[1] == ["x; y", "{'c': 'z'}", "[('k', 'v')]", "w"]
 
 
 def test_the_format_is_told_from_the_content(tmp_path, read_content, grid):

@@ -15,9 +15,14 @@ with contextlib.suppress(ImportError):
 
 
 def try_apart(
-    script: str, path: Path, unpacked: int, most_bytes: int = -1
+    script: str, source: Path | bytes, unpacked: int, most_bytes: int = -1
 ) -> subprocess.CompletedProcess[bytes]:
-    """Run a script, which finds the path in `sys.argv[1]`, with its time and perhaps its memory capped."""
+    """Run a script with its time, and perhaps its memory, capped.
+
+    It finds a path in `sys.argv[1]`, or bytes on its standard input.
+    """
     caps = 0, 10 + unpacked // 2_000_000, most_bytes
-    command = [sys.executable, "-P", "-c", _CAPPED.format(caps=caps) + script, str(path)]
-    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    command = [sys.executable, "-P", "-c", _CAPPED.format(caps=caps) + script]
+    if isinstance(source, bytes):
+        return subprocess.run(command, input=source, capture_output=True)
+    return subprocess.run([*command, source], stdin=subprocess.DEVNULL, capture_output=True)

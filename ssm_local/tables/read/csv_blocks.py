@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from pyarrow import csv
 
 from ssm_local.tables.read.limits import LONGEST_CELL
+from ssm_local.tables.read.stray_quotes import are_rows
 
 _QUOTE, _LINE_END = b'"\n'
 
@@ -32,6 +33,8 @@ def parse_regular(block: str, delimiter: str, width: int, fields: range) -> Pars
         return None
     lines = _count(data, _LINE_END) if quotes else table.num_rows
     if lines != table.num_rows and not rest and _end_of_whole_rows(data, delimiter) != len(data):
+        return None
+    if lines != table.num_rows and _swallows_rows(data, delimiter, width):
         return None
     arrays = table.slice(0, table.num_rows - 1).combine_chunks().to_batches()[0].columns
     margins = arrays[: fields.start] + arrays[fields.stop :]
@@ -67,6 +70,18 @@ def _end_of_whole_rows(data: bytes, delimiter: str) -> int:
     if not (is_edge.take(text[quotes[::2] - 1]).all() and is_edge.take(text[quotes[1::2] + 1]).all()):
         return 0
     return int(line_ends[quotes.searchsorted(line_ends) % 2 == 0].max(initial=-1)) + 1
+
+
+def _swallows_rows(data: bytes, delimiter: str, width: int) -> bool:
+    """Whether a pair of stray quotes joins lines that are rows of their own."""
+    text = np.frombuffer(data, np.uint8)
+    ends = np.flatnonzero(text == _LINE_END)
+    is_full = np.diff(np.flatnonzero(text == ord(delimiter)).searchsorted(ends), prepend=0) == width - 1
+    last_lines = np.flatnonzero(np.flatnonzero(text == _QUOTE).searchsorted(ends) % 2 == 0)  # Of each row.
+    full_lines = np.diff(is_full.cumsum()[last_lines], prepend=0)
+    starts = np.concatenate([[0], ends[last_lines] + 1])
+    suspects = (data[starts[row] : starts[row + 1] - 1] for row in np.flatnonzero(full_lines > 1))
+    return any(are_rows(row.decode().split("\n"), delimiter, width) for row in suspects)
 
 
 def _is_filled(array: pa.Array) -> pa.Array:

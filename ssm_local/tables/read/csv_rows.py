@@ -10,6 +10,7 @@ from itertools import islice
 from ssm_local.core.errors import SsmError
 from ssm_local.tables.read.layout import Row
 from ssm_local.tables.read.limits import LONGEST_CELL
+from ssm_local.tables.read.stray_quotes import are_rows, is_full, split_at_tabs
 
 _DELIMITERS = "\t;|,"  # The rarest in prose comes first, and wins a tie.
 _SAMPLE_ROWS = 200
@@ -25,8 +26,9 @@ class Records:
         """`spaced` is for a file in which a space follows each delimiter, before any quote."""
         self.name, self.blocks, self.delimiter, self.spaced = name, blocks, delimiter, spaced
         self.lines_read = 0
+        self.width = 0  # The fields of the last row.
         self._waiting: deque[str] = deque()
-        self._last_line = ""
+        self._row_lines: list[str] = []
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_CELL))
 
     def next_block(self) -> str:
@@ -43,21 +45,24 @@ class Records:
     def rows(self, block: str) -> Iterator[Row]:
         """The rows that start in the block and are not blank."""
         self._queue(block)
-        reader = csv.reader(
-            self._lines(), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True
-        )
-        has_formulas = holds_formulas(block)
+        reader, has_formulas = self._reader(), holds_formulas(block)
         last = self.lines_read + len(self._waiting)
         while self.lines_read < last:
-            number = self.lines_read + 1
+            number, self._row_lines = self.lines_read + 1, []
             try:
                 cells = next(reader)
             except csv.Error as error:
-                cells = self._reread(number, error)
+                cells, reader = self._reread(number, error), self._reader()
+            if '"' in self._row_lines[0] and self._has_stray_quote(cells):
+                cells = self._first_line_alone(number)
             if has_formulas:
                 cells = [found[1] if (found := _KEPT_AS_TEXT.fullmatch(cell)) else cell for cell in cells]
             if any(map(str.strip, cells)):
+                self.width = len(cells)
                 yield Row(number, cells)
+
+    def _reader(self) -> Iterator[list[str]]:
+        return csv.reader(self._lines(), delimiter=self.delimiter, skipinitialspace=self.spaced, strict=True)
 
     def _queue(self, block: str) -> None:
         self._waiting.extend(block.split("\n")[:-1])
@@ -69,21 +74,41 @@ class Records:
             if not self._waiting:
                 return
             self.lines_read += 1
-            self._last_line = self._waiting.popleft() + "\n"
-            yield self._last_line
+            self._row_lines.append(self._waiting.popleft() + "\n")
+            yield self._row_lines[-1]
+
+    def _has_stray_quote(self, cells: list[str]) -> bool:
+        if len(self._row_lines) == 1:
+            return len(cells) < self.width and self._starts_with_a_row_of_tabs()
+        has_delimiter = any(self.delimiter in cell for cell in cells)
+        return has_delimiter and are_rows(self._row_lines, self.delimiter, self.width)
+
+    def _starts_with_a_row_of_tabs(self) -> bool:
+        return self.delimiter == "\t" and is_full(self._row_lines[0], "\t", self.width)
+
+    def _first_line_alone(self, number: int) -> list[str]:
+        """Tab-separated text is often written with no quoting, so there a stray quote is a character."""
+        if not self._starts_with_a_row_of_tabs():
+            raise SsmError(
+                f"{self.name}, line {number}: a quote is opened and not properly closed."
+            ) from None
+        self._waiting.extendleft(line[:-1] for line in reversed(self._row_lines[1:]))
+        self.lines_read, self._row_lines = number, self._row_lines[:1]
+        return split_at_tabs(self._row_lines[0])
 
     def _reread(self, number: int, error: csv.Error) -> list[str]:
         """Allow text after a closing quote, as spreadsheets do, unless the quote may have swallowed rows."""
-        if "field limit" in str(error) or len(self._last_line) > LONGEST_CELL:
+        line = self._row_lines[0]
+        if len(line) > LONGEST_CELL or (
+            "field limit" in str(error) and not self._starts_with_a_row_of_tabs()
+        ):
             raise SsmError(
                 f"{self.name}, line {number}: a cell is over the limit of {LONGEST_CELL:,} characters, "
                 "or a quote is never closed."
             ) from None
-        cells = next(csv.reader([self._last_line], delimiter=self.delimiter, skipinitialspace=self.spaced))
+        cells = next(csv.reader([line], delimiter=self.delimiter, skipinitialspace=self.spaced))
         if self.lines_read > number or cells[-1].endswith("\n"):
-            raise SsmError(
-                f"{self.name}, line {number}: a quote is opened and not properly closed."
-            ) from None
+            return self._first_line_alone(number)
         return cells
 
 

@@ -1,11 +1,12 @@
 """A file, gzipped or not, becomes blocks of whole lines."""
 
-import codecs
 import gzip
 import io
+import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, cast
 
@@ -13,7 +14,9 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import option
 from ssm_local.tables.read.limits import LONGEST_LINE, check_unpacked
 
-_SAMPLE_BYTES = 1 << 20
+_SAMPLE_BYTES = 2_000_000
+_WORDS_SHOWN = 5
+_FOREIGN_WORD = re.compile(r"\w{0,12}[^\0-\x7f][^\s,;|\"]{0,20}")
 
 
 @contextmanager
@@ -29,37 +32,39 @@ def _open(path: Path) -> Iterator[BinaryIO]:
         raise SsmError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _telling_sample(path: Path) -> bytes:
-    """The first stretch of the file that is not plain ASCII, however late it comes."""
-    packed = path.stat().st_size
-    with _open(path) as stream:
-        while (sample := stream.read(_SAMPLE_BYTES)) and sample.isascii() and b"\0" not in sample:
-            check_unpacked(path.name, packed, stream.tell())
-        return sample + stream.read(4)
-
-
 def find_encoding(path: Path) -> str:
-    sample = _telling_sample(path)
-    wide = sample.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or sample.count(0) > len(sample) / 4
-    try:
-        if not wide:
-            codecs.utf_8_decode(sample, "strict", len(sample) < _SAMPLE_BYTES)
-            return "utf-8"
-    except UnicodeDecodeError:
-        pass
-    from charset_normalizer import from_bytes
-
-    candidates = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["cp1252"]
-    best = from_bytes(sample, cp_isolation=candidates, threshold=100, preemptive_behaviour=False).best()
-    if best is None:
-        raise SsmError(
-            f"{path.name} is not a table in UTF-8, UTF-16 or cp1252 text. If it is text, name its "
-            f"{option('encoding')}."
-        )
-    return codecs.lookup(best.encoding).name
+    found = _detected(path)
+    return "utf-8" if found == "ascii" else found  # ASCII is a part of UTF-8.
 
 
-def read_blocks(path: Path, encoding: str, size: int) -> Iterator[str]:
+def holds_unicode(path: Path) -> bool:
+    return path.is_file() and is_unicode(_detected(path))
+
+
+def _detected(path: Path) -> str:
+    import chardet
+
+    with _open(path) as stream:
+        start = stream.read(_SAMPLE_BYTES + 1)  # One byte more tells chardet that the file goes on.
+    if found := chardet.detect(start, max_bytes=_SAMPLE_BYTES, compat_names=False)["encoding"]:
+        return found
+    raise SsmError(
+        f"{path.name} holds binary data, not a table. If it is text, name its {option('encoding')}."
+    )
+
+
+def is_unicode(encoding: str) -> bool:
+    """Unicode shows in a file's bytes. Any other encoding can only be guessed."""
+    return encoding.startswith(("utf-8", "utf-16", "utf-32"))
+
+
+def foreign_words(text: str) -> str:
+    """The first words that are not ASCII, which look wrong if the encoding is."""
+    lines = islice((line for line in text.split("\n") if not line.isascii()), _WORDS_SHOWN)
+    return ", ".join(list(dict.fromkeys(_FOREIGN_WORD.findall("\n".join(lines))))[:_WORDS_SHOWN])
+
+
+def read_blocks(path: Path, encoding: str, size: int) -> Generator[str, None, None]:
     """Blocks of about `size` characters, in which every line ends with `\\n`."""
     packed = path.stat().st_size
     try:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssm_local.core.errors import SsmError
+from ssm_local.tables.questions import GuessedEncodingError
 from ssm_local.tables.read.csv_rows import (
     Records,
     declared_delimiter,
@@ -18,10 +20,13 @@ from ssm_local.tables.read.csv_rows import (
     holds_formulas,
     is_spaced,
 )
-from ssm_local.tables.read.decoding import find_encoding, read_blocks
+from ssm_local.tables.read.decoding import find_encoding, foreign_words, is_unicode, read_blocks
+from ssm_local.tables.read.geo import is_series_matrix, read_series_matrix
 from ssm_local.tables.read.in_memory import held_table
 from ssm_local.tables.read.layout import COMPARED, Layout, Row, find_layout, fit_rows
+from ssm_local.tables.read.limits import check_held
 from ssm_local.tables.read.non_data_rows import MOST_FOOTER_ROWS, Asides, footer, notes_on, repeated_headers
+from ssm_local.tables.read.transposed import is_transposed, turned_table
 from ssm_local.tables.table import ReadOptions, Table
 
 if TYPE_CHECKING:
@@ -33,21 +38,28 @@ HELD_CHARACTERS = 2_000_000  # A file up to this long is held in memory.
 BLOCK_CHARACTERS = 2_000_000
 CHARACTERS_PER_FIELD = 500  # The blocks of a wide table are longer, so that each holds many rows.
 _HEAD_ROWS = 10  # The fewest that the layout of a longer file is found from.
-_CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 _OTHER_FORMAT = re.compile(r'\s*(%PDF|<\?xml|<!doctype|<html|<table|\{\\rtf|\[?\s*\{\s*")', re.IGNORECASE)
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 
 
 def read_delimited(path: Path, options: ReadOptions) -> Table:
     encoding = options.encoding or find_encoding(path)
-    blocks = read_blocks(path, encoding, HELD_CHARACTERS)
-    first = next(blocks, "")
+    with closing(read_blocks(path, encoding, HELD_CHARACTERS)) as blocks:
+        first = next(blocks, "")
+        if is_series_matrix(first):
+            table = read_series_matrix(path, chain([first], blocks), ReadOptions(encoding=encoding))
+        else:
+            table = _read_text(path, first, blocks, encoding, options)
+    if options.encoding or is_unicode(encoding):
+        return table
+    return table.with_question(GuessedEncodingError(path, encoding, foreign_words(first)))
+
+
+def _read_text(path: Path, first: str, blocks: Iterator[str], encoding: str, options: ReadOptions) -> Table:
     if not first.strip(" ,;|\t\n"):
         raise SsmError(f"{path.name} is empty.")
     if _OTHER_FORMAT.match(first[:200]):
         raise SsmError(f"{path.name} is a PDF, web page, XML or JSON file, not a table. Save it as CSV.")
-    if not options.delimiter and len(_CONTROL.findall(first, 0, 4000)) > len(first[:4000]) / 50:
-        raise SsmError(f"{path.name} holds binary data, not a table.")
     declared = declared_delimiter(first)
     if declared:
         first = first[first.index("\n") :]
@@ -56,6 +68,12 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
     head = list(records.rows(first))
     while (more := records.next_block()) and len(head) < _HEAD_ROWS:
         head += records.rows(more)
+    if is_transposed(head, options):
+        while more:
+            head += records.rows(more)
+            check_held(path.name, len(head) * len(head[-1].cells))
+            more = records.next_block()
+        return turned_table(path, head, options, ReadOptions(delimiter=delimiter, encoding=encoding))
     # Unquoted decimal commas also make rows longer than their header.
     row_names = delimiter != "," or first.lstrip().startswith('"') or _is_numbered(head[1:])
     layout = find_layout(path.name, head, options.header_row, row_names)
@@ -138,6 +156,7 @@ class _Stream:
         size = max(BLOCK_CHARACTERS, CHARACTERS_PER_FIELD * self.width)
         blocks = _Blocks(read_blocks(self.path, self.encoding, size))
         records = Records(self.path.name, blocks, self.delimiter, self.spaced)
+        records.width = self.width
         asides: Asides = {}
         while block := records.next_block():
             if (skipped := self.first_line - 1 - records.lines_read) > 0:

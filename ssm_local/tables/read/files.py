@@ -8,6 +8,7 @@ from pathlib import Path
 from ssm_local.core.errors import SsmError
 from ssm_local.core.watch import Watch
 from ssm_local.tables.read.delimited import read_delimited
+from ssm_local.tables.read.spacers import without_spacers
 from ssm_local.tables.table import ReadOptions, Table
 
 # A file's first bytes tell its format: many a `.xls` file is text.
@@ -20,7 +21,9 @@ _SIGNATURES = {
     b"<stata_dta>": ".dta",
     b"HEADER RECORD*******LIB": ".xpt",
 }
-_STATISTICAL = (".dta", ".sas7bdat", ".sav", ".xpt")
+_STATISTICAL = (".dta", ".por", ".sas7bdat", ".sav", ".xpt")
+_R_DATA = (".rda", ".rdata", ".rds")
+_PORTABLE = b"SPSS PORT FILE"  # It follows the name of a character set.
 
 
 def read_table(source: object, options: ReadOptions | None = None) -> Table:
@@ -29,21 +32,32 @@ def read_table(source: object, options: ReadOptions | None = None) -> Table:
     if not isinstance(source, str | os.PathLike):
         from ssm_local.tables.read.frames import read_frame
 
-        return read_frame(source)
+        return without_spacers(read_frame(source))
     watch = Watch(path := Path(source))
     with watch.reading():
-        table = _read_file(path, options)
+        table = replace(without_spacers(_read_file(path, options)), name=name_of(path))
     if table.held_rows is not None:
         return replace(table, watch=watch)
     return replace(table, watch=watch, batches=lambda positions: watch.over(table.batches(positions)))
 
 
+def name_of(path: Path) -> str:
+    """The file's name as text that can be stored and shown, whatever bytes it is made of."""
+    return path.name.encode(errors="replace").decode()
+
+
 def _read_file(path: Path, options: ReadOptions) -> Table:
     suffix = _format_of(path)
+    if options.transposed and suffix not in ("", ".xlsx"):
+        raise SsmError(f"{path.name} names its own columns. Only text or a workbook can be transposed.")
     if suffix == ".xlsx":
         from ssm_local.tables.read.workbook import read_workbook
 
         return read_workbook(path, options)
+    if suffix in _R_DATA:
+        from ssm_local.tables.read.r_data import read_r_data
+
+        return read_r_data(path, options)
     if options.sheet is not None:
         raise SsmError(f"{path.name} is not a workbook, so it has no sheet {options.sheet!r}.")
     if suffix == ".parquet":
@@ -63,7 +77,7 @@ def _format_of(path: Path) -> str:
         if not stat.S_ISREG(path.stat().st_mode):
             raise SsmError(f"{path} is {'a folder' if path.is_dir() else 'a pipe or a device'}, not a file.")
         with path.open("rb") as file:
-            start = file.read(32)
+            start = file.read(80)
     except OSError as error:
         raise SsmError(f"Cannot read {path}: {error.strerror}.") from None
     if not start:
@@ -71,5 +85,5 @@ def _format_of(path: Path) -> str:
     for signature, suffix in _SIGNATURES.items():
         if start.startswith(signature):
             return suffix
-    suffix = path.suffix.lower()
-    return suffix if suffix in (".parquet", *_STATISTICAL) else ""
+    suffix = ".por" if _PORTABLE in start else path.suffix.lower()
+    return suffix if suffix in (".parquet", *_STATISTICAL, *_R_DATA) else ""

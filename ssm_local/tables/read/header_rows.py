@@ -54,8 +54,14 @@ def _compared(cells: Sequence[str]) -> list[str]:
     return [cell.strip()[:_CHARACTERS_COMPARED] for cell in cells[:_COLUMNS_COMPARED]]
 
 
+def usual_name(cell: str) -> str:
+    """The cell's first word of those that are usual in headers, if it has one."""
+    found = _USUAL_IN_HEADERS.search(" ".join(words(cell[:_CHARACTERS_COMPARED])))
+    return found[0] if found else ""
+
+
 def is_usual_name(cell: str) -> bool:
-    return _USUAL_IN_HEADERS.search(" ".join(words(cell[:_CHARACTERS_COMPARED]))) is not None
+    return bool(usual_name(cell))
 
 
 def _compare(cells: Sequence[str], below: Below) -> _Comparison:

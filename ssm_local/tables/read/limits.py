@@ -19,11 +19,17 @@ UNPACKED_BYTES = 500_000_000
 UNPACKED_RATIO = 100
 _FREE_BYTES = 100  # Of a cell, in a format that stores a repeated cell once.
 MOST_SHEET_CELLS = 30_000_000  # Empty ones included: a sheet is held in memory whole.
+MOST_R_BYTES = 100_000_000  # Unpacked. In memory, R's text takes many times as much.
 
 
 def check_width(name: str, columns: int) -> None:
     if columns > MOST_COLUMNS:
         raise SsmError(f"{name} has {columns:,} columns, and the limit is {MOST_COLUMNS:,}.")
+
+
+def check_held(name: str, cells: int) -> None:
+    if cells > MOST_SHEET_CELLS:
+        raise SsmError(f"{name} must be held in memory, and is over the limit of {MOST_SHEET_CELLS:,} cells.")
 
 
 def check_unpacked(name: str, packed: int, unpacked: int) -> None:

@@ -19,14 +19,14 @@ _BATCH_BYTES = 64_000_000
 # Arrow ends the process when it is asked about a damaged column chunk.
 _TRIAL = """
 from pyarrow.parquet import read_metadata
-about = read_metadata(sys.argv[1])
+about = read_metadata(open(sys.argv[1], "rb"))
 for group in map(about.row_group, range(about.num_row_groups)):
     list(map(group.column, range(about.num_columns)))
 """
 
 
 def read_parquet(path: Path) -> Table:
-    with _parquet_errors(path), ParquetFile(path) as file:
+    with _opened(path) as file:
         if try_apart(_TRIAL, path, path.stat().st_size).returncode:
             raise ValueError
         names, about = file.schema_arrow.names, file.metadata
@@ -46,7 +46,7 @@ def read_parquet(path: Path) -> Table:
         wanted = [names[position] for position in positions]
         twins = len(set(names)) < len(names)  # Parquet selects columns by name.
         # A long cell that is stored once is spelt out for only a few rows at a time.
-        with _parquet_errors(path), ParquetFile(path, read_dictionary=list(coded)) as file:
+        with _opened(path, list(coded)) as file:
             selected = None if twins else list(dict.fromkeys(wanted))
             for group in range(about.num_row_groups):
                 for batch in file.iter_batches(rows, [group], selected):
@@ -78,8 +78,10 @@ def _spelt_bytes(array: pa.Array) -> int:
 
 
 @contextmanager
-def _parquet_errors(path: Path) -> Iterator[None]:
+def _opened(path: Path, coded: list[str] | None = None) -> Iterator[ParquetFile]:
     try:
-        yield
+        # Arrow opens only names that are UTF-8, and its nanoseconds reach only from 1677 to 2262.
+        with path.open("rb") as file:
+            yield ParquetFile(file, read_dictionary=coded, coerce_int96_timestamp_unit="us")
     except (pa.ArrowException, OSError, ValueError, OverflowError):
         raise SsmError(f"{path.name} is a damaged or unfinished Parquet file.") from None

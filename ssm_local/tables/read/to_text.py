@@ -2,6 +2,7 @@
 
 import math
 from datetime import date, datetime, time
+from decimal import Decimal
 
 LARGEST_WHOLE = 2.0**53
 
@@ -24,4 +25,9 @@ def spell(value: object) -> str:
         return value.isoformat()
     if isinstance(value, bytes):
         return value.decode(errors="replace")
+    if isinstance(value, Decimal):
+        whole, _, fraction = f"{value:f}".partition(".")
+        return f"{whole}.{fraction}".rstrip("0").rstrip(".") if value.is_finite() else ""
+    if isinstance(value, list):
+        return "; ".join(filter(None, map(spell, value)))
     return str(value)

@@ -1,10 +1,12 @@
 """Excel and OpenDocument workbooks."""
 
+import hashlib
+import io
 import re
+import struct
 import zipfile
 import zlib
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
@@ -12,22 +14,28 @@ from python_calamine import (
     CalamineError,
     CalamineSheet,
     CalamineWorkbook,
-    CellError,
     MergedCellsNotSupported,
-    PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.remedies import option
 from ssm_local.tables.read.crash_probe import try_apart
 from ssm_local.tables.read.in_memory import held_table
-from ssm_local.tables.read.layout import Row, find_layout
+from ssm_local.tables.read.layout import find_layout
 from ssm_local.tables.read.limits import MOST_SHEET_CELLS, check_unpacked
+from ssm_local.tables.read.sheets import named_sheet, note_on_sheets
 from ssm_local.tables.read.to_text import spell
-from ssm_local.tables.read.xlsx_formats import UNCALCULATED, Markup, shown
-from ssm_local.tables.table import ReadOptions, Table
+from ssm_local.tables.read.transposed import is_transposed, turned_table
+from ssm_local.tables.read.workbooks.grid import UNCALCULATED, rows_of_sheet
+from ssm_local.tables.read.workbooks.hidden_rows import settle_hidden_rows
+from ssm_local.tables.read.workbooks.markup import Markup
+from ssm_local.tables.read.workbooks.ods import ods_markup
+from ssm_local.tables.read.workbooks.passwords import decrypted
+from ssm_local.tables.read.workbooks.swapped_dates import are_swapped
+from ssm_local.tables.read.workbooks.xlsb import xlsb_markup
+from ssm_local.tables.read.workbooks.xlsx import xlsx_markup
+from ssm_local.tables.table import ReadOptions, Table, password_of
 
 _ABOUT_THE_DATA = re.compile(
     r"\W*((study|general|data|release) )?(about|notes?|key|title|index|info|descriptions?|summary)\W*"
@@ -38,10 +46,11 @@ _LIST_OF_COLUMNS = re.compile(r"(variable|field|column)s?([ _]?name)?", re.IGNOR
 _ROWS_JUDGED = 30
 _TRIAL_BYTES = 40 * MOST_SHEET_CELLS  # Calamine takes 32 for each cell.
 _TRIAL = f"""
-from python_calamine import CalamineError, CalamineWorkbook
-with contextlib.suppress(CalamineError), open(sys.argv[1], "rb") as file:
-    book = CalamineWorkbook.from_filelike(file)
-    for name in book.sheet_names:
+import io
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+with contextlib.suppress(CalamineError):
+    book = CalamineWorkbook.from_filelike(io.BytesIO(sys.stdin.buffer.read()))
+    for name in (each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet):
         with contextlib.suppress(CalamineError):
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
             if sheet.height * sheet.width > {MOST_SHEET_CELLS}:
@@ -52,6 +61,7 @@ _DAMAGE = (
     CalamineError,
     zipfile.BadZipFile,
     zlib.error,
+    struct.error,
     ParseError,
     EOFError,
     OverflowError,
@@ -59,23 +69,23 @@ _DAMAGE = (
     ValueError,
     OSError,
 )
+_tried: set[bytes] = set()  # The digests of the workbooks that passed their trial.
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
     try:
-        about = path.stat()
-        _check_size(path.resolve(), about.st_size, about.st_ctime_ns)
-        with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+        content = decrypted(path, path.read_bytes(), password_of(options))
+        _check_size(path, content)
+        with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
             names = tuple(
                 sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
             )
             if options.sheet is None:
                 sheet = _likeliest_sheet(path, book, names)
             else:
-                sheet = _load(book, _named_sheet(path, names, options.sheet))
-            rows = _rows_of(sheet, Markup(path, sheet.name) if zipfile.is_zipfile(path) else None)
-    except PasswordError:
-        raise SsmError(f"{path.name} is protected by a password. Save a copy without one.") from None
+                sheet = _load(book, named_sheet(path, names, options.sheet))
+            markup = _markup(content, sheet.name)
+            rows = rows_of_sheet(sheet, markup)
     except (*_DAMAGE, MemoryError) as error:
         if isinstance(error, MemoryError) or "limit exceeded" in str(error):
             raise SsmError(
@@ -85,33 +95,53 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         raise SsmError(
             f"{path.name} is damaged or is not a workbook. If it is an archive, unpack it."
         ) from None
-    layout = find_layout(f"Sheet {sheet.name!r} of {path.name}", rows, options.header_row)
-    table = held_table(path, layout, rows[layout.start :], ReadOptions(sheet=sheet.name))
+    used = ReadOptions(sheet=sheet.name)
+    if is_transposed(rows, options):
+        table = turned_table(path, rows, options, used, first_column=1 + (sheet.start or (0, 0))[1])
+    else:
+        layout = find_layout(f"Sheet {sheet.name!r} of {path.name}", rows, options.header_row)
+        table = held_table(path, layout, rows[layout.start :], used)
     if any(UNCALCULATED in cells for cells in table.held_rows or ()):
         raise SsmError(
             f"{path.name} has formulas whose results were never saved. Open it in a spreadsheet, "
             "recalculate it and save it."
         )
-    notes = table.notes
-    if len(names) > 1:
-        notes = (
-            f"Read sheet {sheet.name!r}, one of {len(names)}. Choose another with {option('sheet')}.",
-            *notes,
-        )
-    return replace(table, sheets=names, notes=notes)
+    columns = tuple(
+        replace(column, swapped_dates=are_swapped([row[column.position] for row in table.held_rows or ()]))
+        for column in table.columns
+    )
+    spans = markup.hidden_columns if table.layout.transposed else markup.hidden_rows
+    last = max(table.row_numbers, default=0)
+    hidden = {index + 1 for span in spans for index in range(span.start, min(span.stop, last))}
+    table = settle_hidden_rows(replace(table, columns=columns), hidden, options.hidden_rows)
+    return replace(table, sheets=names, notes=(*note_on_sheets("sheet", sheet.name, names), *table.notes))
 
 
-@lru_cache(maxsize=1)
-def _check_size(path: Path, packed: int, _changed: int) -> None:
+def _check_size(path: Path, content: bytes) -> None:
     """Calamine allocates the rectangle around a sheet's cells, and ends the process if it cannot."""
-    unpacked = packed
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
+    if (digest := hashlib.sha256(content).digest()) in _tried:
+        return
+    unpacked = len(content)
+    if content.startswith(b"PK"):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
             unpacked = sum(entry.file_size for entry in archive.infolist())
-    check_unpacked(path.name, packed, unpacked)
-    trial = try_apart(_TRIAL, path, unpacked, most_bytes=_TRIAL_BYTES + 10 * unpacked)
+    check_unpacked(path.name, len(content), unpacked)
+    trial = try_apart(_TRIAL, content, unpacked, most_bytes=_TRIAL_BYTES + 10 * unpacked)
     if trial.returncode:
         raise MemoryError if b"memory" in trial.stderr.lower() else ValueError
+    _tried.add(digest)
+
+
+def _markup(content: bytes, sheet: str) -> Markup:
+    if not content.startswith(b"PK"):
+        from ssm_local.tables.read.workbooks.xls import xls_markup
+
+        return xls_markup(content, sheet)
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        parts = archive.namelist()
+        if "content.xml" in parts:
+            return ods_markup(archive, sheet)
+        return xlsb_markup(archive, sheet) if "xl/workbook.bin" in parts else xlsx_markup(archive, sheet)
 
 
 def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
@@ -119,14 +149,6 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=True)
     except MergedCellsNotSupported:
         return book.get_sheet_by_name(name, load_merged_cells=False)
-
-
-def _named_sheet(path: Path, names: tuple[str, ...], wanted: str) -> str:
-    found = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
-    found += [name for number, name in enumerate(names, 1) if str(number) == wanted]
-    if not found:
-        raise SsmError(f"{path.name} has no sheet {wanted!r}. It has {', '.join(map(repr, names))}.")
-    return wanted if wanted in names else found[0]
 
 
 def _likeliest_sheet(path: Path, book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
@@ -149,39 +171,3 @@ def _likeliest_sheet(path: Path, book: CalamineWorkbook, names: tuple[str, ...])
     if best is None:
         raise SsmError(f"{path.name} is empty.")
     return best[1]
-
-
-def _rows_of(sheet: CalamineSheet, markup: Markup | None) -> list[Row]:
-    top, left = sheet.start or (0, 0)
-    values = sheet.to_python(preserve_errors=True)
-    grid = [
-        [value.value if isinstance(value, CellError) else spell(value) for value in row] for row in values
-    ]
-
-    def holds(row: int, column: int) -> bool:
-        return 0 <= row - top < sheet.height and 0 <= column - left < sheet.width
-
-    if markup:
-        for row, column, code in markup.formatted():
-            if holds(row, column) and isinstance(value := values[row - top][column - left], float):
-                grid[row - top][column - left] = shown(value, code)
-        for row, column in markup.uncalculated():
-            if holds(row, column):
-                grid[row - top][column - left] = UNCALCULATED
-    kept = [index for index, cells in enumerate(grid) if any(map(str.strip, cells))]
-    reached: dict[int, int] = {}  # Only a damaged file's ranges overlap.
-    for (first, column), (last, _) in sorted(_merged_ranges(sheet)):
-        if holds(first, column) and first > reached.get(column, -1):
-            reached[column] = last
-            for cells in grid[
-                first - top + 1 : last - top + 1
-            ]:  # A cell merged downwards belongs to each row.
-                cells[column - left] = grid[first - top][column - left]
-    return [Row(top + index + 1, grid[index]) for index in kept]
-
-
-def _merged_ranges(sheet: CalamineSheet) -> list[tuple[tuple[int, int], tuple[int, int]]]:
-    try:
-        return sheet.merged_cell_ranges
-    except MergedCellsNotSupported:
-        return []

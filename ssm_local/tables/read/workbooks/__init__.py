@@ -1,0 +1,1 @@
+"""What a workbook says beyond the values that Calamine reads."""
