@@ -21,17 +21,18 @@ def asks_how_to_read(command: Callable[..., Any]) -> Callable[..., Any]:
     """If a question stops the command, ask it and run the command again with the answer in `options`."""
 
     @functools.wraps(command)
-    def asking(options: ReadOptions | None = None, **arguments: Any) -> Any:
+    def asking(options: ReadOptions | None = None, encoding: str | None = None, **arguments: Any) -> Any:
         from ssm_local.cli.console import is_interactive
         from ssm_local.tables.questions import PasswordError, ReadingQuestionError
         from ssm_local.tables.table import ReadOptions
 
-        options = options or ReadOptions()
+        options = options or ReadOptions(encoding=encoding)
         while True:
             try:
                 return command(options=options, **arguments)
             except ReadingQuestionError as question:
-                if is_interactive():
+                # An answer does not reach a run that is pooled with this one.
+                if is_interactive() and not getattr(options, question.option):
                     options = _answered(question, options)
                 elif isinstance(question, PasswordError):  # An option would show it to other users.
                     raise SsmError(

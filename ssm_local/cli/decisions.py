@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 import click
 
 from ssm_local.cli.asking import asks_how_to_read
-from ssm_local.cli.options import PATH, RUN, existing_db_option, json_option, naming_the_file, offers_setup
+from ssm_local.cli.options import (
+    PATH,
+    RUN,
+    encoding_option,
+    existing_db_option,
+    json_option,
+    naming_the_file,
+    offers_setup,
+)
 
 if TYPE_CHECKING:
     from ssm_local.api.memory import ListedDecision
@@ -88,6 +96,7 @@ def runs(as_json: bool, db: Path | None) -> None:
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
 @click.option("--file", type=PATH, help="The run's table, if it has moved or changed but is the same cohort.")
 @existing_db_option
+@encoding_option
 @asks_how_to_read
 @offers_setup
 def export(run: int, output: Path | None, file: Path | None, db: Path | None, options: ReadOptions) -> None:

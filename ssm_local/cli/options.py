@@ -39,6 +39,9 @@ standard_option = click.option(
 codebook_option = click.option(
     "--codebook", type=PATH, help="A dictionary that describes the table's columns and codes."
 )
+encoding_option = click.option(
+    "--encoding", metavar="NAME", help="The text's encoding, such as cp1252. It confirms a guess."
+)
 generator_option = click.option(
     "--generator",
     default="default",
@@ -63,9 +66,7 @@ def read_options(command: Command) -> Command:
         "--header-row", type=click.IntRange(1), metavar="N", help="The header's row, counted from 1."
     )
     @click.option("--delimiter", metavar="CHAR", help="The separator of cells, such as ';' or 'tab'.")
-    @click.option(
-        "--encoding", metavar="NAME", help="The text's encoding, such as cp1252. It confirms a guess."
-    )
+    @encoding_option
     @click.option("--transposed", type=click.Choice(["yes", "no"]), help="Whether each column is a patient.")
     @click.option(
         "--hidden-rows",

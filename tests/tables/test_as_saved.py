@@ -136,7 +136,7 @@ SAME = {
         ]
     ),
     "open document.ods": lambda: ods([HEADER, *ROWS]),
-    "Excel 97.xls": Path(__file__).with_name("excel97.xls").read_bytes,
+    "Excel 97.xls": (Path(__file__).parent / "files" / "excel97.xls").read_bytes,
 }
 
 

@@ -28,6 +28,10 @@ def test_a_row_that_runs_over_is_left_for_the_next_block():
     assert (rows_of(parsed), parsed.lines, parsed.rest) == ([["1", "a\nb"]], 2, '"é\n2","c\nd\n')
 
 
+def test_stray_quotes_that_join_rows_are_left_for_a_closer_look():
+    assert parse_regular('P1\t"\tF\nP2\t"\tM\n', "\t", 3, range(3)) is None
+
+
 @pytest.mark.parametrize("block", ['1,"a\n2,"b" c\n', '1,"a\n2,b\n', '1,5"\n2,"a\nb"\n', '1,"a\nb"\n2\n'])
 def test_anything_else_is_left_for_a_closer_look(block):
     assert parse(block) is None

@@ -27,8 +27,8 @@ WAYS = {
     "CRLF": saved().replace("\n", "\r\n"),
     "CR": saved().replace("\n", "\r"),
     "no last line end": saved().rstrip(),
-    **{name: saved().encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]},
-    "gzip": gzip.compress(saved().encode("cp1252")),
+    **{name: saved().encode(name) for name in ["utf-8-sig", "utf-16", "utf-16-le", "utf-16-be"]},
+    "gzip": gzip.compress(saved().encode()),
     "sep line": "sep=;\n" + saved(delimiter=";"),
     "trailing delimiters": saved().replace("\n", ",,\n"),
     "trailing delimiter in rows": saved([HEADER, *([*row, ""] for row in ROWS)]),
@@ -179,9 +179,42 @@ def test_options_override(read_content, grid):
     assert grid(table) == [["м", "n"], ["1", "2"]]
 
 
-def test_a_late_cp1252_byte_is_read(read_content, grid):
-    table = read_content(b"id,site\n" + b"1,a long name of a site\n" * 100_000 + b"2,C\xf4lon\n")
-    assert grid(table)[-1] == ["2", "Côlon"]
+def test_text_that_turns_foreign_late_is_unicode_or_must_be_named(read_content, grid):
+    text = "id,site\n" + "1,a long name of a site\n" * 100_000 + "2,Côlon\n"
+    assert grid(read_content(text))[-1] == ["2", "Côlon"]
+    assert grid(read_content(text.encode("cp1252"), encoding="cp1252"))[-1] == ["2", "Côlon"]
+    with pytest.raises(SsmError, match="Name its `encoding`"):
+        grid(read_content(text.encode("cp1252")))
+
+
+@pytest.mark.parametrize(
+    "notes",
+    [
+        {5: '"bulky mass', 7: 'lesion of 2"'},
+        {5: '"', 6: '"'},
+        {5: '"', 6: '"', 7: '"', 30: '"'},
+        {0: '"never closed'},
+        {39: '"'},
+    ],
+)
+def test_a_stray_quote_between_tabs_is_a_character(notes, read_content, grid, streaming):
+    rows = [HEADER, *([row[0], notes.get(n, "none"), *row[2:]] for n, row in enumerate(ROWS))]
+    text = "".join("\t".join(row) + "\n" for row in rows)
+    assert grid(read_content(text)) == rows
+    with streaming:
+        assert grid(read_content(text)) == rows
+
+
+def test_ditto_marks_side_by_side_are_two_cells(read_content, grid):
+    assert grid(read_content('id\tsite\tside\nP1\tlung\tleft\nP2\t"\t"\n'))[2] == ["P2", '"', '"']
+
+
+@pytest.mark.parametrize("delimiter", ",\t")
+def test_a_quoted_cell_may_hold_lines_and_delimiters(delimiter, read_content, grid, streaming):
+    rows = [HEADER, *([*row[:3], f"seen{delimiter} then\nleft{delimiter} well"] for row in ROWS)]
+    assert grid(read_content(saved(rows, delimiter))) == rows
+    with streaming:
+        assert grid(read_content(saved(rows, delimiter))) == rows
 
 
 @pytest.mark.parametrize(
@@ -191,8 +224,11 @@ def test_a_late_cp1252_byte_is_read(read_content, grid):
         ("CANARY,x,1,2,3\n", "line 42: the row has more fields"),
         ('CANARY,x,1,"2\n', "line 42: a quote"),
         ('CANARY,x,1,"2\nP,x,1,2\nP,"x",1,2\n', "line 42: a quote"),
+        ('CANARY,",1,2\nOther,",1,2\n' + saved(ROWS * 3), "line 42: a quote"),
+        ('CANARY1,"a,1,2\nCANARY2,2",1,2\n', "line 42: a quote"),
         ("CANARY,x,1,2\0\n", "binary"),
     ],
+    ids=lambda value: value[:20],
 )
 def test_a_bad_row_is_refused_without_quoting_it(tail, cause, read_content, grid, streaming):
     with pytest.raises(SsmError, match=cause) as held:

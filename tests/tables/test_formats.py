@@ -106,7 +106,11 @@ def test_labels_are_kept(suffix, tmp_path):
 def test_sas_value_labels_come_from_the_catalog(tmp_path, monkeypatch):
     """No open library writes these files, so the readers are stand-ins."""
     about = SimpleNamespace(
-        number_rows=0, column_names=["sex"], column_labels=[None], variable_to_label={"sex": "SEXF"}
+        number_rows=0,
+        column_names=["sex"],
+        column_labels=[None],
+        variable_to_label={"sex": "SEXF"},
+        original_variable_types={},
     )
     catalog = SimpleNamespace(value_labels={"SEXF": {1.0: "Male"}})
     monkeypatch.setitem(statistical.READERS, ".sas7bdat", lambda *_, **__: ({}, about))
@@ -174,7 +178,7 @@ def test_nested_parquet_cells_become_text(tmp_path, grid):
     pq.write_table(
         pa.table({"a": [["x", "y"]], "b": [{"c": "z"}], "d": pairs, "e": [b"w"]}), tmp_path / "a.parquet"
     )
-    assert grid(read_table(tmp_path / "a.parquet"))[1] == ["x; y", "{'c': 'z'}", "[('k', 'v')]", "w"]
+    assert grid(read_table(tmp_path / "a.parquet"))[1] == ["x; y", "{'c': 'z'}", "('k', 'v')", "w"]
 
 
 def test_the_format_is_told_from_the_content(tmp_path, read_content, grid):

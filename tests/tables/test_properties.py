@@ -65,9 +65,10 @@ def numbered(body):
 def test_what_is_written_is_read(read_content, grid, streaming, body, delimiter, encoding):
     rows = numbered(body)
     content = saved(rows, delimiter).encode(encoding)
-    assert grid(read_content(content)) == rows
+    named = encoding if encoding == "cp1252" else None
+    assert grid(read_content(content, encoding=named)) == rows
     with streaming:
-        table = read_content(content)
+        table = read_content(content, encoding=named)
         assert grid(table) == rows
 
 

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import islice
 
 from ssm_local.core.errors import SsmError
@@ -140,18 +139,20 @@ def find_delimiter(text: str) -> str:
     }
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)
-    spaced = list(map(len, _sampled(sample, " ")))  # R's `write.table`.
+    spaced = [len(cells) for cells in _sampled(sample, " ") if any(cells)]  # R's `write.table`.
     even = len(set(spaced[1:])) == 1 and spaced[1] - spaced[0] in (0, 1) and spaced[0] > 1
     return " " if even and ('" "' in lines[0] or spaced[0] > 3) else "\t"
 
 
 def _sampled(sample: str, delimiter: str) -> list[list[str]]:
     rows = []
-    with suppress(SsmError):  # The sample may end inside a quote. A real fault is reported on reading.
+    try:
         for row in islice(
             Records("", iter(()), delimiter, is_spaced(sample, delimiter)).rows(sample), _SAMPLE_ROWS
         ):
             rows.append(row.cells)
+    except SsmError:  # The sample may end inside a quote, so this counts only as a row that does not fit.
+        rows.append([""])
     return rows
 
 

@@ -7,6 +7,7 @@ import math
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import nullcontext
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
@@ -25,6 +26,7 @@ from ssm_local.tables.table import ReadOptions, Table
 RObject = Any  # Of `rdata.parser`. Its own conversion to pandas drops labels and twins, and knows no dates.
 
 _OPENERS: dict[bytes, Callable[..., Any]] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
+_PLAIN: Callable[..., Any] = nullcontext
 _MISSING_INTEGER64 = -(2**63)
 
 
@@ -43,7 +45,7 @@ def read_r_data(path: Path, options: ReadOptions) -> Table:
 
 
 def _parse(path: Path) -> Any:
-    with path.open("rb") as file, _OPENERS.get(file.peek(2)[:2], lambda plain: plain)(file) as stream:
+    with path.open("rb") as file, _OPENERS.get(file.peek(2)[:2], _PLAIN)(file) as stream:
         content = stream.read(MOST_R_BYTES + 1)
     if len(content) > MOST_R_BYTES:
         raise SsmError(

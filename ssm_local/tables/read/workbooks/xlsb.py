@@ -8,7 +8,8 @@ from ssm_local.tables.read.workbooks.markup import PERCENT_FORMATS, Markup, Styl
 from ssm_local.tables.read.workbooks.package import linked_part, part
 
 _ROW, _FONT, _FORMAT, _STYLE, _COLUMNS, _SHEET, _CELL_STYLES = 0, 43, 44, 47, 60, 156, 617
-_CELLS = (*range(2, 12), 62)
+_CELLS = (*range(1, 12), 62)
+_NEXT_CELLS = range(12, 19)  # These follow the last cell, and state no column.
 _STRUCK, _HIDDEN_ROW, _HIDDEN_COLUMNS = 0x08, 0x10, 0x01
 
 
@@ -19,14 +20,16 @@ def xlsb_markup(archive: ZipFile, sheet: str) -> Markup:
             link, end = _text(record, 8)
             links[_text(record, end)[0]] = link
     styles = _styles(part(archive, "xl/styles.bin"))
-    styled, rows, columns, row = [], [], [], 0
+    styled, rows, columns, row, column = [], [], [], 0, -1
     for kind, record in _records(linked_part(archive, "workbook.bin", links.get(sheet, ""))):
-        if kind in _CELLS:
-            column, number = unpack_from("<II", record)
+        if kind in _CELLS or kind in _NEXT_CELLS:
+            column, number = (
+                unpack_from("<II", record) if kind in _CELLS else (column + 1, *unpack_from("<I", record))
+            )
             if style := styles.get(number & 0xFFFFFF):
                 styled.append((row, column, style))
         elif kind == _ROW:
-            row, flags = unpack_from("<I7xB", record)
+            (row, flags), column = unpack_from("<I7xB", record), -1
             rows += [range(row, row + 1)] if flags & _HIDDEN_ROW else []
         elif kind == _COLUMNS:
             first, last, flags = unpack_from("<II8xB", record)
