@@ -24,9 +24,8 @@ def test_json_follows_the_contract(command, example, tmp_path):
 
 
 def test_the_table_shows_headers_as_text(command, table_file):
-    done = command(
-        "match", table_file(("Weight [kg]", ["71", "80"]), ("[/uL]\x1b[2J", ["a"])), "--llm", "off"
-    )
+    table = table_file(("Weight [kg]", ["71", "80"]), ("[/uL]\x1b[2J", ["a"]), rows=60)
+    done = command("match", table, "--llm", "off")
     assert re.search(r"Weight \[kg\] +weight +matched", done.stdout)
     assert r"[/uL]\x1b[2J" in done.stdout
     assert "2 columns against GDC 3.0.3" in done.stdout

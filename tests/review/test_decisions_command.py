@@ -40,12 +40,15 @@ def test_without_a_terminal_the_bare_command_prints_its_help():
     assert "decisions" in CliRunner().invoke(cli, []).stdout
 
 
-@pytest.mark.parametrize("name", ["runs.db", "runs.db.key", "runs.db-journal", "link.csv"])
+@pytest.mark.parametrize("name", ["runs.db", "runs.db.key", "runs.db-journal"])
 def test_no_output_replaces_a_database_or_its_key(opened, write, db, tmp_path, name):
     opened().decide([cell("Sex", GENDER, "W", "female")])
-    db.with_name("link.csv").symlink_to(db)
-    for command, database in ((["match", "-o"], db), (["harmonize", "--report"], tmp_path / "other.db")):
-        arguments = [*command, db.with_name(name), write(), "--llm", "off", "--db", database]
+    for command, link, database in (
+        (["match", "-o"], "link.csv", db),
+        (["harmonize", "--report"], "link.html", tmp_path / "other.db"),
+    ):
+        db.with_name(link).symlink_to(db.with_name(name))
+        arguments = [*command, db.with_name(link), write(), "--llm", "off", "--db", database]
         assert "is a database or belongs to one" in CliRunner().invoke(cli, [*map(str, arguments)]).stderr
     assert "'W' is female" in run(db, "list").stdout
 

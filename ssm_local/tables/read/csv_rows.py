@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from ssm_local.core.errors import SsmError
@@ -11,7 +12,7 @@ from ssm_local.tables.read.layout import Row
 from ssm_local.tables.read.limits import LONGEST_CELL
 from ssm_local.tables.read.stray_quotes import are_rows, is_full, split_at_tabs
 
-_DELIMITERS = "\t;|,"  # The rarest in prose comes first, and wins a tie.
+_DELIMITERS = "\t;|,"  # The rarest in prose comes first, and wins a tie unless the first line lacks it.
 _SAMPLE_ROWS = 200
 _SAMPLE_CHARACTERS = 200_000
 _KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # An export's way to keep a spreadsheet from dropping zeros.
@@ -138,21 +139,19 @@ def find_delimiter(text: str) -> str:
         delimiter: _agreement(_sampled(sample, delimiter)) for delimiter in _DELIMITERS if delimiter in sample
     }
     if any(scores.values()):
-        return max(scores, key=scores.__getitem__)
-    spaced = [len(cells) for cells in _sampled(sample, " ") if any(cells)]  # R's `write.table`.
+        return max(scores, key=lambda delimiter: (scores[delimiter], delimiter in lines[0]))
+    spaced = list(map(len, _sampled(sample, " ")))  # R's `write.table`.
     even = len(set(spaced[1:])) == 1 and spaced[1] - spaced[0] in (0, 1) and spaced[0] > 1
     return " " if even and ('" "' in lines[0] or spaced[0] > 3) else "\t"
 
 
 def _sampled(sample: str, delimiter: str) -> list[list[str]]:
     rows = []
-    try:
+    with suppress(SsmError):  # The sample may end inside a quote. A real fault is reported on reading.
         for row in islice(
             Records("", iter(()), delimiter, is_spaced(sample, delimiter)).rows(sample), _SAMPLE_ROWS
         ):
             rows.append(row.cells)
-    except SsmError:  # The sample may end inside a quote, so this counts only as a row that does not fit.
-        rows.append([""])
     return rows
 
 
