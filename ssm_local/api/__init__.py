@@ -4,6 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssm_local.api.dictionaries import PartlyReadError as PartlyReadError
+    from ssm_local.api.dictionaries import check_dictionary as check_dictionary
     from ssm_local.api.evaluating import Evaluation as Evaluation
     from ssm_local.api.evaluating import evaluate as evaluate
     from ssm_local.api.harmonized import Harmonized as Harmonized
@@ -53,6 +55,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "upkeep.bundling": "Bundle bundle",
     "upkeep.doctor": "Diagnosis doctor",
+    "api.dictionaries": "PartlyReadError check_dictionary",
     "api.evaluating": "Evaluation evaluate",
     "upkeep.forget": "Erasure forget",
     "api.harmonized": "Harmonized check export_mapping",

@@ -22,12 +22,12 @@ def read_source(
         if source is None:
             raise SsmError("Give a table, or a codebook to match alone.")
         return read_table(source, options)
+    from ssm_local.api.dictionaries import check_dictionary
     from ssm_local.standards.codebook import as_table, describe
-    from ssm_local.standards.formats.detect import read_standard
 
     path = Path(codebook)
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
         with (watch := Watch(path)).reading():
-            table = as_table(read_standard(path, options))
+            table = as_table(check_dictionary(path, options=options))
         return replace(table, name=path.resolve().name, path=path, watch=watch)
-    return describe(read_table(source, options), read_standard(path))
+    return describe(read_table(source, options), check_dictionary(path))

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssm_local.api.dictionaries import read_dictionary, understood
 from ssm_local.api.target import Target as Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.store import own_standards
+from ssm_local.store.dictionary_answers import Answers, keep_answers
 from ssm_local.store.own_standards import GDC as GDC
 from ssm_local.store.own_standards import OwnStandard
 from ssm_local.tables.table import ReadOptions
@@ -84,11 +88,16 @@ def add_standard(
     path: StrPath,
     name: str | None = None,
     *,
+    columns: Mapping[str, str] | None = None,
+    accept_partial: bool = False,
     options: ReadOptions | None = None,
     progress: Progress = silent,
 ) -> Target:
-    """Read a file or folder as a standard, and index it. One that is added already takes the new name."""
-    target = _target(_keep(Path(path), name, options, progress))
+    """Read a file or folder as a standard, and index it. One that is added already takes the new name.
+
+    `columns` and `accept_partial` are as for `check_dictionary`.
+    """
+    target = _target(_keep(Path(path), name, options, progress, columns, accept_partial))
     target.load_index(progress)
     return target
 
@@ -98,11 +107,10 @@ def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: P
     target = named(name)
     before = target.standard
     if own := target.own:
-        from ssm_local.standards.formats.detect import read_standard
-
         origin = Path(path or own.origin)
         options = own.options if origin.suffix == Path(own.origin).suffix else ReadOptions()
-        own_standards.keep(read_standard(origin, options), origin, options, replacing=own)
+        standard = read_dictionary(origin, options, earlier_file=Path(own.origin))
+        own_standards.keep(understood(origin, standard, options), origin, options, replacing=own)
     else:
         from ssm_local.install.release import fetch_release
 
@@ -118,6 +126,10 @@ def remove_standard(name: str) -> None:
     name = name.lower()
     if name not in own_standards.names() and not named(name).is_updated:
         raise SsmError("The GDC is built in, and has no update to remove.")
+    with suppress(SsmError):  # A standard that is damaged can still be removed.
+        origin = own_standards.entry(name).origin
+        if sum(own.origin == origin for own in own_standards.entries()) == 1:
+            keep_answers(Path(origin), Answers({}, ()))
     own_standards.remove(name)
     reload()
 
@@ -130,15 +142,21 @@ def has_training(name: str) -> bool:
     )
 
 
-def _keep(path: Path, name: str | None, options: ReadOptions | None, progress: Progress) -> OwnStandard:
-    from ssm_local.standards.formats.detect import read_standard
-
+def _keep(
+    path: Path,
+    name: str | None,
+    options: ReadOptions | None,
+    progress: Progress,
+    columns: Mapping[str, str] | None = None,
+    accept_partial: bool = False,
+) -> OwnStandard:
     progress("Reading the standard", 0, 0)
     if options in (None, ReadOptions()):  # A file is read as it was when it was added.
         earlier = (own.options for own in own_standards.entries() if own.origin == str(path.resolve()))
         options = next(earlier, None)
     options = options or ReadOptions()
-    return own_standards.keep(read_standard(path, options), path, options, name)
+    standard = understood(path, read_dictionary(path, options, columns, accept_partial), options)
+    return own_standards.keep(standard, path, options, name)
 
 
 def _target(own: OwnStandard | None) -> Target:

@@ -21,6 +21,7 @@ class Absence(StrEnum):
 
 
 _MEANINGS = {letters(phrase): reason for reason in Absence for phrase in phrases(reason.name.lower())}
+MISSING_LABEL = "Missing"  # Of a code that a codebook says is missing, with no reason that is known.
 _LONGEST_MARKER = 100  # Characters.
 _LONGEST_REASON = 6  # Words.
 _ALTERNATIVES = re.compile(r"\s*(?:[/|,;(:]|\bor\b| - )\s*")

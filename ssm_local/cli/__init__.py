@@ -50,9 +50,10 @@ class _Commands(click.Group):
             with refused_paths(), spelling_options(as_flag):
                 return super().invoke(ctx)
         except SsmError as error:
+            from ssm_local.cli.standards import in_commands
             from ssm_local.core.text import printable
 
-            raise click.ClickException(printable(str(error))) from None
+            raise click.ClickException("\n".join(map(printable, in_commands(error)))) from None
 
 
 @click.group(

@@ -1,10 +1,13 @@
 """A standard that describes the source: its labels go onto a table's columns."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ssm_local.cells.dates import ORDERS
+from ssm_local.cells.missing import MISSING_LABEL, absence, is_missing
 from ssm_local.core.errors import SsmError
 from ssm_local.core.text import letters, one_line
 from ssm_local.standards.formats.assemble import Format
@@ -17,6 +20,10 @@ _FORM_STATUS = tuple(
     PermissibleValue(str(code), label=label)
     for code, label in enumerate(("Incomplete", "Unverified", "Complete"))
 )
+_DESCRIBING = (
+    "node", "description", "label", "values", "special_values", "cde_id", "missing_values", "decimal_mark",
+    "date_format",
+)  # fmt: skip
 
 
 def describe(table: Table, codebook: Standard) -> Table:
@@ -52,17 +59,22 @@ class _Entries:
     """The codebook's variables, under each header that a column of theirs may have."""
 
     def __init__(self, codebook: Standard) -> None:
-        self._exact, self._loose, self._labelled = (defaultdict[str, list[Variable]](list) for _ in range(3))
+        self._exact, self._loose, self._labelled, self._aliased = (
+            defaultdict[str, list[Variable]](list) for _ in range(4)
+        )
         for variable in (*codebook.variables, *_export_columns(codebook)):
             for name in {variable.name, variable.id}:
                 self._exact[name].append(variable)
                 self._loose[_loosely(name)].append(variable)
             if variable.label:
                 self._labelled[variable.label].append(variable)
+            for alias in variable.aliases:
+                self._aliased[_loosely(alias)].append(variable)
 
     def called(self, header: str) -> list[Variable]:
         name = one_line(header)
-        return self._exact.get(name) or self._loose.get(_loosely(name)) or self._labelled.get(name) or []
+        found = self._exact.get(name) or self._loose.get(_loosely(name)) or self._labelled.get(name)
+        return found or self._aliased.get(_loosely(name), [])
 
 
 def _loosely(name: str) -> str:
@@ -100,7 +112,7 @@ def _agreed(variables: Sequence[Variable]) -> Variable | None:
     first, blank = variables[0], Variable("", "")
     differing = {
         part: getattr(blank, part)
-        for part in ("node", "description", "label", "values", "special_values", "cde_id")
+        for part in _DESCRIBING
         if any(getattr(other, part) != getattr(first, part) for other in variables)
     }
     return replace(first, **differing, identifying=any(variable.identifying for variable in variables))
@@ -109,6 +121,10 @@ def _agreed(variables: Sequence[Variable]) -> Variable | None:
 def _described(column: Column, variable: Variable, codebook: Standard) -> Column:
     labels = dict.fromkeys((variable.label, *column.labels, variable.description, variable.name))
     meanings = {v.value: v.label for v in (*variable.values, *variable.special_values) if v.label}
+    for code in variable.missing_values:
+        if not is_missing(code) and not (code in meanings and absence(meanings[code])):
+            meanings[code] = MISSING_LABEL
+    order = "".join(re.findall(r"%-?([dmy])", variable.date_format.replace("%Y", "%y")))
     context = (variable.node, codebook.node_descriptions.get(variable.node))
     return replace(
         column,
@@ -116,5 +132,7 @@ def _described(column: Column, variable: Variable, codebook: Standard) -> Column
         cde_id=variable.cde_id or column.cde_id,
         value_labels={**column.value_labels, **meanings},
         identifying=variable.identifying,
+        decimal_mark=variable.decimal_mark,
+        date_order=order if order in ORDERS else "",
         context=": ".join(filter(None, context)),
     )

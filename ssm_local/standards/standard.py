@@ -1,5 +1,7 @@
 """The one shape that every dictionary is read into."""
 
+import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -20,6 +22,14 @@ class ValueType(StrEnum):
     NUMBER = "number"
     BOOLEAN = "boolean"
     TEXT = "text"
+
+
+class Calendar(StrEnum):
+    """What a text holds, where its dictionary declares a date."""
+
+    NONE = ""
+    DATE = "date"
+    DATETIME = "datetime"
 
 
 class Quantity(StrEnum):
@@ -80,6 +90,17 @@ class Variable:
     special_values: tuple[PermissibleValue, ...] = ()  # Of a number, such as 999 for unknown.
     identifying: bool = False  # Whether its dictionary says that it identifies people.
     unit: str = ""
+    aliases: tuple[str, ...] = ()  # Other names that its dictionary gives it.
+    excludes_minimum: bool = False
+    excludes_maximum: bool = False
+    pattern: str = ""  # A regular expression that is found in every text that it permits.
+    max_length: int | None = None
+    missing_values: tuple[str, ...] = ()  # The cells that its dictionary says are missing.
+    decimal_mark: str = ""
+    calendar: Calendar = Calendar.NONE
+    date_format: str = ""  # As `strptime` takes it.
+    primary_key: bool = False  # Whether it is its node's key, or a part of that.
+    foreign_table: str = ""  # The node that it points to.
     # The standard's profile gives the rest.
     quantity: Quantity = Quantity.OTHER
     vocabulary: Terminology = Terminology.OWN
@@ -103,6 +124,25 @@ class Variable:
         return self.quantity == Quantity.YEAR
 
     @property
+    def permitted_range(self) -> tuple[float, float]:
+        """The least and the greatest number that it permits."""
+        least = -math.inf if self.minimum is None else self.minimum
+        most = math.inf if self.maximum is None else self.maximum
+        is_whole = self.type == ValueType.INTEGER
+        if self.excludes_minimum:
+            least = least // 1 + 1 if is_whole else math.nextafter(least, math.inf)
+        if self.excludes_maximum:
+            most = -(-most // 1) - 1 if is_whole else math.nextafter(most, -math.inf)
+        return least, most
+
+    def fits_pattern(self, text: str) -> bool:
+        return (
+            not self.pattern
+            or re.search(self.pattern, text) is not None
+            or any(text == special.value for special in self.special_values)
+        )
+
+    @property
     def not_reported(self) -> str | None:
         """Its own spelling of `Not Reported`, if it has that value."""
         live = (value for value in self.values if not value.retired)
@@ -122,13 +162,16 @@ class Variable:
 class Standard:
     name: str
     version: str
-    variables: tuple[Variable, ...]  # Where nodes share a name, the best node comes first.
+    # Each node's are in the dictionary's order. Where nodes share a name, the best node comes first.
+    variables: tuple[Variable, ...]
     schemas: Mapping[str, msgspec.Raw] = field(default_factory=dict)  # Each node's JSON Schema, unparsed.
     is_snapshot: bool = False  # True when the publisher has released newer versions.
     node_descriptions: Mapping[str, str] = field(default_factory=dict)
     merges_names: bool = True  # Whether nodes that share a name share one variable, as the GDC's do.
     format: str = ""  # What it was read as, such as "REDCap data dictionary".
     notes: tuple[str, ...] = ()  # What reading it set aside. Never quotes a cell.
+    left_out: tuple[str, ...] = ()  # The notes that a person must see before it is used.
+    column_roles: Mapping[str, str] = field(default_factory=dict)  # What each header was read as, or "".
 
     profile: StandardProfile = field(default_factory=StandardProfile)
 

@@ -42,6 +42,8 @@ class Column:
     value_labels: Mapping[str, str] = field(default_factory=dict)  # What the file says a cell stands for.
     context: str = ""  # The name and description of its own table or form.
     identifying: bool = False  # Whether a codebook says that it identifies people.
+    decimal_mark: str = ""  # As a codebook states it,
+    date_order: str = ""  # and the order of day, month and year, such as `dmy`.
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Table:
     # The rows that `batches` streams, if they are in memory anyway. Profiling them needs no pyarrow.
     held_rows: Sequence[Sequence[str]] | None = field(default=None, repr=False, compare=False)
     watch: Watch | None = field(default=None, repr=False, compare=False)  # Over its file.
+    # The rows under the header that were read as part of it. In a dictionary they may be variables.
+    subheadings: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False)
 
     @property
     def digest(self) -> str:

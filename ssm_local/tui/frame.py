@@ -110,7 +110,16 @@ class Frame(Screen[None]):
     ) -> Opening:
         from ssm_local.tui.dialogs import Task
 
-        return self.app.push_screen(Task(title, work, done, failed or self.complain))
+        def ask_or_fail(error: SsmError) -> None:
+            from ssm_local.api.dictionaries import PartlyReadError
+            from ssm_local.tui.dictionaries import settle
+
+            if isinstance(error, PartlyReadError):
+                settle(self, error, lambda: self.run_task(title, work, done, failed))
+            else:
+                (failed or self.complain)(error)
+
+        return self.app.push_screen(Task(title, work, done, ask_or_fail))
 
     def offer_setup(self) -> Opening:
         from ssm_local.api import resources

@@ -66,8 +66,8 @@ class StandardsScreen(ListScreen):
             )
 
         hint = (
-            "A data table, a sheet of names and descriptions, or a REDCap, OMOP, JSON Schema, Gen3, "
-            f"Frictionless or LinkML dictionary. The current folder is {Path.cwd()}."
+            "A data table, a dictionary as a sheet or a workbook, or a schema in JSON, YAML or XML. "
+            f"The current folder is {Path.cwd()}."
         )
         await self.prompt("Which file or folder?", add, hint=hint)
 

@@ -13,6 +13,7 @@ from ssm_local.core.files import StrPath, remove_folder, writing
 from ssm_local.core.folders import data_folder, default_database
 from ssm_local.core.scratch import PREFIX, clear_scratch
 from ssm_local.store.database import transaction
+from ssm_local.store.dictionary_answers import forget_answers
 from ssm_local.store.erasing import erase_runs, rewrite
 from ssm_local.store.key import erase_key
 from ssm_local.store.runs import SavedRun, read_runs
@@ -95,6 +96,7 @@ def _of_standards() -> tuple[Path, ...]:
 
 def _erase_standards(files: tuple[Path, ...]) -> None:
     folders = standard_folders()
+    forget_answers()
     for file in files:
         with writing(f"to {file.parent}"):
             remove_folder(file) if file.is_dir() else file.unlink(missing_ok=True)

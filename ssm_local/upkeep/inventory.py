@@ -11,6 +11,7 @@ from ssm_local.api.preferences import PREFERENCES
 from ssm_local.core.folders import data_folder, default_database
 from ssm_local.core.scratch import PREFIX
 from ssm_local.store import own_standards
+from ssm_local.store.dictionary_answers import ANSWERS
 from ssm_local.store.key import key_file
 from ssm_local.store.own_standards import GDC, RELEASE, STANDARD
 
@@ -23,6 +24,7 @@ _OF_THE_FOLDER = _UNFINISHED | {
     "own-models": "Language models that you had downloaded",
     "models.json": "The list of your language models",
     PREFERENCES: "The theme",
+    ANSWERS: "What you said of your dictionaries: their paths, and their columns' roles",
     "setup.lock": _LOCK,
     ".lock": _LOCK,
 }

@@ -79,6 +79,8 @@ class _Converter:
             checked = _BOOLEANS.get(value.casefold())
         elif self._variable.values and value not in self._live:
             checked = self._live_twins.get(value.casefold())
+        elif self._variable.type == ValueType.TEXT and not self._variable.fits_pattern(value):
+            return unsettled(f"does not have the pattern of {self._variable.name}")
         if checked is None:
             return unsettled(f"its value is not one that {self._variable.name} permits", "choose another")
         return Converted((checked,), Conversion.EXACT)
@@ -88,7 +90,7 @@ class _Converter:
         if is_value or (self._variable.type == ValueType.BOOLEAN and cell.casefold() in _BOOLEANS):
             return self._checked(cell)
         if self._variable.type == ValueType.TEXT:
-            return MISSING if is_missing(cell) else Converted((cell,), Conversion.EXACT)
+            return MISSING if is_missing(cell) else self._checked(cell)
         return self._list(cell) or unsettled("is new to the mapping", "give it a value")
 
     def _list(self, cell: str) -> Converted | None:

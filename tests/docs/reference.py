@@ -49,6 +49,7 @@ FUNCTIONS = {  # That do each command's work.
     "decisions runs": "list_runs",
     "decisions export": "reviewed_plan",
     "standards add": "add_standard",
+    "standards check": "check_dictionary",
     "standards list": "list_standards",
     "standards show": "list_standards",
     "standards update": "update_standard",

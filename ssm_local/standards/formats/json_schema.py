@@ -8,8 +8,16 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.parsing import check_depth
 from ssm_local.core.text import one_line
 from ssm_local.standards.formats.assemble import Dictionary, Format
-from ssm_local.standards.formats.declared import declared_type, is_yes, limit
-from ssm_local.standards.formats.documents import Documents, Entries, entries, items
+from ssm_local.standards.formats.declared import (
+    all_patterns,
+    bounds_of,
+    declared_calendar,
+    declared_type,
+    is_yes,
+    length,
+    pattern_of,
+)
+from ssm_local.standards.formats.documents import Documents, Entries, entries, items, size_of
 from ssm_local.standards.formats.gdc import read_gdc
 from ssm_local.standards.graph import links
 from ssm_local.standards.profile import declared_profile
@@ -17,6 +25,7 @@ from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 _NAME = "The schema"
 _KEYWORDS = ("properties", "$defs", "definitions", "allOf", "oneOf", "anyOf", "items", "$ref")
+_LIMITS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum")
 # Which Gen3 node a shared name is shown on, most likely first.
 _PERSON_NODES = declared_profile("gen3").graph.case
 _CATEGORIES = ("clinical", "biospecimen", "administrative")
@@ -137,11 +146,14 @@ def _flattened(schema: object, documents: Documents, depth: int = 0) -> Entries:
     if "const" in merged:
         merged["enum"] = [merged["const"]]
     for keyword in ("allOf", "anyOf", "oneOf"):
+        patterns = []
         for option in items(merged.pop(keyword, None)):
             part = dict(_flattened(option, documents, depth + 1))
             for name, entry in part.pop("properties").items():
                 merged["properties"].setdefault(name, entry)
             required, types, values = part.pop("required"), part.pop("type"), part.pop("enum")
+            if (pattern := pattern_of(part.pop("pattern", ""))) or (not values and "string" in types):
+                patterns.append(pattern)
             if keyword == "allOf":
                 merged["required"] += required
                 allowed = set(map(one_line, values))
@@ -158,6 +170,11 @@ def _flattened(schema: object, documents: Documents, depth: int = 0) -> Entries:
             part.pop("const", None)
             for key, entry in part.items():
                 merged.setdefault(key, entry)
+        if keyword != "allOf":  # An option that takes any text leaves nothing to check.
+            patterns = ["|".join(f"(?:{p})" for p in patterns)] if patterns and all(patterns) else []
+        if any(patterns):
+            merged["pattern"] = all_patterns([pattern_of(merged.get("pattern")), *patterns])
+            documents.count(size_of(merged["pattern"]))
     documents.count(sum(len(merged[key]) for key in ("properties", "required", "type", "enum")))
     return merged
 
@@ -175,19 +192,22 @@ def _variable(node: str, name: str, schema: Entries, documents: Documents) -> Va
     about |= schema
     values = tuple(_values(schema, documents))
     is_open = bool(schema.get("openType"))  # Any number, say, or else one of a few words.
+    unit = one_line(schema.get("unit") or schema.get("units"))
     return Variable(
         node,
         name,
         one_line(about.get("description")),
-        _type(schema.get("type")) or ValueType.TEXT,
+        _type(schema.get("type")) or (ValueType.NUMBER if unit else ValueType.TEXT),
         () if is_open else values,
-        minimum=limit(schema.get("minimum", schema.get("exclusiveMinimum"))),
-        maximum=limit(schema.get("maximum", schema.get("exclusiveMaximum"))),
         cde_id=_cde_id(about.get("termDef")),
         retired=is_yes(schema.get("deprecated")),
         label=one_line(schema.get("title")),
         special_values=values if is_open else (),
-        unit=one_line(schema.get("unit") or schema.get("units")),
+        unit=unit,
+        pattern=pattern_of(schema.get("pattern")),
+        max_length=length(schema.get("maxLength")),
+        calendar=declared_calendar(one_line(schema.get("format"))),
+        **bounds_of(*map(schema.get, _LIMITS))._asdict(),
     )
 
 

@@ -5,8 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ssm_local.core.text import letters, one_line
-from ssm_local.standards.formats.assemble import Dictionary, Format
-from ssm_local.standards.formats.declared import is_yes, limit
+from ssm_local.standards.formats.declared import declared_calendar, is_yes, limit
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 
 YES_OR_NO = (PermissibleValue("1", label="Yes"), PermissibleValue("0", label="No"))
@@ -38,11 +37,11 @@ def is_redcap(headers: Sequence[str]) -> bool:
     return all(role in _positions(headers) for role in _ESSENTIAL)
 
 
-def read_redcap(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Dictionary:
+def read_redcap(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[Variable]:
     positions = _positions(headers)
     blank = dict.fromkeys(_HEADERS, "")
     fields = (blank | {role: row[position].strip() for role, position in positions.items()} for row in rows)
-    return Dictionary(Format.REDCAP, _variables(fields))
+    return _variables(fields)
 
 
 def checkbox_column(field: str, code: str) -> str:
@@ -83,6 +82,7 @@ def _variables(fields: Iterator[dict[str, str]]) -> Iterator[Variable]:
             required=is_yes(field["required"]),
             label=label,
             identifying=is_yes(field["identifier"]),
+            calendar=declared_calendar(field["validation"]),
         )
 
 

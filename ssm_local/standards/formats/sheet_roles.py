@@ -1,14 +1,15 @@
 """Which column of a dictionary sheet holds what, and whether a table is such a sheet at all."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from enum import IntEnum, auto
+from functools import lru_cache
 from itertools import pairwise
 
 from ssm_local.cells.lexicon import any_of
 from ssm_local.cells.missing import is_missing
 from ssm_local.core.text import letters, words
-from ssm_local.standards.formats.declared import declared_type
+from ssm_local.standards.formats.declared import NUMBERS, declared_type
 from ssm_local.standards.formats.value_lists import is_list, read_choices
 from ssm_local.tables.profile.identifying import identifying_data
 from ssm_local.tables.table import Column, ColumnKey
@@ -29,6 +30,20 @@ class Role(IntEnum):
     RANGE = auto()
     REQUIRED = auto()
     CDE_ID = auto()
+    # From here on, a role is no sign that a table is a dictionary.
+    LIST = auto()  # The name of a code list.
+    ALIASES = auto()
+    MISSING = auto()
+    NULLABLE = auto()
+    LENGTH = auto()
+    PATTERN = auto()
+    KEY = auto()
+    FOREIGN_TABLE = auto()
+    ORDER = auto()
+    REMARKS = auto()  # Read only for the labels of codes.
+
+    def __str__(self) -> str:
+        return self.name.lower().replace("_", " ")
 
 
 _VARIABLE = (
@@ -41,7 +56,7 @@ _NODE = "(?:table|tbl|form|node|entity|dataset|domain|instrument|crf|class|sheet
 _ABOUT = "(?:description|descr?|definition|descripcion|definicion|beschreibung|descrizione|descricao)"
 _ALLOWED = "(?:permissible|permitted|allowed|allowable|valid|possible|accepted|acceptable|coded|encoded|enum)"
 _SURE_NAME = (
-    rf"[a-z]{{0,8}}?{_VARIABLE}n?{_NAME}s?|{_VARIABLE}s?|{_NAME}(?:of|de|del|du|da)(?:the|la)?{_VARIABLE}"
+    rf"[a-z]{{0,10}}?{_VARIABLE}n?{_NAME}s?|{_VARIABLE}s?|{_NAME}(?:of|de|del|du|da)(?:the|la)?{_VARIABLE}"
 )
 # Matched against a header's letters. For each role, the likeliest wording comes first.
 _WORDINGS = {
@@ -63,24 +78,43 @@ _WORDINGS = {
     ),
     Role.TYPE: (rf"(?:cdm)?{_OF}(?:data|value)?(?:type|typ|tipo)(?:de\w+)?|dtype|datentyp", rf"{_OF}format"),
     Role.VALUE_LABEL: (
-        rf"(?:value|code|category|option|choice|level)(?:label|meaning|text|{_ABOUT})s?|decode",
+        rf"(?:value|code|category|option|choice|level)(?:label|meaning|text|{_ABOUT})s?|decode(?:dvalue)?",
     ),
     Role.VALUES: (
-        rf"{_ALLOWED}(?:values?|codes?|responses?|entries|options)\w*|(?:value|code|pick)(?:list|set)s?|listofvalues",
+        rf"{_ALLOWED}(?:values?|codes?|responses?|entries|options)\w*|(?:value|code|pick)(?:list|set)s?|listofvalues"
+        r"|(?:values|codes)1",
         r"(?:response|answer)?(?:values|codes|choices|options|categories|levels)(?:and\w+|or\w+|codes|labels)?"
         r"|coding|encoding|enum(?:eration)?s?|responses|answers|controlled(?:terms|vocabulary|terminology)"
         r"|allowed|val(?:ores|eurs|ori)\w*|werte|codigos|codificacion",
         "value|code|choice|option",
     ),
     Role.UNIT: (r"(?:measurement)?units?(?:ofmeasure(?:ment)?)?|uom|unidad(?:es)?|unite|einheit",),
-    Role.MINIMUM: (r"min(?:imum)?(?:value)?|lower(?:limit|bound)",),
-    Role.MAXIMUM: (r"max(?:imum)?(?:value)?|upper(?:limit|bound)",),
+    Role.MINIMUM: (rf"(?:{_ALLOWED}|logical|range)?min(?:imum)?(?:value)?|lower(?:limit|bound)",),
+    Role.MAXIMUM: (rf"(?:{_ALLOWED}|logical|range)?max(?:imum)?(?:value)?|upper(?:limit|bound)",),
     Role.RANGE: (rf"(?:{_ALLOWED}|value)?range",),
-    Role.REQUIRED: (r"(?:is)?(?:required|mandatory)(?:field)?|obligatorio|obligatoire",),
+    Role.REQUIRED: (
+        r"(?:is)?(?:required|mandatory)(?:field)?|obligatorio|obligatoire",
+        "requirement(?:level)?|core",
+    ),
     Role.CDE_ID: (r"(?:cadsr|cde)+(?:public)?(?:id)?",),
+    Role.LIST: (
+        rf"(?:(?:value|code|pick|choice|option)(?:list|set)|list|lookup(?:table)?)(?:{_NAME}|id|ref)?",
+    ),
+    Role.ALIASES: (rf"{_OF}(?:alias(?:es)?|synonyms?)|(?:other|alternat(?:iv)?e){_NAME}s?|alsoknownas",),
+    Role.MISSING: (r"(?:is)?missing(?:data|value)?(?:values?|codes?)?",),
+    Role.NULLABLE: (r"(?:is)?(?:nullable|optional)|allownulls?|nulls?allowed",),
+    Role.LENGTH: (rf"{_OF}(?:max(?:imum)?)?(?:length|size|width)",),
+    Role.PATTERN: (r"regexp?|regularexpression",),
+    Role.KEY: (rf"(?:is)?(?:pk|(?:primary|unique)key)|key(?:sequence|{_VARIABLE}s)",),
+    Role.FOREIGN_TABLE: (rf"(?:fk|foreign(?:key)?|referenced)table{_NAME}?", "foreignkey"),
+    Role.ORDER: (rf"{_OF}(?:order|position)(?:number)?",),
+    Role.REMARKS: (r"(?:coding|value)?(?:notes?|comments?|remarks?)",),
 }
+_FITS = [
+    (role, re.compile(wording).fullmatch) for role, wordings in _WORDINGS.items() for wording in wordings
+]
+_ENTITY = re.compile(any_of("patient", "specimen"), re.IGNORECASE)
 _OF_A_CODE = re.compile(rf"label|meaning|{_ABOUT}")  # Straight after a column of single codes.
-_REMARKS = re.compile(r"notes?|comments?|remarks?")
 _OF_A_PERSON = re.compile(
     rf"(?:{any_of('patient', 'specimen')}|record)(?:id|no|number)"
     r"|patient|subject|participant|mrn|dob|age|sex|gender"
@@ -96,21 +130,25 @@ _COMMON_WORDS = frozenset(
 _MOSTLY = 0.8
 
 SheetRoles = dict[Role, int]  # Each role's column.
+GivenRoles = Mapping[int, Role | None]  # What a person says that a column holds. None is for nothing.
 
 
-def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> SheetRoles | None:
+def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]], given: GivenRoles) -> SheetRoles | None:
     """None for a table of data, whose cells must never be taken for the names of variables."""
-    plain = _plain(headers)
-    if any(map(_OF_A_PERSON.fullmatch, plain)):
+    plain, is_told = plain_headers(headers), Role.NAME in given.values()
+    if tells_of_people(plain) and not is_told:
         return None
     columns = [[cell for row in rows if not is_missing(cell := row[n].strip())] for n in range(len(plain))]
-    roles = _by_headers(plain)
-    named = len(roles)
-    is_sure = Role.NAME in roles and re.fullmatch(_SURE_NAME, plain[roles[Role.NAME]]) is not None
-    _by_cells(roles, plain, columns)
-    if Role.NAME not in roles or not (names := columns[roles[Role.NAME]]):
+    every = roles_by_headers(plain, given)
+    if Role.TYPE not in given.values():
+        _settle_type(every, plain, columns, given)
+    named = sum(role < Role.LIST for role in every)
+    is_sure = Role.NAME in every and names_variables(plain[every[Role.NAME]])
+    _by_cells(every, plain, columns, given)
+    if Role.NAME not in every or not (names := columns[every[Role.NAME]]):
         return None
-    has_types = Role.TYPE in roles and _are_types(columns[roles[Role.TYPE]])
+    roles = {role: position for role, position in every.items() if role < Role.LIST}
+    has_types = Role.TYPE in roles and are_types(columns[roles[Role.TYPE]])
     explanation = roles.get(Role.DESCRIPTION, roles.get(Role.LABEL))
     repeats = len(set(names)) <= _MOSTLY * len(names)
     if repeats and Role.VALUES in roles and plain[roles[Role.VALUES]] == "value":
@@ -122,59 +160,102 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]]) -> SheetRo
     elif identifying_data(Column(ColumnKey(""), 0), names):
         fits = False
     else:
-        has_lists = Role.VALUES in roles and _are_lists(columns[roles[Role.VALUES]])
+        has_lists = Role.VALUES in roles and are_lists(columns[roles[Role.VALUES]])
         is_narrow = len(roles) > len(plain) / 2
-        is_familiar = _mostly(names, lambda name: _COMMON_WORDS.intersection(words(name)), 0.1)
-        is_coded = named > 1 and _mostly(names, _AS_CODE.search)
+        is_familiar = mostly(names, lambda name: _COMMON_WORDS.intersection(words(name)), 0.1)
+        is_coded = named > 1 and mostly(names, _AS_CODE.search)
         is_explained = explanation is not None and (
             (is_familiar and (named > 1 or is_narrow))
             or (is_narrow and (is_coded or _echo(rows, roles[Role.NAME], explanation)))
         )
         fits = has_types or (has_lists and is_narrow) or is_explained
-    return _with_value_labels(roles, rows) if fits else None
+    if not fits and not is_told:
+        return None
+    return every if Role.VALUE_LABEL in given.values() else _with_value_labels(every, rows)
 
 
 def heads_a_dictionary(cells: Sequence[str]) -> bool:
-    roles = _by_headers(_plain(cells))
-    return Role.NAME in roles and len(roles) > 1
+    roles = roles_by_headers(plain_headers(cells), {})
+    return Role.NAME in roles and sum(role < Role.LIST for role in roles) > 1
 
 
-def _plain(headers: Sequence[str]) -> list[str]:
+def plain_headers(headers: Sequence[str]) -> list[str]:
     return [letters(header[:100].partition("(")[0]) for header in headers]
 
 
-def _by_headers(plain: Sequence[str]) -> SheetRoles:
-    roles: SheetRoles = {}
-    for role, wordings in _WORDINGS.items():
-        for wording in wordings:
-            for position, header in enumerate(plain):
-                if role not in roles and position not in roles.values() and re.fullmatch(wording, header):
-                    roles[role] = position
-    if Role.VALUES not in roles and Role.VALUE_LABEL in roles:
+def tells_of_people(plain: Sequence[str]) -> bool:
+    return any(map(_OF_A_PERSON.fullmatch, plain))
+
+
+def names_variables(plain_header: str) -> bool:
+    return re.fullmatch(_SURE_NAME, plain_header) is not None
+
+
+@lru_cache(maxsize=4096)
+def roles_worded(plain_header: str) -> tuple[Role, ...]:
+    """Every role that the header may mean."""
+    return tuple(role for role, fits in _FITS if fits(plain_header))
+
+
+def roles_by_headers(plain: Sequence[str], given: GivenRoles) -> SheetRoles:
+    roles = {role: position for position, role in given.items() if role is not None}
+    worded = [(n, header) for n, header in enumerate(plain) if n not in given and roles_worded(header)]
+    for role, fits in _FITS:
+        for position, header in worded:
+            if role not in roles and position not in roles.values() and fits(header):
+                roles[role] = position
+    if Role.VALUES not in roles and Role.VALUE_LABEL in roles and roles[Role.VALUE_LABEL] not in given:
         roles[Role.VALUES] = roles.pop(Role.VALUE_LABEL)
     for after, (header, following) in enumerate(pairwise(plain), 1):
         is_code = roles.get(Role.VALUES) == after - 1 and header in ("value", "code")
-        if is_code and Role.VALUE_LABEL not in roles and _OF_A_CODE.fullmatch(following):
+        if (
+            is_code
+            and after not in given
+            and Role.VALUE_LABEL not in roles
+            and _OF_A_CODE.fullmatch(following)
+        ):
             roles = {role: position for role, position in roles.items() if position != after}
             roles[Role.VALUE_LABEL] = after
     return roles
 
 
-def _by_cells(roles: SheetRoles, plain: Sequence[str], columns: Sequence[Sequence[str]]) -> None:
+def _settle_type(
+    roles: SheetRoles, plain: Sequence[str], columns: Sequence[Sequence[str]], given: GivenRoles
+) -> None:
+    """Of the columns headed as types, the one whose cells are. One of `PATIENT` and `SAMPLE` holds nodes."""
+
+    def fitness(position: int) -> tuple[bool, bool, bool]:
+        are_types = mostly(cells := columns[position], declared_type, 0.5)
+        has_numbers = are_types and any(declared_type(cell) in NUMBERS for cell in cells)
+        return are_types, not plain[position].endswith("format"), has_numbers
+
+    headed = [n for n, header in enumerate(plain) if Role.TYPE in roles_worded(header) and n not in given]
+    if Role.TYPE in roles:
+        roles[Role.TYPE] = max(headed, key=fitness)
+    for position in headed:
+        if position not in roles.values() and mostly(columns[position], _ENTITY.fullmatch):
+            roles.setdefault(Role.NODE, position)
+
+
+def _by_cells(
+    roles: SheetRoles, plain: Sequence[str], columns: Sequence[Sequence[str]], given: GivenRoles
+) -> None:
     """Give the main roles that no header claims to the columns whose cells fit them."""
     tests: dict[Role, Callable[[Sequence[str]], bool]] = {
-        Role.TYPE: _are_types,
+        Role.TYPE: are_types,
         Role.NAME: _are_names,
-        Role.VALUES: _are_codes,
+        Role.VALUES: are_codes,
         Role.DESCRIPTION: _are_prose,
     }
     for role, fits in tests.items():
         for position, cells in enumerate(columns):
-            is_free = role not in roles and position not in roles.values()
-            is_aside = _REMARKS.fullmatch(plain[position]) and (
-                role != Role.DESCRIPTION or Role.LABEL in roles
-            )
-            if is_free and not is_aside and cells and fits(cells):
+            if role in roles or position in given or not cells:
+                continue
+            if Role.REMARKS in roles_worded(plain[position]):
+                is_free = role == Role.DESCRIPTION and Role.LABEL not in roles
+            else:
+                is_free = position not in roles.values()
+            if is_free and fits(cells):
                 roles[role] = position
 
 
@@ -202,7 +283,7 @@ def _with_value_labels(roles: SheetRoles, rows: Sequence[Sequence[str]]) -> Shee
     return found | {Role.VALUE_LABEL: roles[changing[0]]}
 
 
-def _mostly(cells: Sequence[str], test: Callable[[str], object], share: float = _MOSTLY) -> bool:
+def mostly(cells: Sequence[str], test: Callable[[str], object], share: float = _MOSTLY) -> bool:
     return bool(cells) and sum(bool(test(cell)) for cell in cells) >= share * len(cells)
 
 
@@ -211,30 +292,30 @@ def _echo(rows: Sequence[Sequence[str]], name: int, explanation: int) -> bool:
     return sum(not set(words(row[name])).isdisjoint(words(row[explanation])) for row in rows) > len(rows) / 2
 
 
-def _are_types(cells: Sequence[str]) -> bool:
+def are_types(cells: Sequence[str]) -> bool:
     # `Binary` or `Ordinal` alone may be what a column of data says.
     kinds = {declared_type(cell) for cell in cells} - {None}
-    return len(kinds) > 1 and _mostly(cells, lambda cell: len(cell) < 30 and declared_type(cell))
+    return len(kinds) > 1 and mostly(cells, lambda cell: len(cell) < 30 and declared_type(cell))
 
 
 def _are_names(cells: Sequence[str]) -> bool:
     """Whether the cells are distinct words, and not serial numbers."""
     stems = {re.sub(r"\d+", "", cell) for cell in cells}
-    return len(stems) > max(1, len(cells) / 2) and _mostly(cells, _CODE_NAME.fullmatch)
+    return len(stems) > max(1, len(cells) / 2) and mostly(cells, _CODE_NAME.fullmatch)
 
 
-def _are_lists(cells: Sequence[str]) -> bool:
+def are_lists(cells: Sequence[str]) -> bool:
     def reads_as_list(cell: str) -> bool:
         values = read_choices(cell).values
         return len(values) > 1 and all(v.label or len(words(v.value)) <= 3 for v in values)
 
-    return _mostly(cells, reads_as_list, 0.6)
+    return mostly(cells, reads_as_list, 0.6)
 
 
-def _are_codes(cells: Sequence[str]) -> bool:
+def are_codes(cells: Sequence[str]) -> bool:
     """Under an unknown header, lists without codes may as well be examples, synonyms or keys."""
-    return _are_lists(cells) and _mostly(cells, lambda c: any(v.label for v in read_choices(c).values), 0.3)
+    return are_lists(cells) and mostly(cells, lambda c: any(v.label for v in read_choices(c).values), 0.3)
 
 
 def _are_prose(cells: Sequence[str]) -> bool:
-    return len(set(cells)) > len(cells) / 2 and _mostly(cells, lambda cell: " " in cell, 0.6)
+    return len(set(cells)) > len(cells) / 2 and mostly(cells, lambda cell: " " in cell, 0.6)

@@ -4,16 +4,19 @@ import ast
 import re
 from typing import NamedTuple
 
+from ssm_local.cells.missing import USUAL_CODE, is_missing
 from ssm_local.core.text import one_line
-from ssm_local.standards.formats.declared import limit
+from ssm_local.standards.formats.declared import Bounds, limit
 from ssm_local.standards.formats.documents import items
 from ssm_local.standards.standard import PermissibleValue
 
 _NUMBER = r"[+-]?(?:[1-9]\d{0,2}(?:[., ]\d{3}){1,4}|\d{1,15})(?:[.,]\d{1,15})?"
 _RANGE = re.compile(
-    rf"(?:range:? ?)?[\[(]?({_NUMBER}) ?(?:-|–|to|\.\.\.?) ?({_NUMBER})[\])]?(?: [a-z%/]{{1,12}})?",
+    rf"(?:range:? ?)?[\[(]?({_NUMBER}) ?(?:-|–|to|::|\.\.\.?) ?({_NUMBER})[\])]?(?: [a-z%/]{{1,12}})?",
     re.IGNORECASE,
 )
+_FROM_OR_UP_TO = re.compile(rf"(?P<sign>[<>]=?|[≤≥]) ?(?P<end>{_NUMBER})|(?P<start>{_NUMBER}) ?\+")
+_ANY_NUMBER = ("INTEGERS", "DECIMALS")  # Among dbGaP's codes, these say that other numbers occur too.
 _CODE = r"-?\d{1,9}(?:\.\d{1,3})?"
 # Each form of `code, label`. All of a list's items must take the same one.
 _CODED = tuple(
@@ -43,6 +46,7 @@ _PROSE = re.compile(
 _SEMICOLON = re.compile(r";(?![^()]{0,200}\))")
 _COMMA = re.compile(r",(?! ?NOS\b)(?![^()]{0,200}\))")
 _SLASH = re.compile(r"(?<!\bN)/|/(?!A\b)")
+_SAYS_MISSING = re.compile(r"missing\b|not applicable\b", re.IGNORECASE)
 _BULLET = re.compile(r"^[-*•] ")
 _AS_TYPED = str.maketrans("\xa0\u202f\u3000＝；｜", "   =;|")
 _QUOTES = ("''", '""', "‘’", "“”", "„“")
@@ -51,23 +55,53 @@ _LONGEST_LITERAL = 1_000_000
 
 class Permitted(NamedTuple):
     values: tuple[PermissibleValue, ...] = ()
-    minimum: float | None = None
-    maximum: float | None = None
+    bounds: Bounds = Bounds()
+    is_complete: bool | None = None  # Whether there are no other values, where the dictionary says.
+    missing: tuple[str, ...] = ()  # The values that stand for a missing one.
+
+    @property
+    def answers(self) -> list[PermissibleValue]:
+        """The values that do not merely explain a gap."""
+        return [
+            value
+            for value in self.values
+            if value.value not in self.missing
+            and not (value.label and (is_missing(value.label) or _SAYS_MISSING.match(value.label)))
+        ]
 
 
 def read_choices(cell: str, decimal_mark: str = ".") -> Permitted:
     """`1=Male; 2=Female`, `Male, Female`, `0-120; 999=Unknown` and their kin."""
     cell = cell.translate(_AS_TYPED).strip()
-    if _PROSE.match(cell) and "|" not in cell:
+    if not cell or (_PROSE.match(cell) and "|" not in cell):
         return Permitted()
     parts = [_unquoted(part) for part in map(one_line, _split(cell)) if part]
-    ranges = [found for part in parts if (found := _RANGE.fullmatch(part))]
-    if len(ranges) == 1:  # Several are bands, such as age groups.
-        others = [part for part in parts if part != ranges[0][0]]
-        if not others or (coded := _coded(others)):
-            lowest, highest = (limit(end, decimal_mark) for end in ranges[0].groups())
-            return Permitted(coded or () if others else (), lowest, highest)
-    return Permitted(_coded(parts) or tuple(map(_lone, parts)))
+    is_complete = False if any(part in _ANY_NUMBER for part in parts) else None
+    parts = [part for part in parts if part not in _ANY_NUMBER]
+    ranges = {part: bounds for part in parts if (bounds := _bounds(part, decimal_mark))}
+    others = [part for part in parts if part not in ranges]
+    if ranges and all("::" in part for part in ranges):  # NDA's notation, which is never a band's name.
+        ends = [end for bounds in ranges.values() for end in bounds[:2] if end is not None]
+        return Permitted(_values(others), Bounds(min(ends, default=None), max(ends, default=None)))
+    # Several ranges are bands, such as age groups.
+    if len(ranges) == 1 and (_coded(others) or all(map(USUAL_CODE.fullmatch, others))):
+        return Permitted(_values(others), *ranges.values())
+    return Permitted(_values(parts), is_complete=is_complete)
+
+
+def _values(parts: list[str]) -> tuple[PermissibleValue, ...]:
+    return _coded(parts) or tuple(map(_lone, parts))
+
+
+def _bounds(part: str, decimal_mark: str) -> Bounds | None:
+    if span := _RANGE.fullmatch(part):
+        return Bounds(limit(span[1], decimal_mark), limit(span[2], decimal_mark))
+    if not (half := _FROM_OR_UP_TO.fullmatch(part)):
+        return None
+    sign, end = half["sign"] or "≥", limit(half["end"] or half["start"], decimal_mark)
+    if end is None:
+        return None
+    return Bounds(None, end, False, sign == "<") if sign[0] in "<≤" else Bounds(end, None, sign == ">")
 
 
 def is_list(cell: str) -> bool:
@@ -96,7 +130,7 @@ def _split(cell: str) -> list[object] | list[str]:
         return parts
     if len(coded := _NEXT_CODE.split(cell)) > 1 and _starts_coded(coded):
         return coded
-    if _RANGE.fullmatch(cell):
+    if _RANGE.fullmatch(cell) or _FROM_OR_UP_TO.fullmatch(cell):
         return [cell]
     parts = _COMMA.split(cell)
     return parts if len(parts) > 1 or re.search(r"\d", cell) else _SLASH.split(cell)

@@ -116,4 +116,4 @@ def _settle_decimal_mark(profiles: Sequence[ColumnProfile]) -> tuple[str, list[i
 def mark_shown(profile: ColumnProfile) -> str | None:
     """The decimal mark that a column's numbers show: "" if either fits, and None if they hold no mark."""
     marked = [cell for cell, _ in profile.frequent if "," in cell or "." in cell]
-    return evident_mark(marked) if profile.numbers and marked else None
+    return (evident_mark(marked) or profile.column.decimal_mark) if profile.numbers and marked else None

@@ -76,7 +76,9 @@ def read_delimited(path: Path, options: ReadOptions) -> Table:
         body[:COMPARED],
         notes,
     )
-    return Table(path.name, path, layout.columns, used, stream.batches, notes=notes)
+    return Table(
+        path.name, path, layout.columns, used, stream.batches, notes=notes, subheadings=layout.subheadings
+    )
 
 
 def _checked(delimiter: str) -> str:

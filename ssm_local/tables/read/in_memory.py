@@ -32,4 +32,5 @@ def held_table(path: Path, layout: Layout, body: Sequence[Row], options: ReadOpt
 
     options = replace(options, header_row=layout.header_row)
     notes = (*layout.notes, *notes_on(asides))
-    return Table(path.name, path, layout.columns, options, batches, notes=notes, held_rows=rows)
+    table = Table(path.name, path, layout.columns, options, batches, notes=notes, held_rows=rows)
+    return replace(table, subheadings=layout.subheadings)

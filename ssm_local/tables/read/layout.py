@@ -49,6 +49,7 @@ class Layout:
     start: int  # The index of the first row of data.
     fields: range  # Where the columns lie in a row. Margins with no header and no cell are left out.
     notes: tuple[str, ...]
+    subheadings: Sequence[Sequence[str]] = ()
 
 
 def filled(cells: Iterable[str]) -> int:
@@ -112,7 +113,7 @@ def find_layout(name: str, rows: Sequence[Row], header_row: int | None, row_name
     fields = _used_fields(header, grid[start:])
     cut = slice(fields.start, fields.stop)
     columns = name_columns(header[cut], [cells[cut] for cells in labels], cde_ids[cut])
-    return Layout(rows[at].number, columns, start, fields, tuple(notes))
+    return Layout(rows[at].number, columns, start, fields, tuple(notes), [cells[cut] for cells in under])
 
 
 def fit_rows(name: str, layout: Layout, rows: Iterable[Row]) -> Iterator[list[str]]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from ssm_local.cells.missing import MISSING_LABEL
 from ssm_local.cells.numbers import plain_code
 from ssm_local.core.status import Status
 from ssm_local.core.text import words
@@ -68,7 +69,9 @@ def decoded(column: Column, cells: Iterable[str]) -> Iterator[CellMapping]:
     """For a variable that takes any text: each coded cell as its label."""
     labels = {_plain(code): label for code, label in column.value_labels.items() if label != code}
     for cell in cells if labels else ():
-        if label := labels.get(_plain(cell)):
+        if (label := labels.get(_plain(cell))) == MISSING_LABEL:
+            yield CellMapping(cell, None, Status.NO_MATCH, EXACT, "the file labels it as missing")
+        elif label:
             yield CellMapping(cell, label, Status.MATCHED, EXACT, "the file's label for it")
 
 

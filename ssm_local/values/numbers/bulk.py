@@ -36,6 +36,8 @@ class PlainNumbers(NumberConverter):
                 numbers = _significant(_of_usual_size(numbers * units.factor(unit, self._unit)))
         numbers = -numbers if self._map.negate else -abs(numbers) if self._counts_back else numbers
         numbers[(numbers < self._minimum) | (numbers > self._maximum)] = np.nan
+        for code in self._gaps:
+            numbers[abs(numbers - code) < 1] = np.nan
         if not self._is_integer:
             return numbers, np.zeros(len(cells), bool)
         whole = np.floor(numbers) if self._rounds_down else np.copysign(np.floor(abs(numbers) + 0.5), numbers)

@@ -10,6 +10,7 @@ from statistics import fmean
 from ssm_local.cells import units
 from ssm_local.cells.dates import is_date, read_date, year_of_partial_date
 from ssm_local.cells.missing import absence
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.remedies import Step
 from ssm_local.core.status import Status
 from ssm_local.standards.standard import ValueType, Variable
@@ -53,8 +54,8 @@ class NumberConverter:
         # One is 65 until one's 66th birthday.
         self._rounds_down = self._is_year or (self._is_age and self._unit == "years")
         self._counts_back = variable.maximum == 0 and self._is_age
-        self._minimum = -math.inf if variable.minimum is None else variable.minimum
-        self._maximum = math.inf if variable.maximum is None else variable.maximum
+        self._minimum, self._maximum = variable.permitted_range
+        self._gaps = [code for code in map(parse_number, variable.missing_values) if code is not None]
         is_bounded = not variable.capped and variable.maximum is not None
         if self._is_age and self._unit and not is_bounded:  # Ages over 89 pass, for the output to cap.
             oldest = OLDEST_AGE * units.factor("years", self._unit)
@@ -130,6 +131,8 @@ class NumberConverter:
         if any(abs(n) >= (_LARGEST_INTEGER if isinstance(n, int) else LARGEST_WHOLE) for n in numbers):
             return unsettled("has more digits than a number can keep")
         values = tuple(self._whole(number) if self._is_integer else number + 0.0 for number in numbers)
+        if any(value in self._gaps for value in values):
+            return unsettled(f"is a number that {self._variable.name} keeps for a missing value")
         if self._is_integer and values != tuple(numbers) and not approximate:
             note, approximate = _join(note, "rounded to a whole number"), True
         return Converted(values, Conversion.APPROXIMATE if approximate else Conversion.EXACT, note)

@@ -95,6 +95,8 @@ def propose_measure(profile: ColumnProfile, counts: Mapping[str, int], variable:
 def _dates(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
     orders = possible_orders(cells)
     header = letters(" ".join((profile.column.key.header, *profile.column.labels)))
+    if (declared := profile.column.date_order) in orders:
+        return ValueMap(unit=units.DATE, date_order=declared, reason="dates, in the codebook's order")
     stated = [order for order in orders if _ORDER_IN_HEADER[order] in header]
     if len(stated) == 1:
         return ValueMap(

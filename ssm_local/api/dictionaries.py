@@ -1,0 +1,88 @@
+"""Reading a dictionary or a codebook, which is not used until a person has seen what was left out."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ssm_local.core.errors import SsmError
+from ssm_local.core.files import StrPath
+from ssm_local.core.remedies import option
+from ssm_local.store.dictionary_answers import Answers, answers_for, keep_answers
+from ssm_local.tables.table import ReadOptions
+
+if TYPE_CHECKING:
+    from ssm_local.standards.standard import Standard
+
+
+class PartlyReadError(SsmError):
+    """A dictionary was only partly understood. `check_dictionary` settles it."""
+
+    path: Path
+    options: ReadOptions | None
+    left_out: tuple[str, ...]  # In sentences.
+    columns: Mapping[str, str]  # What each header was read as, or "".
+
+    def __init__(self, path: Path, options: ReadOptions | None, standard: Standard) -> None:
+        self.path, self.options = path, options
+        self.left_out, self.columns = standard.left_out, standard.column_roles
+        say = f"say which column is which with {option('columns')}, or " if self.columns else ""
+        super().__init__(
+            f"{path.name} is only partly understood, and was not used. {' '.join(self.left_out)} "
+            f"In `check_dictionary` or `add_standard`, {say}use it as it is with {option('accept_partial')}."
+        )
+
+
+def check_dictionary(
+    path: StrPath,
+    *,
+    columns: Mapping[str, str] | None = None,
+    accept_partial: bool = False,
+    options: ReadOptions | None = None,
+) -> Standard:
+    """Read a dictionary or a codebook without adding it. Your answers hold whenever that file is read.
+
+    `columns` gives a role to a `Header`, or to a `Sheet!Header`. If something that matters is left out, it
+    raises `PartlyReadError`, unless `accept_partial` is set or was set for the same omissions.
+    """
+    return understood(Path(path), read_dictionary(Path(path), options, columns, accept_partial), options)
+
+
+def read_dictionary(
+    path: Path,
+    options: ReadOptions | None = None,
+    columns: Mapping[str, str] | None = None,
+    accept_partial: bool = False,
+    earlier_file: Path | None = None,
+) -> Standard:
+    """Whatever is left out. A file with no answers of its own takes those of its `earlier_file`."""
+    from ssm_local.standards.formats.detect import read_standard
+
+    stored, columns = answers_for(path), columns or {}
+    known = stored if any(stored) or not earlier_file else answers_for(earlier_file)
+    # A role that is given again is taken from the column that had it.
+    retaken = {(header.rpartition("!")[0], role) for header, role in columns.items() if role != "ignore"}
+    roles = {h: role for h, role in known.columns.items() if (h.rpartition("!")[0], role) not in retaken}
+    standard = read_standard(path, options, roles := roles | dict(columns))
+    _check_headers(path, columns, standard)
+    accepted = (*known.accepted, *(standard.left_out if accept_partial else ()))
+    if (answers := Answers(roles, tuple(dict.fromkeys(accepted)))) != stored:
+        keep_answers(path, answers)
+    return standard
+
+
+def understood(path: Path, standard: Standard, options: ReadOptions | None = None) -> Standard:
+    if standard.left_out and not set(standard.left_out) <= set(answers_for(path).accepted):
+        raise PartlyReadError(path, options, standard)
+    return standard
+
+
+def _check_headers(path: Path, columns: Mapping[str, str], standard: Standard) -> None:
+    known = [header.casefold() for header in standard.column_roles]
+    for header in columns:
+        if not any(h == header.casefold() or h.endswith(f"!{header.casefold()}") for h in known):
+            advice = f"Its columns are: {', '.join(standard.column_roles)}." if known else ""
+            if standard.format == "data table":
+                advice = "It is read as data until one of its columns has the role `name`."
+            raise SsmError(f"{path.name} has no column {header!r} that can be given a role. {advice}".strip())

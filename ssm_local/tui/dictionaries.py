@@ -1,0 +1,55 @@
+"""The questions about a dictionary that is only partly understood."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from ssm_local.api.dictionaries import PartlyReadError, read_dictionary
+from ssm_local.core.progress import Progress
+from ssm_local.review.question import Choice, Question
+from ssm_local.tui.dialogs import Reader
+from ssm_local.tui.text import Line, wrapped
+
+
+class _Screen(Protocol):
+    @property
+    def app(self) -> Any: ...
+
+    def ask(self, question: Question, answered: Callable[[Choice], object]) -> object: ...
+
+    def run_task(
+        self, title: str, work: Callable[[Progress], Any], done: Callable[[Any], object]
+    ) -> object: ...
+
+
+def settle(screen: _Screen, error: PartlyReadError, try_again: Callable[[], object]) -> None:
+    """Show what was left out, and then ask what to do about it."""
+    from ssm_local.standards.formats.sheet import ROLE_NAMES
+
+    def answer(columns: dict[str, str]) -> None:
+        screen.run_task(
+            f"Reading {error.path.name}",
+            lambda _: read_dictionary(error.path, error.options, columns, accept_partial=not columns),
+            lambda _: try_again(),
+        )
+
+    def ask_role(column: Choice) -> None:
+        question = Question(f"What does {column.label} hold?", [*map(Choice, ROLE_NAMES)])
+        screen.ask(question, lambda role: answer({column.label: role.label}))
+
+    def act(chosen: Choice) -> None:
+        if chosen is accept:
+            answer({})
+        elif chosen is say:
+            unread_first = sorted(error.columns.items(), key=lambda column: bool(column[1]))
+            choices = [Choice(header, role or "not read") for header, role in unread_first]
+            screen.ask(Question("Which column?", choices), ask_role)
+
+    def lines(width: int) -> list[Line]:
+        return [line for text in error.left_out for line in (*wrapped(text, width), [])]
+
+    say, accept = Choice("Say which column is which"), Choice("Use it as it is", "without what was left out")
+    choices = [*([say] if error.columns else []), Choice("Cancel"), accept]
+    screen.app.push_screen(
+        Reader(f"{error.path.name} is only partly understood", lines, long=len(error.left_out) > 3),
+        lambda _: screen.ask(Question(f"Use {error.path.name}?", choices), act),
+    )
