@@ -74,7 +74,7 @@ def _stated_unit(variable: Variable) -> str:
     text = _COMPOUND_UNIT.sub("", fold(f"{variable.label} {variable.description}"))
     last = [word for word in name[1:][-1:] if word not in {*LAST_WORD_ONLY, *TIMES}]
     bracketed = re.findall(r"[(\[](?:in )?([a-zμ%]+)[)\]]", text)
-    stated = re.findall(r"\b(?:in|number of|measured as) ([a-z]{2,})\b", text)
+    stated = re.findall(r"\b(?:in(?! number)|number of|measured as) ([a-z]{2,})\b", text)
     spoken = (*last, *bracketed, *(word for word in stated if word not in LAST_WORD_ONLY))
     return next(filter(None, map(unit_spelt, spoken)), "percent" if "percent" in name else "")
 

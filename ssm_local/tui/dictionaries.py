@@ -21,6 +21,20 @@ class _Screen(Protocol):
     ) -> object: ...
 
 
+class _LeftOut(Reader):
+    def __init__(self, error: PartlyReadError, then: Callable[[], object]) -> None:
+        def lines(width: int) -> list[Line]:
+            return [line for text in error.left_out for line in wrapped(text, width)]
+
+        super().__init__(f"{error.path.name} is only partly understood", lines, long=len(error.left_out) > 3)
+        self._then = then
+
+    def action_close(self) -> None:
+        if self.is_active:
+            self.dismiss()
+            self._then()
+
+
 def settle(screen: _Screen, error: PartlyReadError, try_again: Callable[[], object]) -> None:
     """Show what was left out, and then ask what to do about it."""
     from ssm_local.standards.formats.sheet import ROLE_NAMES
@@ -44,12 +58,7 @@ def settle(screen: _Screen, error: PartlyReadError, try_again: Callable[[], obje
             choices = [Choice(header, role or "not read") for header, role in unread_first]
             screen.ask(Question("Which column?", choices), ask_role)
 
-    def lines(width: int) -> list[Line]:
-        return [line for text in error.left_out for line in (*wrapped(text, width), [])]
-
     say, accept = Choice("Say which column is which"), Choice("Use it as it is", "without what was left out")
     choices = [*([say] if error.columns else []), Choice("Cancel"), accept]
-    screen.app.push_screen(
-        Reader(f"{error.path.name} is only partly understood", lines, long=len(error.left_out) > 3),
-        lambda _: screen.ask(Question(f"Use {error.path.name}?", choices), act),
-    )
+    question = Question(f"Use {error.path.name}?", choices)
+    screen.app.push_screen(_LeftOut(error, lambda: screen.ask(question, act)))

@@ -2,6 +2,7 @@ import json
 from textwrap import dedent
 
 import pytest
+import xlsxwriter
 
 from ssm_local.standards.formats.detect import read_standard
 
@@ -23,6 +24,21 @@ def write(tmp_path):
 @pytest.fixture
 def read(write):
     return lambda content, name="standard.csv": read_standard(write(name, content))
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    """Each sheet is text, with a line for each row and `|` between its cells."""
+
+    def workbook(**sheets):
+        with xlsxwriter.Workbook(path := tmp_path / "book.xlsx") as book:
+            for name, text in sheets.items():
+                sheet = book.add_worksheet(name)
+                for number, line in enumerate(text.strip().splitlines()):
+                    sheet.write_row(number, 0, line.strip().split("|"))
+        return path
+
+    return workbook
 
 
 @pytest.fixture

@@ -3,8 +3,10 @@ import pytest
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.codebook import as_table, describe
 from ssm_local.standards.formats.detect import read_standard
+from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.read.files import read_table
+from ssm_local.values.numbers.measures import propose_measure
 
 TWO_TABLES = """
 table,variable,description,values
@@ -65,3 +67,33 @@ def test_a_codebook_alone_is_a_table_with_no_rows(read):
     ]
     assert table.columns[0].value_labels == {"1": "Alive", "2": "Dead"}
     assert [profile.rows for profile in profile_table(table)] == [0] * 4
+
+
+def test_a_column_is_described_under_an_alias(write, read):
+    codebook = read("Variable,Description,Aliases\nsex,At birth,gender; sx\nage,In years,\n")
+    assert "At birth" in described(write, codebook, "Gender,age")["Gender"].labels
+
+
+def test_a_frictionless_codebook_says_how_cells_are_spelt(write, read):
+    fields = [
+        {"name": "weight", "type": "number"},
+        {"name": "height", "type": "number", "decimalChar": ",", "groupChar": ".", "missingValues": ["-7"]},
+        {"name": "smoker", "type": "boolean", "trueValues": ["2"], "falseValues": ["1"]},
+        {"name": "seen", "type": "date", "format": "%d/%m/%Y"},
+    ]
+    codebook = read(
+        {"fields": fields, "missingValues": ["", "77", {"value": "88", "label": "Moved"}]}, "s.json"
+    )
+    cells = "weight;height;smoker;seen\n70.5;1.250;2;01/02/2020\n77;-7;1;03/04/2020\n88;77;1;05/06/2020\n"
+    weight, height, smoker, seen = profile_table(describe(read_table(write("data.csv", cells)), codebook))
+
+    def statuses(profile):
+        proposed = propose_measure(profile, dict(profile.frequent), Variable("", "n", type=ValueType.NUMBER))
+        return {cell.raw: cell.status for cell in proposed.cells}
+
+    assert statuses(weight) == {"77": "no_match", "88": "no_match"}
+    assert (statuses(height), height.numbers.maximum) == ({"-7": "no_match", "77": "review"}, 1250)
+    assert smoker.column.value_labels.items() >= {"2": "Yes", "1": "No"}.items()
+    days = Variable("", "days", type=ValueType.INTEGER, unit="days", takes_dates=True)
+    dates = propose_measure(seen, dict(seen.frequent), days)
+    assert (dates.date_order, dates.status) == ("dmy", "matched")

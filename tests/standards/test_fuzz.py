@@ -16,6 +16,7 @@ from ssm_local.standards.codebook import as_table
 from ssm_local.standards.corpus import read_corpus
 from ssm_local.standards.formats.detect import read_standard
 from ssm_local.standards.stored import dump_standard, load_standard
+from tests.standards.test_declarations import DBGAP, DEFINE
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "150"))
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -39,7 +40,18 @@ SCHEMAS = {
         resources:
         - name: visit
           schema: {fields: [{name: a, type: list, itemType: integer, constraints: {enum: [1], minimum: 0}}]}
+        - name: arm
+          schema: {missingValues: [{value: 9}], primaryKey: [c], foreignKeys: [{fields: c, reference: {}}],
+                   fields: [{name: c, type: boolean, trueValues: [Y], missingValues: [], decimalChar: ','}]}
         - {name: site, schema: {fields: [{name: b, categories: [{value: 0, label: None}]}]}}""",
+    "lectern": """
+        references: {list: {a: [x, '#/list/b'], b: [y]}}
+        schemas:
+        - name: donor
+          restrictions: {uniqueKey: [a], foreignKey: [{schema: s, mappings: [{local: a}]}]}
+          fields:
+          - {name: a, valueType: string, restrictions: {codeList: '#/list/a', regex: [a, b]}}
+          - {name: b, meta: {units: d}, restrictions: [{range: {min: 0}}, {if: {}, then: {empty: true}}]}""",
     "linkml": """
         imports: [linkml:types]
         types: {Days: {typeof: integer}}
@@ -47,7 +59,9 @@ SCHEMAS = {
           A: {abstract: true, slots: [s]}
           B: {is_a: A, slot_usage: {s: {required: true}}, attributes: {t: {any_of: [{range: E}]}}}
         slots: {s: {range: Days, unit: {symbol: d}}}
-        enums: {E: {permissible_values: {f: {meaning: 'NCIT:C1'}, m: Male}}}""",
+        enums:
+          E: {permissible_values: {f: {meaning: 'NCIT:C1'}, m: Male}, minus: [{inherits: [F]}]}
+          F: {}""",
 }
 TEXTS = {
     "sheet.csv": "Table,Variable,Description,Type,Values,Min,Max\n"
@@ -56,6 +70,12 @@ TEXTS = {
     "redcap.csv": "field_name,form_name,field_type,field_label,select_choices,text_validation_min\n"
     'race,a,checkbox,<b>Race</b>,"1, A | 2, &amp;B",\npain,a,slider,Pain,,1\n',
     "omop.csv": "cdmTableName,cdmFieldName,isRequired,cdmDatatype,userGuidance\nnote,id,Yes,integer,NA\n",
+    "model.csv": "Attribute,Valid Values,DependsOn,Validation Rules\n"
+    'A,,"Component, B",\nComponent,,,\nB,"C, D",,list\nC,,E,\nE,,,inRange 1 2::regex match a+\n',
+    "nda.csv": "ElementName,DataType,Size,ValueRange,Notes,Aliases\n"
+    "a,Integer,2,1::2;9,1=A; 2=B,b\nc,Float,,1+,,\n",
+    "define.xml": DEFINE,
+    "dbgap.xml": DBGAP,
     "pairs.csv": "source,target,suggestion,occurrence\nSex,gender,,1\nSex,,race,2\nBatch,,,1\n",
     "corpus.txt": "## smoker\nsmk | 1 => Yes | 0 => No\n\n## NONE\nbatch | a\n",
     "mapping.yaml": (EXAMPLES / "mapping.yaml").read_text("utf-8")[:1500].rpartition("\n-")[0],

@@ -165,7 +165,8 @@ def test_limits_are_read_however_thousands_are_spelt(read, limits):
 
 
 def test_a_range_may_have_thousands():
-    assert read_choices("1,000-1,500,000") == read_choices("1 000 to 1 500 000") == ((), 1000, 1_500_000)
+    assert read_choices("1,000-1,500,000") == read_choices("1 000 to 1 500 000")
+    assert read_choices("1,000-1,500,000").bounds == (1000, 1_500_000, False, False)
 
 
 def test_a_limit_that_is_no_number_is_noted(read):

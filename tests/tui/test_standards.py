@@ -46,3 +46,17 @@ async def test_training_shows_its_progress_and_can_be_cancelled(start, monkeypat
         await user.press("escape")
         assert "Fine-tuning" not in user.sees
     assert ended.wait(30)
+
+
+async def test_a_dictionary_that_is_partly_understood_is_asked_about(start, tmp_path):
+    path = tmp_path / "partly.csv"
+    path.write_text("Variable,Description,Jednostka\nsex,At birth,\nmass,Of the body,kg\n")
+    async with start() as user:
+        await user.press("t", "a")
+        await user.answer(path)
+        assert "only partly understood" in user.sees and "Jednostka (unit?)" in user.sees
+        await user.press("enter", "enter", "enter")
+        assert "What does Jednostka hold?" in user.sees
+        await user.answer("unit")
+        assert "● in use partly" in user.sees
+    assert standards.named("partly").standard.variable("mass").unit == "kg"

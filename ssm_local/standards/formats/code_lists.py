@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from ssm_local.core.text import one_line
-from ssm_local.standards.formats.declared import declared_type, is_yes
+from ssm_local.standards.formats.declared import NUMBERS, declared_type, is_yes
 from ssm_local.standards.formats.sheet import Sheet
 from ssm_local.standards.formats.sheet_roles import Role, SheetRoles, mostly
 from ssm_local.standards.formats.sheet_variable import Row
@@ -26,7 +26,7 @@ def reference(cell: str) -> str:
 
 def listed_in_rows(values: Sequence[PermissibleValue], missing_marks: Sequence[str] = ()) -> Permitted:
     """From a row for each value, with its cells as they stand."""
-    if len(values) == 1 and (is_list(values[0].value) or not values[0].label):
+    if len(values) == 1 and (is_list(values[0].value) or not any(values[0][1:])):
         # Codes in one cell, and perhaps their labels in the next.
         codes, labels = read_choices(values[0].value), read_choices(values[0].label).values
         if len(codes.values) != len(labels):
@@ -47,6 +47,12 @@ def listed_in_rows(values: Sequence[PermissibleValue], missing_marks: Sequence[s
     return Permitted(tuple(spelt), missing=missing)
 
 
+def _may_be_measured(row: Row, named: Permitted) -> bool:
+    """To name a list says that its values are the only ones, but not of a number with codes for its gaps."""
+    has_scale = any((row[Role.UNIT], row[Role.MINIMUM], row[Role.MAXIMUM]))
+    return has_scale or (not named.answers and declared_type(row[Role.TYPE]) in (*NUMBERS, None))
+
+
 @dataclass
 class CodeLists:
     of_variables: dict[ListKey, Permitted] = field(default_factory=dict)  # Under their variables' names.
@@ -64,9 +70,7 @@ class CodeLists:
             for key in ((node, reference(cell)), ("", reference(cell))):
                 if found := self.named.get(key) or self.of_variables.get(key):
                     self.unused.pop(key, None)
-                    # To name a list says that its answers are the only ones, but not of a measurement.
-                    is_measured = row[Role.UNIT] or row[Role.MINIMUM] or row[Role.MAXIMUM]
-                    return found if is_measured or not found.answers else found._replace(is_complete=True)
+                    return found if _may_be_measured(row, found) else found._replace(is_complete=True)
         for key in ((node, name), ("", name), ("", f"{node}.{name}")):
             if found := self.of_variables.get(key):
                 self.unused.pop(key, None)

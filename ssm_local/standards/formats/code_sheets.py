@@ -78,6 +78,7 @@ def seems_to_list_codes(sheet: Sheet, known: Known) -> bool:
     has_runs = any(
         len(set(keys := _keys(sheet.sample, position))) <= len(keys) / 2 and mostly(keys, known.has)
         for position in range(min(2, len(sheet.headers) - 1))
+        if not position or roles_worded(sheet.plain[0]) or is_aside(sheet.plain[0])
     )
     return is_named_for_lists(sheet.name) or has_codes or has_runs
 
@@ -141,7 +142,9 @@ def _a_row_for_each_code(sheet: Sheet, key: int, known: Known) -> CodeSheet | No
 
 def _one_list(sheet: Sheet, known: Known) -> CodeSheet | None:
     name, roles = reference(sheet.name), SheetRoles()
-    is_dictionary = any(names_variables(h) or Role.TYPE in roles_worded(h) for h in sheet.plain)
+    is_dictionary = sheet.plain[0] == "name" or any(
+        names_variables(h) or Role.TYPE in roles_worded(h) for h in sheet.plain
+    )
     if not known.has(name) or is_dictionary or len(sheet.headers) > 5 or tells_of_people(sheet.plain[1:]):
         return None
     varying = list(range(len(sheet.headers)))

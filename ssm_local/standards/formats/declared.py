@@ -28,7 +28,7 @@ _MARKS = frozenset({"x", "required", "mandatory", "req", "r", "m", "*", "✓", "
 _ENCODED = re.compile(r"encoded(?: values?)?", re.IGNORECASE)
 _DATETIME = re.compile(r"(?<!duration)(?<!interval)date(and)?time|timestamp|yy.*hh")
 _DATE = re.compile(r"(partial)?date(?!time)|fecha|[dm]{4,5}yy|yyyymmdd")
-_STATED_UNIT = re.compile(r"\b(?:in|number of) ([a-z]{2,})\b|[(\[](?:in )?([a-zμ%]{2,}|%)[)\]]")
+_STATED_UNIT = re.compile(r"\b(?:in(?! number)|number of) ([a-z]{2,})\b|[(\[](?:in )?([a-zμ%]{2,}|%)[)\]]")
 # A variable with such a word in its name speaks of a number, and holds none.
 _ABOUT_A_NUMBER = re.compile(r"groups?|categor\w+|cat|class|bands?|ranges?|units?|dates?|methods?|type|flag")
 

@@ -23,7 +23,7 @@ _TRUTHS = {
     "Yes": ("trueValues", ("true", "True", "TRUE", "1")),
     "No": ("falseValues", ("false", "False", "FALSE", "0")),
 }
-_READ = ("type", "format", "unit", "categories")
+_READ = ("type", "itemType", "format", "unit", "categories")
 # Other formats have `fields` too, and give these under keys of their own.
 _NEEDED = {Role.TYPE, Role.VALUES, Role.UNIT, Role.MINIMUM, Role.MAXIMUM, Role.RANGE, Role.REQUIRED}
 

@@ -97,7 +97,9 @@ def _gen3_variables(node: Entries, documents: Documents, dictionary: Dictionary)
     for found in _variables(
         one_line(node["id"]), {**schema, "properties": properties}, documents, dictionary, ()
     ):
-        yield replace(found, retired=found.retired or found.name in retired, submittable=submittable)
+        is_retired = found.retired or found.name in retired
+        # Its records are checked against the node's schema, patterns included.
+        yield replace(found, retired=is_retired, submittable=submittable, pattern="")
 
 
 def _link_names(links: object) -> Iterator[str]:

@@ -64,7 +64,11 @@ class Sheet:
     @property
     def notes(self) -> list[str]:
         """The table's notes, but for those that do not hold of a dictionary."""
-        untrue = ("Read sheet ", *(["was read as part of the header"] if self._under_header else []))
+        untrue = (
+            "Read sheet ",
+            "may be a header",
+            *(["was read as part of the header"] if self._under_header else []),
+        )
         return [note for note in self.table.notes if not any(words in note for words in untrue)]
 
     def cells(self, position: int, rows: Rows | None = None) -> list[str]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from ssm_local.cells.lexicon import any_of
-from ssm_local.cells.missing import is_missing
+from ssm_local.cells.missing import RARER_CODE, USUAL_CODE, is_missing
 from ssm_local.core.text import letters, words
 from ssm_local.standards.formats.declared import NUMBERS, declared_type
 from ssm_local.standards.formats.value_lists import is_list, read_choices
@@ -113,6 +113,8 @@ _WORDINGS = {
 _FITS = [
     (role, re.compile(wording).fullmatch) for role, wordings in _WORDINGS.items() for wording in wordings
 ]
+_LANGUAGE = re.compile(r":(:\w+ ?|[a-z]{2})$")  # As in `label:en`.
+_COUNT = re.compile(r"\d[\d.,]* ?(%|\(.*)?")
 _ENTITY = re.compile(any_of("patient", "specimen"), re.IGNORECASE)
 _OF_A_CODE = re.compile(rf"label|meaning|{_ABOUT}")  # Straight after a column of single codes.
 _OF_A_PERSON = re.compile(
@@ -142,6 +144,9 @@ def find_roles(headers: Sequence[str], rows: Sequence[Sequence[str]], given: Giv
     every = roles_by_headers(plain, given)
     if Role.TYPE not in given.values():
         _settle_type(every, plain, columns, given)
+    gaps = every.get(Role.MISSING)
+    if gaps is not None and gaps not in given and "code" not in plain[gaps] and _are_counts(columns[gaps]):
+        del every[Role.MISSING]
     named = sum(role < Role.LIST for role in every)
     is_sure = Role.NAME in every and names_variables(plain[every[Role.NAME]])
     _by_cells(every, plain, columns, given)
@@ -180,7 +185,7 @@ def heads_a_dictionary(cells: Sequence[str]) -> bool:
 
 
 def plain_headers(headers: Sequence[str]) -> list[str]:
-    return [letters(header[:100].partition("(")[0]) for header in headers]
+    return [letters(_LANGUAGE.sub("", header[:100].partition("(")[0])) for header in headers]
 
 
 def tells_of_people(plain: Sequence[str]) -> bool:
@@ -315,6 +320,13 @@ def are_lists(cells: Sequence[str]) -> bool:
 def are_codes(cells: Sequence[str]) -> bool:
     """Under an unknown header, lists without codes may as well be examples, synonyms or keys."""
     return are_lists(cells) and mostly(cells, lambda c: any(v.label for v in read_choices(c).values), 0.3)
+
+
+def _are_counts(cells: Sequence[str]) -> bool:
+    """A column headed `Missing` may say how many cells are, and not which."""
+    return any(
+        _COUNT.fullmatch(c) and not (USUAL_CODE.fullmatch(c) or RARER_CODE.fullmatch(c)) for c in cells
+    )
 
 
 def _are_prose(cells: Sequence[str]) -> bool:

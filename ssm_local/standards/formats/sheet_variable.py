@@ -145,6 +145,8 @@ def _lists_every_value(declared: ValueType | None, choices: Permitted, bounds: B
     codes = sorted({code for value in answers if (code := limit(value.value)) is not None})
     if declared not in NUMBERS and (declared or not codes or not (unit or bounds != Bounds())):
         return True
+    if not codes:  # Letters with labels are codes, whatever the type says.
+        return len(answers) > 1 and not unit and all(value.label for value in answers)
     if bounds.minimum is not None and bounds.maximum is not None:
         codes = [code for code in codes if bounds.minimum <= code <= bounds.maximum]
     if len(codes) < 2 or (unit and codes[1] - codes[0] > 1):

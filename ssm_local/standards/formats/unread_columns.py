@@ -24,7 +24,8 @@ _ASIDE = re.compile(
     r"|predecessor|deriv|formula|calculation|condition|depend|logic$|skip|branch|mapping|mapsto|version"
     r"|author|owner|created|updated|modified|changed?|status|priority|colou?r|keyword|tags?$|section|group"
     r"|order|sort|sequence|position|index|rank|^(no|nr|num|number|row|seq|n)$|digits|decimals|precision|scale$"
-    r"|resolution|frequency|count$|percent|mean|median|observed|default|instruction|guid(e|ance)|convention"
+    r"|resolution|frequency|count$|percent|mean$|median|observed|default|instruction|guid(e|ance)|convention"
+    r"|^(is)?fk|foreign|keys?$|length|characters|ontology"
 )
 # A header's words that promise each role.
 _HINTS = {
@@ -53,6 +54,11 @@ def likely_role(sheet: Sheet, position: int, roles: SheetRoles) -> Role | None:
         return None
     said = words(sheet.headers[position][:100])
     hinted = [role for role, hints in _HINTS.items() if any(re.fullmatch(hints, word) for word in said)]
+    is_idle = {
+        Role.VALUES: Role.VALUES in roles and not are_lists(cells),
+        Role.TYPE: not any(map(declared_type, cells)),
+    }
+    hinted = [role for role in hinted if not is_idle.get(role)]
     lacking = {role for role in _HINTS if role not in roles}
     if Role.VALUES in roles and any(not row[roles[Role.VALUES]].strip() for row in rows):
         lacking.add(Role.VALUES)

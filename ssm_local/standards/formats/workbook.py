@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 
-from ssm_local.core.remedies import option
 from ssm_local.core.text import letters, one_line
 from ssm_local.standards.formats.assemble import Dictionary, Format
 from ssm_local.standards.formats.code_lists import CodeLists, reference
@@ -34,7 +33,7 @@ from ssm_local.standards.formats.variable_sheet import read_variables, spill
 from ssm_local.standards.standard import Variable
 
 _CONDITION = re.compile(r"whereclauses?|comparator")
-_ABOUT_THE_FILE = re.compile(r"change|history|revision|readme|release")
+_ABOUT_THE_FILE = re.compile(r"(change|revision|version|release)(s|log|history|notes)|listofchanges|readme")
 _OF_CODES = {Role.NAME, Role.NODE, Role.VALUES, Role.VALUE_LABEL, Role.ORDER, Role.MISSING, Role.REMARKS}
 _REFERRING = (Role.LIST, Role.VALUES)
 
@@ -71,7 +70,7 @@ class _Workbook:
                 if sheet not in defining:
                     self._set_aside(sheet, known)
             for name in unreadable:
-                self.dictionary.note("Sheets that are no tables", name, is_left_out=is_named_for_lists(name))
+                self.dictionary.note("Not read as dictionaries", name, is_left_out=is_named_for_lists(name))
         self._lists.external = {key for sheet in unjoined if sheet not in defining for key in _entries(sheet)}
         has_nodes = not only and len(defining) + len(others) - len(unjoined) > 1
         parts = [self._read(sheet, sheet.name if has_nodes else "") for sheet in defining]
@@ -143,7 +142,7 @@ class _Workbook:
         if matters:
             self.dictionary.leave_out("Sheets that seem to list codes, and were not joined", sheet.name)
         else:
-            self.dictionary.note(f"Sheets that were not read (choose one with {option('sheet')})", sheet.name)
+            self.dictionary.note("Not read as dictionaries", sheet.name)
 
     def _record(self, sheet: Sheet, roles: SheetRoles, more_values: Sequence[int] = ()) -> dict[int, Role]:
         """Keep what each column was read as, so that a person can correct it."""
@@ -165,19 +164,15 @@ def _defining(sheets: Sequence[Sheet]) -> list[Sheet]:
         return found
     found = [sheet for sheet in found if not _is_beside_the_point(sheet)] or found
     found = [sheet for sheet in found if not _may_list_codes(sheet)] or found
-    # A sheet that is called as another's variable or node may be a list, and one of nodes is no variables.
-    known = _known(found)
-    return [
-        sheet
-        for sheet in found
-        if not _node_roles(sheet, known.nodes)
-        and not (known.has(reference(sheet.name)) and _is_slight(sheet))
-    ] or found
+    nodes = _known(found).nodes
+    found = [sheet for sheet in found if not _node_roles(sheet, nodes)] or found
+    known = _known(found)  # A sheet that is called as another's variable may be its list.
+    return [sheet for sheet in found if not (known.has(reference(sheet.name)) and _is_slight(sheet))] or found
 
 
 def _is_beside_the_point(sheet: Sheet) -> bool:
     """Whether it gives a variable's rules under some condition, or the file's history."""
-    return any(map(_CONDITION.fullmatch, sheet.plain)) or bool(_ABOUT_THE_FILE.search(letters(sheet.name)))
+    return any(map(_CONDITION.fullmatch, sheet.plain)) or bool(_ABOUT_THE_FILE.fullmatch(letters(sheet.name)))
 
 
 def _is_slight(sheet: Sheet) -> bool:
