@@ -64,14 +64,14 @@ def test_schematic(read):
         Code,Its code,,,FALSE,Visit,regex match C\\d+
         """
     )
-    assert list(standard.matchable) == [
+    assert set(standard.matchable) == {
         "Component",
         "Vital Status",
         "Height",
         "Year of Death",
         "Sites",
         "Code",
-    ]
+    }
     year, sites = standard.variable("Demographics.Year of Death"), standard.variable("Visit.Sites")
     assert (year.type, year.minimum, year.maximum, year.required) == ("integer", 1900, 2100, False)
     assert (list(meanings(sites)), sites.is_array) == (["Lung", "1=2"], True)

@@ -206,7 +206,8 @@ def test_htan():
     assert (set(found), {name for name, v in found.items() if v.values}) == (used, listed)
     numbers = {name for name, variable in found.items() if variable.is_numeric}
     assert numbers >= typed | {"Height", "Weight", "Age at Diagnosis", "Days to Death"}
-    units = r"days|weeks|months|years|hours|minutes|seconds|gram|meter|micron|percent|fraction|cigarettes|\b[cm]m\b"
+    units = r"days|weeks|months|years|hours|minutes|seconds|gram|meter|micron|percent"
+    units += r"|fraction|cigarettes|\b[cm]m\b"
     assert not [n for n in numbers - typed if not re.search(units, f"{n} {defined[n]['Description']}", re.I)]
     assert (found["Gender"].node, found["Gender"].required, standard.left_out) == ("Demographics", True, ())
 

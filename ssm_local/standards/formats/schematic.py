@@ -41,7 +41,14 @@ def read_schematic(sheet: Sheet, dictionary: Dictionary) -> Iterator[Variable]:
         if attribute.depends_on and ("Component" in attribute.depends_on or name not in mentioned)
     }
     placed = set(components)
-    for node, component in components.items():
+
+    def share_borrowed(node: str) -> float:
+        """A name that components share is shown on the first, so those that own their attributes lead."""
+        names = components[node].depends_on
+        return sum(name not in attributes or attributes[name].parent != node for name in names) / len(names)
+
+    for node in sorted(components, key=share_borrowed):
+        component = components[node]
         dictionary.node_descriptions[node] = component.variable.description
         for name, is_direct in _columns(component, attributes, components).items():
             placed.add(name)

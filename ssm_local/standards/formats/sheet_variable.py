@@ -48,7 +48,8 @@ def variable_of(row: Row, choices: Permitted, decimal_mark: str = ".") -> Variab
     bounds = _bounds(row, choices.bounds, decimal_mark)
     if declared == ValueType.CATEGORY:
         choices = _with_every_step(choices)
-    gaps = read_choices(row[Role.MISSING]).values if truth(row[Role.MISSING]) is None else ()
+    is_mark = row[Role.VALUE_LABEL] or (row[Role.MISSING].isalpha() and truth(row[Role.MISSING]) is not None)
+    gaps = () if is_mark else read_choices(row[Role.MISSING]).values
     is_listed = bool(choices.values) and _lists_every_value(declared, choices, bounds, unit)
     values = (*choices.values, *(gap for gap in gaps if gap.label))
     is_number = not declared and (bounds != Bounds() or unit or states_a_unit(name, f"{label} {description}"))

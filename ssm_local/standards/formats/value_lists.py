@@ -85,7 +85,7 @@ def read_choices(cell: str, decimal_mark: str = ".") -> Permitted:
         return Permitted(_values(others), Bounds(min(ends, default=None), max(ends, default=None)))
     # Several ranges are bands, such as age groups.
     if len(ranges) == 1 and (_coded(others) or all(map(USUAL_CODE.fullmatch, others))):
-        return Permitted(_values(others), *ranges.values())
+        return Permitted(_values(others), next(iter(ranges.values())))
     return Permitted(_values(parts), is_complete=is_complete)
 
 
