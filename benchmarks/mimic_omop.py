@@ -23,7 +23,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     with (arguments.folder / "MIMIC_to_OMOP_Mapping.csv").open(encoding="utf-8") as file:
-        gold = {f"{r['SRC_ENT']}.{r['SRC_ATT']}": f"{r['TGT_ENT']}.{r['TGT_ATT']}" for r in csv.DictReader(file)}
+        gold = {
+            f"{r['SRC_ENT']}.{r['SRC_ATT']}": f"{r['TGT_ENT']}.{r['TGT_ATT']}" for r in csv.DictReader(file)
+        }
     mimic, omop = arguments.folder / "MIMIC_III_Schema.csv", arguments.folder / "OMOP_Schema.csv"
     with tempfile.TemporaryDirectory() as home:  # The standard is added there, and not among the user's.
         Path(home, "runtime").symlink_to(data_folder() / "runtime")
@@ -36,15 +38,21 @@ def main() -> None:
         if answer := gold.get(name):
             targets = [candidate.target for candidate in match.candidates]
             side = "with" if answer in variables else "without"
-            count.update({side: 1, f"{side} {match.status}": 1, "1": answer == targets[0], "5": answer in targets})
+            count.update(
+                {side: 1, f"{side} {match.status}": 1, "1": answer == targets[0], "5": answer in targets}
+            )
             if match.status == Status.MATCHED:
                 count["right" if answer == targets[0] else "wrong"] += 1
 
     reachable = count["with"]
     print(f"accuracy {count['1'] / reachable:.3f} at 1 and {count['5'] / reachable:.3f} at 5, of {reachable}")
-    print(f"matched: {count['right']} right, {count['wrong']} wrong; coverage {count['right'] / reachable:.3f}")
+    print(
+        f"matched: {count['right']} right, {count['wrong']} wrong; coverage {count['right'] / reachable:.3f}"
+    )
     for side in ("with", "without"):
-        print(f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status))
+        print(
+            f"{side} a counterpart:", ", ".join(f"{count[f'{side} {status}']} {status}" for status in Status)
+        )
 
 
 if __name__ == "__main__":

@@ -25,15 +25,15 @@ def read_source(
         if source is None:
             raise SsmError("Give a table, or a codebook to match alone.")
         return read_table(source, options)
+    from ssm_local.api.dictionaries import check_dictionary
     from ssm_local.standards.codebook import as_table, describe
-    from ssm_local.standards.formats.detect import read_standard
 
     path = Path(codebook)
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
         with (watch := Watch(path)).reading():
-            table = as_table(read_standard(path, options))
+            table = as_table(check_dictionary(path, options=options))
         return replace(table, name=name_of(path.resolve()), path=path, watch=watch)
-    return describe(read_table(source, options), read_standard(path, beside(path, options)))
+    return describe(read_table(source, options), check_dictionary(path, options=beside(path, options)))
 
 
 def codebook_for_each(

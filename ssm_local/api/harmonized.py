@@ -12,8 +12,8 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, check_ending, write_text
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import edit
-from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.core.text import printable
+from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
 from ssm_local.harmonize.findings import Finding, Severity, Topic, has
 from ssm_local.harmonize.harmonized_table import HarmonizedTable, formula_findings, lay_out

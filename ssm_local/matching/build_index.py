@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import msgspec
@@ -37,6 +37,7 @@ _TYPICAL_CELLS = {
     ValueType.TEXT: ("text", "some text", "a1", "60", A_DATE),
 }
 _WIDEST = 1e30
+_FEWEST_SHARING, _SHARING = 8, 0.25  # Of a node's variables, for a word to be the node's.
 
 
 def build_index(
@@ -63,6 +64,9 @@ def build_index(
     }
     slot_nodes = np.array([nodes[slot.target.rpartition(".")[0]] for slot in slots])
     tables = _tables(known, dict(zip(embedded.tolist(), vectors, strict=True)), list(nodes), slot_nodes)
+    vocabularies = [
+        vocabulary_of(_wordings(each)) if each.variable or each.concept else [] for each in classes
+    ]
     return Index(
         slots=slots,
         weighed_as=known.weighed_as,
@@ -95,15 +99,13 @@ def build_index(
         ),
         role_shares=np.array(list(map(_role_shares, classes)), np.float32).T.copy(),
         ranges=np.array(list(map(_range, classes)), np.float32).T.copy(),
-        vocabulary=Texts.of(
-            " ".join(vocabulary_of(_wordings(each))) if each.slot < len(slots) - 1 or each.concept else ""
-            for each in classes
-        ),
+        vocabulary=Texts.of(map(" ".join, vocabularies)),
         concepts=Texts.of(_stored(each.concept) if each.concept else "" for each in classes),
         recognized=Postings.of(recognized),
         recognized_as=np.array([clear_concept(bag) or -1 for bag in recognized], np.int64),
         known=_known_tables(tables, len(slots), encoder, progress),
         table_stems=Postings.of_rare([table_stems(table.texts) for table in tables]),
+        node_words=Texts.of(_node_words(vocabularies, slot_nodes)),
         phrases=Texts.of(
             msgspec.json.encode(known.phrases[n]).decode() if n in known.phrases else "" for n in nodes
         ),
@@ -182,6 +184,16 @@ def _wordings(known: Class) -> list[str]:
     opposite = known.concept.opposite if known.concept else ()
     headers = [entry.header for entry in known.entries if entry.header not in opposite]
     return [*headers, *known.entries[0].text.labels, *known.meanings]
+
+
+def _node_words(vocabularies: list[list[str]], slot_nodes: Places) -> Iterator[str]:
+    counts = [Counter[str]() for _ in range(slot_nodes.max() + 1)]
+    for vocabulary, node in zip(vocabularies, slot_nodes, strict=False):
+        counts[node].update(vocabulary)
+    for count, size in zip(counts, np.bincount(slot_nodes), strict=True):
+        yield " ".join(
+            word for word, times in count.items() if times >= max(_FEWEST_SHARING, size * _SHARING)
+        )
 
 
 def _stored(concept: Concept) -> str:

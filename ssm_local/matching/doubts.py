@@ -18,6 +18,7 @@ _ABBREVIATION = re.compile(r"\w{0,3}")
 _USUAL_QUALIFIER, _USUAL_ASPECT = 0.15, 0.02  # The share of a class's known headers that have the role.
 _MOST_VALUES = 60  # The words of a longer list of values explain nothing by themselves.
 _MOST_NAMED = 3
+_OF_TREATMENT = ("when.treatment", "when.surgery")
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,10 @@ class Doubts:
     def _left_over(self, retrieval: Retrieval, option: Option, variable: Variable) -> list[Leftover]:
         column = retrieval.column_text.column or Column(ColumnKey(retrieval.column_text.header), 0)
         sense = self._sense(retrieval, option, variable)
-        sense = replace(
-            sense, words=sense.words | retrieval.affixes | self.implications(column, variable).words
-        )
+        naming = self.implications(column, variable).words
+        # `Radiotherapy` is no other time where it names the treatment.
+        roles = {role for role in roles_in(" ".join(naming)) if role in _OF_TREATMENT}
+        sense = replace(sense, words=sense.words | retrieval.affixes | naming, roles=sense.roles | roles)
         header, *labels = (
             sense.left_over(_from_day_0(name, variable)) for name in (column.key.header, *column.labels[:2])
         )
@@ -64,7 +66,7 @@ class Doubts:
         classes = [(index, place) for place in {option.place, int(index.class_slots[option.place])}]
         if (shared := self._shared_concept(retrieval, option)) is not None:
             classes.append((self.catalogue, shared))
-        own = roles_in(f"{variable.name} {variable.label}")
+        own = roles_in(f"{variable.name} {variable.label}") | roles_in(variable.node)
         if index.is_catalogue:
             own |= roles_in(concept.name) | declared_roles(concept) if concept else frozenset()
         else:
@@ -77,6 +79,7 @@ class Doubts:
         }
         values = variable.values if len(variable.values) <= _MOST_VALUES else ()
         words = {word for known, place in classes for word in known.vocabulary.at(place).split()}
+        words.update(index.node_words.at(index.nodes[index.class_slots[option.place]]).split())
         words.update(vocabulary_of([variable.node, *(value.label or value.value for value in values)]))
         return Sense(
             frozenset(words), allowed_roles(own, usual - {"origin"}), variable.type != ValueType.CATEGORY

@@ -83,7 +83,9 @@ class Index:
     # Of the whole tables:
     known: KnownTables
     table_stems: Postings
-    phrases: Texts  # As JSON: what headers imply on each node.
+    # Of each node:
+    phrases: Texts  # As JSON: what headers imply.
+    node_words: Texts  # Those that many of its variables have, such as `tumor`.
 
     @property
     def is_catalogue(self) -> bool:

@@ -127,7 +127,7 @@ class Sense:
             return []
         roles = role_phrases()
         parts = segments(piece, lambda part: (part,) in roles or self._knows(part, is_part=True))
-        if not parts or all(len(part) < _SHORTEST_PREFIX for part in parts):
+        if not parts or sum(len(part) < _SHORTEST_PREFIX for part in parts) > 1:
             return [Leftover(piece)]
         clashes = (self._clash((part,), roles[part,]) for part in parts if (part,) in roles)
         return [Leftover(piece, clash.role) for clash in clashes if clash][:1]

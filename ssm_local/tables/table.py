@@ -67,6 +67,8 @@ class Column:
     context: str = ""  # The name and description of its own table or form.
     identifying: bool = False  # Whether a codebook says that it identifies people.
     swapped_dates: bool = False  # Whether a spreadsheet seems to have swapped day and month in some cells.
+    decimal_mark: str = ""  # As a codebook states it,
+    date_order: str = ""  # and the order of day, month and year, such as `dmy`.
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class Table:
     row_numbers: Sequence[int] = field(default=(), repr=False, compare=False)  # Of `held_rows`, in the file.
     # What a person must say before the rows, or the text, are written anywhere.
     questions: tuple[ReadingQuestionError, ...] = field(default=(), compare=False)
+    # The rows under the header that were read as part of it. In a dictionary they may be variables.
+    subheadings: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False)
 
     @property
     def digest(self) -> str:

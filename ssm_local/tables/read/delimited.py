@@ -94,7 +94,9 @@ def _read_text(path: Path, first: str, blocks: Iterator[str], encoding: str, opt
         body[:COMPARED],
         notes,
     )
-    return Table(path.name, path, layout.columns, used, stream.batches, notes=notes)
+    return Table(
+        path.name, path, layout.columns, used, stream.batches, notes=notes, subheadings=layout.subheadings
+    )
 
 
 def _checked(delimiter: str) -> str:

@@ -25,7 +25,7 @@ def held_table(path: Path, layout: Layout, body: Sequence[Row], options: ReadOpt
     rows = list(fit_rows(path.name, layout, body))
     options = replace(options, header_row=layout.header_row)
     table = table_of_rows(path, layout.columns, rows, options, (*layout.notes, *notes_on(asides)))
-    return replace(table, row_numbers=[row.number for row in body])
+    return replace(table, row_numbers=[row.number for row in body], subheadings=layout.subheadings)
 
 
 def table_of_rows(

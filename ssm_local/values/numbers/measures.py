@@ -54,7 +54,14 @@ def propose_measure(
 
 def _dates(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
     orders = possible_orders(cells)
+    if profile.column.swapped_dates:
+        reason = "a spreadsheet seems to have swapped day and month in some cells: correct them in the file"
+        return ValueMap(
+            unit=units.DATE, date_order=next(iter(orders), None), status=Status.REVIEW, reason=reason
+        )
     header = letters(" ".join((profile.column.key.header, *profile.column.labels)))
+    if (declared := profile.column.date_order) in orders:
+        return ValueMap(unit=units.DATE, date_order=declared, reason="dates, in the codebook's order")
     stated = [order for order in orders if _ORDER_IN_HEADER[order] in header]
     if len(stated) == 1:
         return ValueMap(
