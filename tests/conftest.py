@@ -9,6 +9,10 @@ from hypothesis import settings
 
 from ssm_local.api import resources
 from ssm_local.core.folders import data_folder
+from ssm_local.matching.build_index import build_index
+from ssm_local.matching.classes import classes_of
+from ssm_local.matching.decide import Matcher
+from ssm_local.matching.retrieve import Retriever
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -74,3 +78,11 @@ def table_file(tmp_path):
         return tmp_path / name
 
     return write
+
+
+def matcher_for(standard, examples=()):
+    """For a standard that is not added, with the shipped models."""
+    shipped = resources.load_retriever()
+    known = classes_of(standard, examples, {}, is_gdc=False)
+    index = build_index(known, shipped.encoder, recognize=shipped.shares)
+    return Matcher(standard, Retriever.of(index, shipped.encoder, shipped))

@@ -165,7 +165,11 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     for cohort, part in zip(cohorts, table.parts, strict=True):
         questions += open_questions(cohort, part)
         findings += [*reading_findings(cohort, part), *cohort.findings, *formula_findings(cohort)]
-        findings += [*incomplete(cohort, Severity.REVIEW), *unfed_required(cohort)] if project is None else ()
+        findings += (
+            [*cohort.denied, *incomplete(cohort, Severity.REVIEW), *unfed_required(cohort)]
+            if project is None
+            else ()
+        )
     findings += [*pooling_findings(cohorts), *table.findings]
     if not table.types:
         remedies = (edit("confirm a link"),)

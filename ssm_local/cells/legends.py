@@ -8,12 +8,16 @@ _LONGEST_LEGEND = 3000  # Characters. The patterns below take time by the square
 _CODED = re.compile(
     r"(?<![\w.])(-?\d{1,2}|[A-Za-z])\s*[=:]\s*([^\W\d][^=:;,|()\[\]]*?)\s*(?=[;,|/]?\s*(?:-?\d{1,2}|\b[A-Za-z])\s*[=:]|[;,|)\]]|$)"
 )
+_CODED_IN_NUMBERS = re.compile(
+    r"(?<=[(\[,;|])\s*(-?\d{1,3})\s*=\s*([^=;,|()\[\]]+?)\s*(?=[;,|]\s*-?\d{1,3}\s*=|[)\]]|$)"
+)
 _CODED_LOOSELY = re.compile(r"[:(\[,;/]\s*(\d)[\s-]+([^\W\d][^\d,;/()\[\]]*?)\s*(?=[,;/)\]]|$)")
 _CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)\s*=\s*(-?\d{1,2})\b")
 _CODED_TIGHTLY = re.compile(r"(?<![\w.])(\d)\s?([^\W\d][^\d,;/()\[\]=:]*?)\s*(?=[,;/)\]\d]|$)")
 _CODED_TIGHTLY_AFTER = re.compile(r"([^\W\d][^\d,;/()\[\]=:]*?)\s?(\d)(?=[,;/ ]*[^\W\d]|[)\]]|$)")
 _TIGHT = (_CODED_TIGHTLY, _CODED_TIGHTLY_AFTER)
 _FORMS = (
+    (_CODED_IN_NUMBERS, 2),
     (_CODED, 1),
     (_CODED_AFTER, 1),
     (_CODED_LOOSELY, 2),

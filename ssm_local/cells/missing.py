@@ -63,7 +63,7 @@ def is_missing(cell: str) -> bool:
 def opening_pattern() -> str:
     """A pattern for RE2 that every missing cell holds, and few others do."""
     openings = {
-        r"[^\pL\pN]*".join(
+        "[[:^alnum:]]*".join(
             f"[{sign}{fold(sign)}]" for sign in [*filter(str.isalpha, phrase)][:_OPENING_LETTERS]
         )
         for name in (*(reason.name.lower() for reason in Absence), "blank.as_written")

@@ -50,7 +50,7 @@ def _unit(tokens: tuple[str, ...]) -> str:
         if rate := _RATE.fullmatch(unit):
             return unit_spelt(f"per {unit_spelt(rate[1]) or ''}".removesuffix("s")) or unit
         return unit
-    if len(tokens) > 2 or len(text) > 10:
+    if len(tokens) > 2 or len(text) > 10 or unit_spelt(text) or tokens[-1].endswith("s"):
         return ""
     cuts = [tokens] if len(tokens) == 2 else [(text[:cut], text[cut:]) for cut in range(2, len(text))]
     joined = (unit_spelt("/".join(cut)) for cut in cuts if len(text) > 3)

@@ -216,7 +216,7 @@ def _compound(spelling: str) -> _Unit | None:
         size *= (float(number) ** min(int(exponent or 1), 30) * word[1] ** power or 1) ** sign
         measures.update({measure: times * power * sign for measure, times in word[2].items()})
         names.append(f"{part[1] or ''}{word[0]}{part[3] or ''}")
-    if len(names) == 1 and (not measures or names[0][0].isdigit()):
+    if (len(names) == 1 and not measures) or re.match(r"(?!10\^)\d", names[0]):
         return None
     kept = {(measure, times) for measure, times in measures.items() if times}
     # Neither `mmol/mol` nor `mg/g` is the other.

@@ -55,7 +55,7 @@ def _withheld(cohort: Cohort) -> Cohort:
     feeds = [
         feed.emptied(failing[feed], Rank.UNSETTLED) if feed in failing else feed for feed in cohort.feeds
     ]
-    return replace(cohort, feeds=feeds, findings=[*cohort.findings, *findings])
+    return replace(cohort, feeds=feeds, denied=findings)
 
 
 def incomplete(cohort: Cohort, severity: Severity) -> Iterator[Finding]:
@@ -223,7 +223,12 @@ def _finding(
 ) -> Finding:
     remedies = remedy, Remedy(Step.ACCEPT, "if it is true, accept it", name)
     finding = about_column(
-        columns[0], severity, Topic.VALIDATION, outcome + message, *remedies, rows=rows_where(rows)
+        columns[0],
+        severity,
+        Topic.CONFLICT if len(columns) > 1 else Topic.VALIDATION,
+        outcome + message,
+        *remedies,
+        rows=rows_where(rows),
     )
     if name in cohort.mapping.accepted:
         message = f"{message}, accepted by decision"

@@ -52,6 +52,7 @@ class Cohort:
     feeds: list[VariableColumn]
     constants: list[VariableColumn]
     findings: list[Finding]
+    denied: Sequence[Finding] = ()  # The checks that its rows fail. In a submission they are errors.
     age_at_index: Floats | None = None  # Of each row, in days, where ages are protected.
 
     @cached_property

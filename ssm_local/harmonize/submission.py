@@ -78,6 +78,9 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding
     cohort = replace(cohort, feeds=shortened[len(constants) :], constants=shortened[: len(constants)])
     records, findings = build_records(cohort)
     findings += [*changes, *schema_failures(records, cohort, project), *incomplete(cohort, Severity.ERROR)]
+    findings += (
+        replace(f, severity=Severity.ERROR) if f.severity == Severity.REVIEW else f for f in cohort.denied
+    )
     return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
 
 

@@ -22,7 +22,7 @@ from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.categories.sites import suggest_site
 from ssm_local.values.convert import convert
 from ssm_local.values.converted import Conversion
-from ssm_local.values.numbers.doubts import doubt_about
+from ssm_local.values.numbers.doubts import doubt_about, doubt_about_marks
 from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import ValueMap
 
@@ -170,7 +170,7 @@ class Proposer:
         choices = values.unit_choices(variable) if values.unit != DATE and not link.when else []
         if not (column := roles.unit_column_of(link.column, self.cells, choices)):
             return values
-        doubt = doubt_about(
+        doubt = doubt_about_marks(profile, self.cells.counts(link.column), None, variable) or doubt_about(
             profile, self.cells.counts(link.column), replace(values, status=Status.REVIEW), variable
         )
         if doubt:

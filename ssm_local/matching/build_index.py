@@ -1,7 +1,7 @@
 """Builds the index of a standard."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ssm_local.cells.missing import absence
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import fold, letters
 from ssm_local.matching import tokens
-from ssm_local.matching.classes import Class, Classes
+from ssm_local.matching.classes import Class, Classes, is_whole
 from ssm_local.matching.column_text import A_DATE, ColumnText, plain_prose, serialize
 from ssm_local.matching.index import Index, KnownTables, Places
 from ssm_local.matching.postings import Bag, Postings, Texts
@@ -64,9 +64,7 @@ def build_index(
     }
     slot_nodes = np.array([nodes[slot.target.rpartition(".")[0]] for slot in slots])
     tables = _tables(known, dict(zip(embedded.tolist(), vectors, strict=True)), list(nodes), slot_nodes)
-    vocabularies = [
-        vocabulary_of(_wordings(each)) if each.variable or each.concept else [] for each in classes
-    ]
+    vocabularies = _vocabularies(known)
     return Index(
         slots=slots,
         weighed_as=known.weighed_as,
@@ -106,6 +104,9 @@ def build_index(
         known=_known_tables(tables, len(slots), encoder, progress),
         table_stems=Postings.of_rare([table_stems(table.texts) for table in tables]),
         node_words=Texts.of(_node_words(vocabularies, slot_nodes)),
+        concept_words=Texts.of(
+            [" ".join(vocabulary_of(each.concept.name for each in classes if each.concept))]
+        ),
         phrases=Texts.of(
             msgspec.json.encode(known.phrases[n]).decode() if n in known.phrases else "" for n in nodes
         ),
@@ -170,8 +171,9 @@ def _typical_cells(known: Class) -> Iterable[str]:
 
 
 def _role_shares(known: Class) -> list[float]:
-    counts = Counter(role for entry in known.entries for role in roles_in(" ".join(entry.text.names[:2])))
-    return [counts[role] / len(known.entries) for role in role_names()]
+    entries = [entry for entry in known.entries if entry.vouches]
+    counts = Counter(role for entry in entries for role in roles_in(" ".join(entry.text.names[:2])))
+    return [counts[role] / len(entries) for role in role_names()]
 
 
 def _range(known: Class) -> tuple[float, float]:
@@ -180,10 +182,27 @@ def _range(known: Class) -> tuple[float, float]:
     return -_WIDEST, _WIDEST
 
 
+def _vocabularies(known: Classes) -> list[list[str]]:
+    """The words that each class vouches for. What only a loose concept says, its variable may not."""
+    words = [
+        vocabulary_of(_wordings(each)) if each.variable or each.concept else [] for each in known.classes
+    ]
+    loose, exact = defaultdict[int, set[str]](set), defaultdict[int, set[str]](set)
+    for each, own in zip(known.classes, words, strict=True):
+        if each.concept and each.concept.route:
+            is_exact = is_whole(each.concept.route, known.standard)
+            (exact if is_exact else loose)[each.slot].update(
+                own if is_exact else vocabulary_of((each.concept.name, *each.concept.headers))
+            )
+    for slot in loose:
+        barred = loose[slot] - exact[slot] - {*vocabulary_of(known.classes[slot].entries[0].text.names)}
+        words[slot] = [word for word in words[slot] if word not in barred]
+    return words
+
+
 def _wordings(known: Class) -> list[str]:
-    opposite = known.concept.opposite if known.concept else ()
-    headers = [entry.header for entry in known.entries if entry.header not in opposite]
-    return [*headers, *known.entries[0].text.labels, *known.meanings]
+    said = (text for entry in known.entries if entry.vouches for text in (entry.header, entry.meaning))
+    return [*said, *known.entries[0].text.labels]
 
 
 def _node_words(vocabularies: list[list[str]], slot_nodes: Places) -> Iterator[str]:

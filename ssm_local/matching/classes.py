@@ -32,6 +32,8 @@ class Entry(NamedTuple):
     header: str  # As it was written.
     is_embedded: bool = True
     table: int | None = None  # The example table that it is from.
+    meaning: str = ""  # What that column is said to hold.
+    vouches: bool = True  # Whether a header may say what this one does, and be written unreviewed.
 
 
 @dataclass
@@ -40,7 +42,6 @@ class Class:
     entries: list[Entry]  # Its own text first.
     variable: Variable | None = None
     concept: Concept | None = None
-    meanings: list[str] = field(default_factory=list)  # What its example columns are said to hold.
 
 
 @dataclass
@@ -76,7 +77,8 @@ class Classes:
             for column in study.columns:
                 route = parse_route(column.answer)
                 named = knowledge.concepts_on(route) if route and route.implied else []
-                _add(concepts[named[0]] if len(named) == 1 else self.classes[slot_of(route)], column, table)
+                known = concepts[named[0]] if len(named) == 1 else self.classes[slot_of(route)]
+                known.entries.append(_entry(column, table, vouches=is_whole(route, self.standard)))
         titles = [study.title for study in knowledge.studies]
         return replace(
             self,
@@ -102,7 +104,7 @@ class Classes:
         for table, study in enumerate(tables):
             for column in study.columns:
                 for known in filter(None, map(found.get, column.answer.split("; "))):
-                    _add(known, column, table)
+                    known.entries.append(_entry(column, table))
                     labelled = replace(
                         text_of_example(column), cells=(), labels=(plain_prose(column.meaning),)
                     )
@@ -110,9 +112,16 @@ class Classes:
         return replace(self, tables=[table.title for table in tables], weighed_as=CONVENTION_WEIGHTS)
 
 
-def _add(known: Class, column: StudyColumn, table: int) -> None:
-    known.entries.append(Entry(text_of_example(column), column.header, table=table))
-    known.meanings.append(column.meaning)
+def _entry(column: StudyColumn, table: int, *, vouches: bool = True) -> Entry:
+    return Entry(text_of_example(column), column.header, True, table, column.meaning, vouches)
+
+
+def is_whole(route: Route | None, standard: Standard) -> bool:
+    """Whether a link can say all that the route does, or at least says nothing untrue without the rest."""
+    if not route:
+        return True
+    kept = {*standard.roles.name_a_record, *standard.roles.describe_a_record, *standard.roles.may_go_unsaid}
+    return not route.is_loose and kept.issuperset(target for target, _ in route.constants)
 
 
 def _slot(variable: Variable, twin: str) -> Slot:
@@ -131,7 +140,12 @@ def _concept_entries(concept: Concept) -> list[Entry]:
     samples = [plain_cells(cells) for cells in concept.cells] or [()]
     names = (*concept.headers, *concept.labels, *concept.foreign, *concept.opposite)
     return [Entry(text_of_concept(concept), concept.name)] + [
-        Entry(ColumnText(plain_header(name), samples[place % len(samples)]), name, place < _EMBEDDED_HEADERS)
+        Entry(
+            ColumnText(plain_header(name), samples[place % len(samples)]),
+            name,
+            place < _EMBEDDED_HEADERS,
+            vouches=name not in concept.opposite,
+        )
         for place, name in enumerate(names)
     ]
 

@@ -3,9 +3,18 @@
 import re
 from dataclasses import dataclass, replace
 
+from ssm_local.matching.classes import is_whole
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import Option, Retrieval
-from ssm_local.meaning.accounting import Leftover, Sense, allowed_roles, qualifiers, vocabulary_of
+from ssm_local.matching.tokens import flag_share
+from ssm_local.meaning.accounting import (
+    Leftover,
+    Sense,
+    allowed_roles,
+    asks_whether_known,
+    qualifiers,
+    vocabulary_of,
+)
 from ssm_local.meaning.concepts import Concept
 from ssm_local.meaning.header_words import pieces, role_names, role_phrases, roles_in
 from ssm_local.meaning.implications import Implications
@@ -37,6 +46,13 @@ class Doubts:
             return f"the variable says '{lacking}', and the column does not"
         if option.slot == retrieval.named and not text.labels:
             return "a numbered name does not confirm it" if _is_placeholder(text.header) else ""
+        concept = self.index.concept(option.place)
+        if concept and option.slot != retrieval.named and not is_whole(concept.route, self.standard):
+            return f"it seems to be '{concept.name}', which is not quite the same"
+        if flag_share(text.cells) and (
+            word := asks_whether_known(text.names[:2], f"{variable.name} {variable.label}")
+        ):
+            return f"'{word}' may say only that it was looked for"
         if left := self._left_over(retrieval, option, variable):
             return "; ".join(map(str, [*dict.fromkeys(left)][:_MOST_NAMED]))
         is_terse = _ABBREVIATION.fullmatch(text.header) and text.header.isascii() and not text.labels
@@ -82,7 +98,10 @@ class Doubts:
         words.update(index.node_words.at(index.nodes[index.class_slots[option.place]]).split())
         words.update(vocabulary_of([variable.node, *(value.label or value.value for value in values)]))
         return Sense(
-            frozenset(words), allowed_roles(own, usual - {"origin"}), variable.type != ValueType.CATEGORY
+            frozenset(words),
+            allowed_roles(own, usual - {"origin"}),
+            variable.type != ValueType.CATEGORY,
+            self.catalogue.words_in_full,
         )
 
     def _shared_concept(self, retrieval: Retrieval, option: Option) -> int | None:

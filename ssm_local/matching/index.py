@@ -83,6 +83,7 @@ class Index:
     # Of the whole tables:
     known: KnownTables
     table_stems: Postings
+    concept_words: Texts  # One text: the words in the concepts' names.
     # Of each node:
     phrases: Texts  # As JSON: what headers imply.
     node_words: Texts  # Those that many of its variables have, such as `tumor`.
@@ -98,6 +99,11 @@ class Index:
     @cached_property
     def embedded_classes(self) -> NDArray[np.intp]:
         return self.starts.searchsorted(self.embedded, "right") - 1
+
+    @cached_property
+    def words_in_full(self) -> frozenset[str]:
+        """Words that mean something themselves, so that none is taken for a form of another."""
+        return frozenset(self.concept_words.at(0).split())
 
     def concept(self, place: int) -> Concept | None:
         text = self.concepts.at(place)

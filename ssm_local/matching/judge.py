@@ -4,16 +4,16 @@ from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ssm_local.cells.answers import truth
+from ssm_local.cells.lexicon import spellings
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import words
 from ssm_local.matching.result import Caution, ColumnMatch
+from ssm_local.meaning.header_words import longest_phrases, pieces
 from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile.case_keys import key_rank
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import Column, ColumnKey
-
-_SURVIVAL = frozenset({"os", "pfs", "dfs", "rfs", "efs", "dss", "pfi", "dfi", "survival", "free"})
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,11 @@ class Judge:
             for m in naming
             if m.status == Status.MATCHED and not self._is_flag(m.key)
         }
-        return [_cautioned(match, (*self._cautions(match, key, named),)) for match in matches]
+        has_status = any(match.target == self.standard.roles.vital_status for match in matches)
+        return [
+            _cautioned(match, (*self._cautions(match, key, named, has_status=has_status),))
+            for match in matches
+        ]
 
     def _is_flag(self, key: ColumnKey) -> bool:
         return all(truth(cell) is not None for cell, _ in self.profile_of(key).frequent)
@@ -62,14 +66,20 @@ class Judge:
         return not by_person, identifies, key_rank(match.key), -(match.confidence or 0), match.key
 
     def _cautions(
-        self, match: ColumnMatch, key: ColumnKey | None, named: Container[str]
+        self, match: ColumnMatch, key: ColumnKey | None, named: Container[str], *, has_status: bool
     ) -> Iterator[Caution]:
         """`named` has the nodes whose records a column names, as a column of drugs does."""
         roles, target = self.standard.roles, match.target
         if target == roles.case_id and match.key != key:
             yield Caution.SECOND_KEY
-        if target in roles.event_times and not _SURVIVAL.isdisjoint(words(match.key.header)):
+        if target in roles.event_times and _is_survival(self.profile_of(match.key).column):
             yield Caution.CENSORED
+        if (
+            target in roles.follow_up_times
+            and not has_status
+            and _is_survival(self.profile_of(match.key).column)
+        ):
+            yield Caution.NO_EVENT
         if target and target in (roles.test_value, roles.test_result, roles.treatment_given):
             variable = self.standard.variable(target)
             implied = self.implied_by(self.profile_of(match.key).column, variable)
@@ -82,6 +92,12 @@ def specimen_id(column: ColumnKey, standard: Standard) -> str | None:
     specimens = standard.profile.graph.specimens
     named = [f"{specimens[word]}.{ID}" for word in words(column.header) if word in specimens]
     return next(filter(standard.find, reversed(named)), None)
+
+
+def _is_survival(column: Column) -> bool:
+    """Whether its header says that it is a time to an event or to censoring."""
+    known = {pieces(phrase) for phrase in spellings("survival")}
+    return any(any(longest_phrases(pieces(name), known)) for name in (column.key.header, *column.labels[:1]))
 
 
 def _cautioned(match: ColumnMatch, cautions: tuple[Caution, ...]) -> ColumnMatch:

@@ -1,7 +1,7 @@
 """What a column's header means for a variable that it is known to feed."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from ssm_local.core.text import letters
 from ssm_local.matching.column_text import ColumnText, described_variable, plain_header, plain_prose
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import Retriever
-from ssm_local.meaning.accounting import Sense, vocabulary_of
+from ssm_local.meaning.accounting import Sense, asks_whether_known, vocabulary_of
 from ssm_local.meaning.concepts import Concept
 from ssm_local.meaning.header_words import NEGATION, role_names, roles_in
 from ssm_local.meaning.implications import Implications
@@ -52,7 +52,7 @@ class Meanings:
         """The variable's value that the header names, as `糖尿病` does a comorbidity."""
         return self.implications(column, variable).implied.get(variable.id, "")
 
-    def direction(self, column: Column, variable: Variable, named: Iterable[str] = ()) -> Direction:
+    def direction(self, column: Column, variable: Variable, named: Sequence[str] = ()) -> Direction:
         """A yes is the variable's yes only if every word is known to point that way.
 
         `named` has the names of the value that the header names, if it does.
@@ -64,18 +64,18 @@ class Meanings:
         own = " ".join((variable.name, variable.label, *named))
         said, ours = roles_in(" ".join(names)), roles_in(own)
         same = [concept for place, concept in known if not spelt.isdisjoint(self._headers(place))]
-        if any(not spelt.isdisjoint(map(letters, concept.opposite)) for concept in same):
+        if not named and any(not spelt.isdisjoint(map(letters, concept.opposite)) for concept in same):
             return Direction(True, "the header may reverse it")
         if (NEGATION in said) != (NEGATION in ours) or any(map(_MINUS.search, names)):
             return Direction(True, "the header may reverse it")
-        if said & _NOT_SO - ours:
+        if said & _NOT_SO - ours or asks_whether_known(names, own):
             return Direction(doubt="the header may not say that it happened")
         words = {
             *vocabulary_of([own, variable.description, *variable.aliases]),
             *self.implications(column, variable).words,
         }
         words.update(*(self.catalogue.index.vocabulary.at(place).split() for place, _ in known))
-        sense = Sense(frozenset(words), frozenset(role_names()), takes_units=True)
+        sense = Sense(frozenset(words), frozenset(role_names()), True, self.catalogue.index.words_in_full)
         unknown = [
             [each.word for each in sense.left_over(name) if len(each.word) > 2 or not each.word.isascii()]
             for name in names
@@ -91,7 +91,7 @@ class Meanings:
             yield from (
                 concept
                 for _, concept in self._concepts(variable)
-                if concept.route and not concept.route.implied
+                if concept.route and not (concept.route.implied or concept.route.is_loose)
             )
             return
         catalogue = self.catalogue.index

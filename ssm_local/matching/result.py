@@ -18,6 +18,7 @@ class Caution(StrEnum):
 
     SECOND_KEY = "another column is the case key"
     CENSORED = "patients with no such event have a time too, so the link needs a condition"
+    NO_EVENT = "no column says who died, so the time may be to death or to the last contact"
     UNNAMED_TEST = "nothing says which test it is of"
     UNNAMED_TREATMENT = "nothing says which kind of treatment it is"
 

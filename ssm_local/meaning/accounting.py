@@ -14,8 +14,17 @@ from typing import NamedTuple
 
 from ssm_local.cells import units
 from ssm_local.cells.legends import split_legend
+from ssm_local.cells.lexicon import spellings
 from ssm_local.cells.stated_units import compound_units
-from ssm_local.meaning.header_words import Pieces, phrases_in, pieces, role_phrases, roles_in, segments
+from ssm_local.meaning.header_words import (
+    Pieces,
+    longest_phrases,
+    phrases_in,
+    pieces,
+    role_phrases,
+    roles_in,
+    segments,
+)
 
 # These say what kind of thing a column is, which its cells tell too. Other roles change what it is about.
 _OF_KIND = ("aspect", "identifier", "unit")
@@ -66,6 +75,16 @@ def vocabulary_of(wordings: Iterable[str]) -> list[str]:
     return sorted(found)
 
 
+def asks_whether_known(names: Iterable[str], own: str) -> str:
+    """The word by which a flag may say only that something was looked for, as in `Invasion assessed`."""
+    asking = {pieces(word) for word in spellings("looked_for")}
+    found, ours = (
+        [" ".join(said[a:b]) for a, b in longest_phrases(said, asking)]
+        for said in (pieces(" ".join(names)), pieces(own))
+    )
+    return "" if ours else next(iter(found), "")
+
+
 def repeated_affixes(headers: Sequence[str]) -> frozenset[str]:
     """The words with no role that most of a table's headers begin or end with, such as a study's name."""
     ends = Counter(word for said in map(pieces, headers) if len(said) > 1 for word in {said[0], said[-1]})
@@ -82,6 +101,7 @@ class Sense:
     words: frozenset[str]  # As `vocabulary_of` gives them.
     roles: frozenset[str]
     takes_units: bool = False
+    in_full: frozenset[str] = frozenset()  # Words that are no form of any other.
 
     def left_over(self, name: str) -> list[Leftover]:
         """Those with a role first."""
@@ -136,7 +156,12 @@ class Sense:
         """As it is, clipped, or with another ending."""
         if word in self.words or (is_part and self.takes_units and word in units.SPELT_OUT):
             return True
-        if len(word) < _SHORTEST_PREFIX or not word.isalpha():
+        if word.removesuffix("s") in self.words or f"{word}s" in self.words:
+            return len(word) > _SHORTEST_PREFIX
+        is_own_word = len(word) >= _SHORTEST_STEM and not self.in_full.isdisjoint(
+            (word, word.removesuffix("s"))
+        )
+        if len(word) < _SHORTEST_PREFIX or not word.isalpha() or is_own_word:
             return False
         stem = word[: max(_SHORTEST_STEM, len(word) - _LONGEST_ENDING)]
         at = bisect_left(self._sorted, stem)

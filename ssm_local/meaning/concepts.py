@@ -25,6 +25,7 @@ class Route(NamedTuple):
     target: str
     value: str = ""  # What a yes means, where the column is a flag for one value.
     constants: tuple[tuple[str, str], ...] = ()  # What the header implies for other variables.
+    is_loose: bool = False  # Whether it is only the nearest variable, which a person must confirm.
 
     @property
     def name(self) -> str:
@@ -71,8 +72,15 @@ def sections(*files: Path) -> Iterator[tuple[str, list[str]]]:
 def parse_route(text: str) -> Route | None:
     if "." not in text:
         return None
-    (target, _, value), *constants = (part.partition("=") for part in _BETWEEN_VARIABLES.split(text))
-    return Route(target, value, tuple((name, constant) for name, _, constant in constants if constant))
+    (target, _, value), *constants = (
+        part.partition("=") for part in _BETWEEN_VARIABLES.split(text.lstrip("~"))
+    )
+    return Route(
+        target,
+        value,
+        tuple((name, constant) for name, _, constant in constants if constant),
+        text.startswith("~"),
+    )
 
 
 def _concept(heading: str, lines: list[str]) -> Concept:

@@ -6,11 +6,13 @@ The phrases are learnt from the routes of the concepts and the studies, and the 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
 from ssm_local.cells.answers import truth
 from ssm_local.cells.legends import split_legend
+from ssm_local.cells.lexicon import spellings
 from ssm_local.cells.missing import absence
 from ssm_local.cells.stated_units import compound_units
 from ssm_local.meaning.accounting import qualifiers
@@ -53,6 +55,9 @@ def learn_phrases(knowledge: Knowledge, standard: Standard) -> dict[str, NodePhr
         )
         flagged = {line.target for line in lines if line.target in line.implied} - describing
         names = _value_names(naming, standard) | _kept(_names(lines), naming | flagged)
+        names |= {
+            core: {} for core in (_other_things(knowledge, names) if naming else ()) if core not in names
+        }
         modifiers = {name: implied for name, implied in _modifiers(lines).items() if len(implied) == 1}
         learnt[node] = NodePhrases(names, _value_names(describing, standard) | _kept(modifiers, describing))
     return learnt
@@ -72,11 +77,14 @@ class Implications:
         known, implied, telling = self.phrases_of(node), Implied(), set[str]()
         for phrases in known:
             said = tuple(part for piece in _said(name) for part in _parts(piece, known, phrases))
-            found = [said[a:b] for a, b in longest_phrases(said, _Joined(phrases), _LONGEST_PHRASE)]
+            spans = longest_phrases(said, _Joined(phrases), _LONGEST_PHRASE)
+            # In `after surgery`, surgery is a time.
+            times = {stop for _, stop in longest_phrases(said, set(map(pieces, spellings("precedes_event"))))}
+            found = [said[a:b] for a, b in spans if a not in times or not _is_event(said[a:b])]
             given = {pair for phrase in found for pair in phrases["".join(phrase)].items()}
-            times = Counter(target for target, _ in given)
+            counts = Counter(target for target, _ in given)
             # Two genes, or two kinds of treatment, are left to a person.
-            implied |= {t: value for t, value in sorted(given) if times[t] == 1 and self._permits(t, value)}
+            implied |= {t: value for t, value in sorted(given) if counts[t] == 1 and self._permits(t, value)}
             telling.update(
                 *(phrase for phrase in found if phrases["".join(phrase)].items() & implied.items())
             )
@@ -93,9 +101,14 @@ def _parts(piece: str, known: NodePhrases, sought: Phrases) -> list[str]:
 
     def is_known(word: str) -> bool:
         is_phrase = word in sought or (word != piece and (word in known.names or word in known.modifiers))
-        return (word,) in role_phrases() or (len(word) > 2 and is_phrase)
+        roles = role_phrases().get((word,))
+        return bool(roles) or (len(word) > 2 and is_phrase) or (len(word) > 3 and roles is not None)
 
     return [piece] if piece in sought else segments(piece, is_known) or [piece]
+
+
+def _is_event(phrase: Pieces) -> bool:
+    return any(role.startswith("when") for found in phrases_in(phrase) for role in found.roles)
 
 
 def _kept(phrases: Phrases, targets: set[str]) -> Phrases:
@@ -109,13 +122,14 @@ class _Line(NamedTuple):
     implied: Implied
 
 
+@lru_cache(maxsize=100_000)
 def _said(header: str) -> Pieces:
     return pieces(compound_units(split_legend(header)[1])[1])
 
 
 def _routed(knowledge: Knowledge) -> Iterator[tuple[str, Route]]:
     for concept in knowledge.concepts:
-        if concept.route:
+        if concept.route and not concept.route.is_loose:
             yield from (
                 (header, concept.route) for header in (concept.name, *concept.headers, *concept.foreign)
             )
@@ -129,6 +143,14 @@ def _core(said: Pieces) -> str:
     plain = {place for p in phrases_in(said) if not qualifiers(p.roles) for place in range(p.start, p.stop)}
     kept = [place for place in range(len(said)) if place not in plain]
     return "".join(said[kept[0] : kept[-1] + 1]) if kept else ""
+
+
+def _other_things(knowledge: Knowledge, names: Phrases) -> Iterator[str]:
+    """The names that hold another and mean something else: `Creatinine clearance` is no creatinine."""
+    for concept in (concept for concept in knowledge.concepts if not concept.route):
+        for said in map(_said, (concept.name, *concept.headers, *concept.foreign)):
+            if len(said) > 1 and any(longest_phrases(said, _Joined(names), _LONGEST_PHRASE)):
+                yield _core(said)
 
 
 def _agreed(lines: list[_Line]) -> Implied:

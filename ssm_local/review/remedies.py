@@ -26,9 +26,14 @@ from ssm_local.store.runs import Place
 def most_pressing_first(found: Iterable[Finding]) -> list[Finding]:
     """What a person must settle first leads, and the notes on routine changes come last."""
 
-    def rank(finding: Finding) -> tuple[int, bool, bool]:
+    def rank(finding: Finding) -> tuple[int, bool, bool, bool]:
         severity = list(Severity).index(finding.severity)
-        return severity, finding.topic != Topic.CASE_KEY, finding.topic == Topic.CHANGE
+        return (
+            severity,
+            finding.topic != Topic.CASE_KEY,
+            finding.topic != Topic.CONFLICT,
+            finding.topic == Topic.CHANGE,
+        )
 
     return sorted(found, key=rank)
 

@@ -56,6 +56,7 @@ class Roles(_Declared, frozen=True):
     test_names: tuple[str, ...] = ()
     name_a_record: tuple[str, ...] = ()  # A header can give their values, which say what a record is of.
     describe_a_record: tuple[str, ...] = ()  # It gives these only where it says so outright.
+    may_go_unsaid: tuple[str, ...] = ()  # A record is true without these, whatever its header says of them.
 
 
 class RowCheck(_Declared, frozen=True):

@@ -83,7 +83,7 @@ def _stated_unit(variable: Variable) -> str:
     if "per" in name:
         return ""
     last = [word for word in name[1:][-1:] if word not in {*LAST_WORD_ONLY, *TIMES}]
-    bracketed = re.findall(r"[(\[](?:in )?(°?[a-zμ% ]+)[)\]]", text)
+    bracketed = re.findall(r"(?<!\w)[(\[](?:in )?(°?[a-zμ% ]+)[)\]]", text)
     stated = re.findall(r"\b(?:in(?! number)|number of|measured as) ((?:degrees |°)?[a-z]{2,})\b", text)
     spoken = (*last, *bracketed, *(word for word in stated if word not in LAST_WORD_ONLY))
     return next(filter(None, map(unit_spelt, spoken)), "percent" if "percent" in name else "")

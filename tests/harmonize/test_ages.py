@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ssm_local.harmonize.ages import OLDEST_DAYS, protect_ages
+from ssm_local.harmonize.ages import OLDEST_DAYS, protect_ages, shorten_intervals
 from ssm_local.harmonize.variable_column import Rank, uniform
 
 
@@ -16,18 +16,25 @@ def test_ages_over_89_are_capped_and_flagged(run, read):
         links(age="age_at_diagnosis, unit: years") + "\n- {column: age, target: age_at_index, unit: years}"
     )
     run("id,age\nA,89\nB,90\nC,>=90\nD,101\n", mapping)
-    assert read()["age_at_diagnosis"] == ["32507", "32872", "32872", "32872"]
+    assert read()["age_at_diagnosis"] == ["32508", "32872", "32872", "32872"]
     assert read()["age_at_index"] == ["89"] * 4
     assert read()["age_is_obfuscated"] == ["false", "true", "true", "true"]
 
 
-def test_an_age_reached_during_follow_up_is_protected(run, read, found):
+def test_the_table_keeps_true_intervals_and_the_submission_lists_those_it_shortens(run, read, found):
     mapping = links(birth="days_to_birth, unit: days", death="days_to_death, unit: days")
-    result = run("id,birth,death\nA,-32000,2000\nB,-32000,872\nC,-34000,50\nD,,9000\n", mapping)
+    table = "id,birth,death\nA,-32000,2000\nB,-32000,872\nC,-34000,50\nD,,9000\n"
+    result = run(table, mapping, project="P")
     assert read()["days_to_birth"] == ["-32000", "-32000", "-32872", ""]
-    assert read()["days_to_death"] == ["872", "872", "0", "9000"]
+    assert read()["days_to_death"] == ["2000", "872", "50", "9000"]
     assert read()["age_is_obfuscated"] == ["true", "false", "true", "false"]
     assert [rows for _, message, rows in found(result, "note") if "shortened" in message] == [(1, 3)]
+    assert [record.values["days_to_death"][0] for record in result.submission.records["demographic"]] == [
+        872,
+        872,
+        0,
+        9000,
+    ]
 
 
 def test_the_age_in_one_row_protects_the_other_rows_of_the_case(run, read):
@@ -35,7 +42,7 @@ def test_the_age_in_one_row_protects_the_other_rows_of_the_case(run, read):
         "id,age,visit\nA,88,10\nA,,3000\n",
         links(age="age_at_index, unit: years", visit="days_to_follow_up, unit: days"),
     )
-    assert read()["days_to_follow_up"] == ["10", "730"]
+    assert read()["age_is_obfuscated"] == ["true", "true"]
 
 
 def test_years_do_not_give_the_age_away(run, read):
@@ -60,7 +67,8 @@ def test_no_sum_of_what_is_written_passes_the_cap(gdc, age, diagnosis, death):
         "days_to_death": death,
     }
     feeds = [uniform(gdc.variable(name), "", (value,), Rank.EXACT, 1) for name, value in truth.items()]
-    protected, _ = protect_ages(feeds, np.zeros(1, int), gdc)
+    capped, _, ages = protect_ages(feeds, np.zeros(1, int), gdc)
+    protected, _ = shorten_intervals(capped, ages)
     written = {feed.variable.name: feed.values[feed.codes[0]][0] for feed in protected}
     assert written["days_to_death"] - written["days_to_birth"] == min(age + death, OLDEST_DAYS)
     assert written["days_to_diagnosis"] - written["days_to_birth"] == written["age_at_diagnosis"]

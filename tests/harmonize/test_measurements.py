@@ -14,7 +14,11 @@ WEIGHT = "source,target\nWEIGHT,other_clinical_attribute.weight\n"
         ("Baseline Hb g/dl", "test_value", {"laboratory_test": "Hemoglobin", "test_units": "g/dL"}),
         ("Platelets [10^9/L]", "test_value", {"laboratory_test": "Platelets", "test_units": "x10^9 cells/L"}),
         ("Creatinine clearance (mL/min)", "test_value", {}),
-        ("Dose (Gy)", "treatment_dose", {"treatment_dose_units": "Gy"}),
+        (
+            "Dose (Gy)",
+            "treatment_dose",
+            {"treatment_dose_units": "Gy", "treatment_type": "Radiation Therapy, NOS"},
+        ),
     ],
 )
 def test_the_header_names_the_test_and_the_unit(run, read, header, target, beside):
@@ -32,23 +36,23 @@ def test_a_constant_overrules_the_headers_unit(run, read):
 @pytest.mark.parametrize("header", ["WEIGHTU", "Weight unit", "Units"])
 def test_a_column_of_units_gives_the_unit(run, read, header):
     assert run(f"WEIGHT,{header}\n100,LB\n60,LB\n", WEIGHT).is_complete
-    assert read()["weight"] == ["45.359237", "27.2155422"]
+    assert read()["weight"] == ["45.4", "27.2"]
 
 
-def test_units_that_differ_by_row_wait_for_a_link_each(run, read):
+def test_units_that_differ_by_row_are_converted_row_by_row(run, read):
     table = "WEIGHT,WEIGHTU\n70,kg\n100,LB\n80,kg\n"
-    assert not run(table, WEIGHT).is_complete
-    assert read()["weight"] == ["", "", ""]
+    assert not run(table + "124,斤\n90,\n", WEIGHT).is_complete
+    assert read()["weight"] == ["70", "45.4", "80", "", ""]
     link = "- {{column: WEIGHT, target: weight, unit: {}, when: {{column: WEIGHTU, is: {}}}}}\n"
     assert run(table, "links:\n" + link.format("kg", "kg") + link.format("lb", "LB")).is_complete
-    assert read()["weight"] == ["70", "45.359237", "80"]
+    assert read()["weight"] == ["70", "45.4", "80"]
 
 
-def test_a_later_extract_in_another_unit_waits(installed, write, tmp_path):
+def test_a_later_extract_in_another_unit_follows_its_column_of_units(installed, write, tmp_path):
     first = plan(write("first.csv", "WEIGHT,WEIGHTU\n70,kg\n"), write("pairs.csv", WEIGHT))
     export_mapping(first, tmp_path / "mapping.yaml")
     later = harmonize(write("later.csv", "WEIGHT,WEIGHTU\n154,LB\n"), mappings=tmp_path / "mapping.yaml")
-    assert (later.is_complete, later.to_arrow()["weight"].to_pylist()) == (False, [None])
+    assert (later.is_complete, later.to_arrow()["weight"].to_pylist()) == (True, [69.9])
 
 
 @pytest.mark.parametrize(("index", "rows"), [("Date of diagnosis", [(2,)]), ("Date of enrollment", [])])

@@ -11,7 +11,7 @@ from ssm_local.mapping.mapping import CaseKey, IndexDate
 from ssm_local.mapping.mapping_file import mapping_text
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.tables.read.files import read_table
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import Column, ColumnKey
 
 
 @pytest.fixture
@@ -50,12 +50,14 @@ def statuses(mapping):
         ("HER2 status (FISH)", "molecular_test", ["ERBB2", "FISH"]),
         ("kras_mutation", "molecular_test", ["KRAS"]),
         ("MET amplification", "molecular_test", ["MET"]),
-        ("criteria met", "molecular_test", []),
+        ("血肌酐", "molecular_test", ["Creatinine"]),
+        ("Pembrolizumab", "treatment", ["Pembrolizumab", "Immunotherapy (Including Vaccines)"]),
         ("ER/PR", "molecular_test", []),
     ],
 )
 def test_a_header_gives_its_groups_constants(gdc, header, node, values):
-    assert list(constants_in(header, node, gdc).values()) == values
+    variable = gdc.variable(gdc.roles.treatment_given if node == "treatment" else gdc.roles.test_result)
+    assert list(load_target().implied_by(Column(ColumnKey(header), 0), variable).values()) == values
 
 
 def test_the_likeliest_identifier_is_the_case_key_and_the_index_date_is_only_proposed(propose):

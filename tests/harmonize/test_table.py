@@ -23,7 +23,7 @@ def test_pairs_give_a_row_for_each_row_and_a_column_for_each_variable(run, read)
     assert read() == {
         "submitter_id": ["007", "008"],
         "gender": ["female", "male"],
-        "age_at_diagnosis": ["22280", ""],
+        "age_at_diagnosis": ["22281", ""],
     }
     assert result.is_complete
 
@@ -67,9 +67,10 @@ def test_every_change_leaves_a_trace(run, found):
     assert [rows for target, _, rows in found(result, "note") if "gender" in target] == [(2,)]
 
 
-def test_two_columns_that_claim_one_variable_are_both_kept(run, read):
-    run("id,sex,gender\nA,F,M\n", "source,target\nsex,gender\ngender,gender\n")
-    assert read() == {"submitter_id": ["A"], "gender": ["female"], "gender (gender)": ["male"]}
+def test_two_columns_that_claim_one_variable_are_written_only_where_they_agree(run, read, found):
+    result = run("id,sex,gender\nA,F,M\nB,F,F\n", "source,target\nsex,gender\ngender,gender\n")
+    assert read() == {"submitter_id": ["A", "B"], "gender": ["", "female"], "gender (gender)": ["", "female"]}
+    assert [rows for *_, rows in found(result, "review")] == [(1,)]
 
 
 def test_a_name_on_two_nodes_is_written_with_its_node(run, read):

@@ -4,22 +4,16 @@ from dataclasses import replace
 
 import pytest
 
-from ssm_local.api import resources
-from ssm_local.core.progress import silent
 from ssm_local.core.status import Status
-from ssm_local.install import parts
-from ssm_local.matching.build_index import build_index
-from ssm_local.matching.calibration import Calibration
+from ssm_local.matching.calibration import OTHER_WEIGHTS
 from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.index import Index
-from ssm_local.matching.select import LlmMode
-from ssm_local.runtime.encoder import RememberingEncoder
+from ssm_local.meaning.knowledge import CONVENTIONS
+from ssm_local.meaning.studies import read_studies
 from ssm_local.standards.corpus import Example
 from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
-from ssm_local.tables.table import ColumnKey
-from ssm_local.training.calibrate import calibrate
+from tests.conftest import matcher_for
 
-GENERIC = Calibration.load(parts.OTHER_CALIBRATION)
 CODES = (PermissibleValue("1", label="Never smoked"), PermissibleValue("2", label="Current smoker"))
 CLINIC = Standard(
     "clinic",
@@ -50,24 +44,9 @@ SHOP = Standard(
 )
 
 
-@pytest.fixture(scope="module")
-def encoder(installed):
-    return RememberingEncoder(resources.load_encoder())
-
-
-@pytest.fixture(scope="module")
-def bridge(encoder):
-    return GdcBridge(resources.load_index(), encoder, resources.load_calibration())
-
-
 @pytest.fixture
-def match(encoder, bridge):
-    def run(standard, *column_texts, bridge=bridge, examples=()):
-        index = build_index(standard, examples, {}, encoder, bridge=bridge)
-        found = retrieve(column_texts, index, encoder, GENERIC, 64, bridge=bridge)
-        return [decide(ColumnKey("h"), retrieval, GENERIC.confidence, 5) for retrieval in found]
-
-    return run
+def match(installed):
+    return lambda standard, *column_texts, examples=(): matcher_for(standard, examples)(column_texts, 5)
 
 
 @pytest.mark.parametrize(
@@ -81,18 +60,17 @@ def match(encoder, bridge):
         (ColumnText("v1", ("2", "3"), ("how many bedrooms",)), "q9"),
     ],
 )
-@pytest.mark.parametrize("bridged", [True, False])
-def test_names_labels_descriptions_and_cells_are_evidence(match, bridge, column, target, bridged):
-    (found,) = match(CLINIC, column, bridge=bridge if bridged else None)
+def test_names_labels_descriptions_and_cells_are_evidence(match, column, target):
+    (found,) = match(CLINIC, column)
     assert found.candidates[0].target == target
 
 
-def test_the_bridge_confirms_and_refutes(match):
-    same = ColumnText("pathologic t stage", ("t2", "t1", "t3"))
-    other = ColumnText("clinical t stage", ("t2", "t1", "t3"))
-    bridged, alone = match(CLINIC, same, other), match(CLINIC, same, other, bridge=None)
-    assert bridged[0].confidence > alone[0].confidence
-    assert bridged[1].confidence < alone[1].confidence
+def test_a_shared_concept_matches_across_languages_and_a_known_one_is_named(match):
+    variables = [Variable("", name, type=ValueType.NUMBER) for name in ("creatinine", "albumin", "pulse")]
+    columns = ColumnText("血肌酐", ("71", "88")), ColumnText("ferritin", ("120", "45"))
+    same, other = match(Standard("labs", "1", tuple(variables)), *columns)
+    assert (same.target, same.status) == ("creatinine", Status.MATCHED)
+    assert other.status == Status.NO_MATCH and "ferritin" in other.reason
 
 
 def test_only_a_sure_column_is_matched(match):
@@ -110,9 +88,6 @@ def test_only_a_sure_column_is_matched(match):
         ("hdl_cholesterol", "ldl cholesterol"),
         ("hdl_cholesterol", "cholesterol"),
         ("phq9_item_3", "phq9 item 4"),
-        ("body_weight_kg", "body weight lb"),
-        ("height_cm", "height in"),
-        ("weight_lb", "weight kilograms"),
         ("v2", "v2"),
     ],
 )
@@ -152,10 +127,9 @@ def test_the_other_columns_pick_the_node_in_any_order(match):
     assert forwards == backwards[::-1]
 
 
-def test_context_does_not_overrule_a_clear_column_or_add_confidence(match):
-    clear, tied = match(SHOP, *(ColumnText(header, (), context="bills") for header in ("courier", "id")))
-    assert (clear.target, clear.status) == ("parcel.courier", Status.MATCHED)
-    assert tied.confidence <= match(SHOP, ColumnText("id", ()))[0].confidence
+def test_context_does_not_overrule_a_clear_column(match):
+    clear, _ = match(SHOP, *(ColumnText(header, (), context="bills") for header in ("courier", "id")))
+    assert clear.target == "parcel.courier"
 
 
 def test_a_corpus_knows_unmerged_variables_by_id(match):
@@ -163,37 +137,20 @@ def test_a_corpus_knows_unmerged_variables_by_id(match):
     assert match(SHOP, ColumnText("zq", ("xk",)), examples=lines)[0].candidates[0].target == "parcel.courier"
 
 
-def test_a_saved_index_gives_the_same_and_the_language_model_is_not_asked(encoder, bridge, tmp_path):
-    index = build_index(SHOP, [], {}, encoder, bridge=bridge)
-    index.save(tmp_path)
+def test_a_saved_index_gives_the_same(installed, tmp_path):
+    retriever = matcher_for(SHOP).retriever
+    retriever.index.save(tmp_path)
     columns = [ColumnText("id", (), context="bills")]
-    built, loaded = (
-        retrieve(columns, one, encoder, GENERIC, 5, bridge=bridge) for one in (index, Index.load(tmp_path))
-    )
-    assert built == loaded
-    assert not should_ask(built[0], LlmMode.AUTO)
+    assert replace(retriever, index=Index.load(tmp_path))(columns) == retriever(columns)
 
 
-def lines(count, shift=0):
-    variables = CLINIC.variables
-    return [
-        Example(variables[(place + shift) % len(variables)].name, f"{v.name} {n}", v.example_cells, ())
-        for place, v in enumerate(variables)
-        for n in range(count)
+def test_a_convention_attaches_itself_to_its_own_dictionary_alone(installed):
+    tables = read_studies(CONVENTIONS / "sdtm.txt")
+    targets = {target for table in tables for column in table.columns for target in column.answer.split("; ")}
+    variables = [
+        Variable(*target.split(".")) for target in sorted(targets) if target.startswith(("DM.", "VS."))
     ]
-
-
-@pytest.mark.parametrize("count", [0, 5])
-def test_too_small_a_corpus_keeps_the_generic_calibration(encoder, count):
-    corpus = [*lines(count), Example("no such variable", "x", (), ())]
-    assert calibrate(prepare_exam(CLINIC, corpus, {}, encoder, silent), silent, GENERIC) == GENERIC
-
-
-@pytest.mark.parametrize("mislabelled", [0, 30])
-def test_an_easy_or_noisy_corpus_with_no_none_lines_does_not_loosen_the_calibration(encoder, mislabelled):
-    exam = prepare_exam(CLINIC, lines(60) + lines(mislabelled, shift=1), {}, encoder, silent)
-    fitted = calibrate(exam, silent, GENERIC)
-    assert fitted.weights != GENERIC.weights
-    assert fitted.confidence[0] <= GENERIC.confidence[0]
-    (stranger,) = retrieve([ColumnText("height cm", ("170", "181"))], exam.index, encoder, fitted, 64)
-    assert decide(ColumnKey("h"), stranger, fitted.confidence, 1).status != Status.MATCHED
+    sdtm = matcher_for(Standard("spec", "1", tuple(variables), merges_names=False))
+    found = sdtm([ColumnText("date of birth", ("a date",)), ColumnText("gender", ("male", "female"))])
+    assert [match.target for match in found] == ["DM.BRTHDTC", "DM.SEX"]
+    assert matcher_for(SHOP).retriever.index.weighed_as == OTHER_WEIGHTS

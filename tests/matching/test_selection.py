@@ -2,19 +2,26 @@
 
 import math
 from dataclasses import dataclass, field
+from unittest.mock import Mock
 
 import pytest
 
 from ssm_local.core.status import Status
-from ssm_local.matching.calibration import VoteWeight
+from ssm_local.matching.calibration import Calibration, VoteWeight
 from ssm_local.matching.column_text import ColumnText
+from ssm_local.matching.decide import Matcher
 from ssm_local.matching.index import Slot
-from ssm_local.matching.retrieve import Option, Retrieval
-from ssm_local.matching.select import LlmMode, Selector
+from ssm_local.matching.retrieve import Option, Retrieval, Retriever
+from ssm_local.matching.select import MOST_QUESTIONS, LlmMode, Selector, ballot, questions
 from ssm_local.tables.table import ColumnKey
 
-CONFIDENCE = [0, 1, 0]  # The confidence is the share.
-SAY = VoteWeight(1, 1, 0, CONFIDENCE)
+SAY = VoteWeight(1, 1, 0)
+# The confidence is the share, and nothing is doubted.
+MATCHER = Matcher(
+    None,
+    Retriever(Mock(is_catalogue=True, concept=lambda _: None), None, Calibration({}, {}, {}, [0, 1, 0, 0])),
+)
+MATCHER.__dict__["doubts"] = lambda *_: ""
 
 
 @dataclass
@@ -31,16 +38,18 @@ class Prefers:
 
 def option(name, share, twin=None):
     slot = Slot(name, "" if name == "NONE" else f"node.{name}", twin or name, description=f"About {name}.")
-    return Option(slot, math.log(share), 0.8, "known", 0, False)
+    return Option(slot, math.log(share), 0.8)
 
 
-def retrieval(*options, none=0.01, named=None):
+def retrieval(*options, none=0.01, named=None, header="header"):
     slot = next((o.slot for o in options if o.slot.name == named), None)
-    return Retrieval(ColumnText("header", ("cell",)), options, option("NONE", none), slot, False)
+    return Retrieval(ColumnText(header, ("cell",)), options, option("NONE", none), slot, False)
 
 
-def select(found, model, k=10, tuned=True, say=SAY):
-    return Selector("fake", model, tuned, say).select(decide(ColumnKey("h"), found, CONFIDENCE, 10), found, k)
+def select(found, model, k=10, tuned=True, say=SAY, **options):
+    selector = Selector("fake", model, tuned, say, **options)
+    votes = selector.votes(found.column_text, ballot(found, k))
+    return selector.select(MATCHER.decide(ColumnKey("h"), found, 10), found, votes, MATCHER)
 
 
 CLOSE = retrieval(option("height", 0.5), option("weight", 0.4), option("bmi", 0.09))
@@ -88,13 +97,36 @@ def test_twins_do_not_drain_each_other():
     twins = retrieval(
         option("ajcc_t", 0.5, "t"), option("uicc_t", 0.495, "t"), option("grade", 0.001), none=0.004
     )
-    assert decide(ColumnKey("h"), twins, CONFIDENCE, 10).confidence == 0.995
-    assert not should_ask(twins, LlmMode.AUTO)
+    assert MATCHER.decide(ColumnKey("h"), twins, 10).confidence == 0.995
+    assert not questions({0: twins}, LlmMode.AUTO)
 
 
-@pytest.mark.parametrize(
-    ("mode", "expected"), [("off", [False, False]), ("auto", [True, False]), ("all", [True, True])]
-)
+@pytest.mark.parametrize(("mode", "expected"), [("off", []), ("auto", [[0]]), ("all", [[0], [1]])])
 def test_which_columns_are_asked_about(mode, expected):
-    clear = retrieval(option("height", 0.99), option("weight", 0.001), none=0.001)
-    assert [should_ask(found, LlmMode(mode)) for found in (CLOSE, clear)] == expected
+    clear = retrieval(option("height", 0.99), option("weight", 0.001), none=0.001, header="clear")
+    assert questions({0: CLOSE, 1: clear}, LlmMode(mode)) == expected
+
+
+def test_repeated_headers_and_a_panel_of_look_alikes_take_one_question_each():
+    panel = [retrieval(option("test_value", 0.5), none=0.5, header=f"gene {n}") for n in range(200)]
+    asked = questions(dict(enumerate([CLOSE, CLOSE, *panel])), LlmMode.AUTO)
+    assert sorted(map(len, asked)) == [2, 200]
+
+
+def test_a_wide_table_gets_a_bounded_number_of_questions_the_closest_first():
+    wide = {
+        n: retrieval(option(f"v{n}", 0.5 + n / 1000), none=0.5 - n / 1000, header=f"h{n}") for n in range(300)
+    }
+    assert questions(wide, LlmMode.AUTO) == [[n] for n in range(MOST_QUESTIONS)]
+
+
+def test_on_another_standard_the_model_judges_each_candidates_own_words():
+    class Expects:
+        def score_continuations(self, prompt, continuations):
+            usual = [-2.0 * len(text) for text in continuations]
+            return [
+                score + 9 * ("header" in prompt and "weight" in text)
+                for score, text in zip(usual, continuations, strict=True)
+            ]
+
+    assert select(CLOSE, Expects(), knows_names=False).target == "node.weight"

@@ -207,7 +207,7 @@ def test_htan():
     numbers = {name for name, variable in found.items() if variable.is_numeric}
     assert numbers >= typed | {"Height", "Weight", "Age at Diagnosis", "Days to Death"}
     units = r"days|weeks|months|years|hours|minutes|seconds|gram|meter|micron|percent"
-    units += r"|fraction|cigarettes|\b[cm]m\b"
+    units += r"|fraction|cigarettes|\b[cmu]m\b|/min|µm"
     assert not [n for n in numbers - typed if not re.search(units, f"{n} {defined[n]['Description']}", re.I)]
     assert (found["Gender"].node, found["Gender"].required, standard.left_out) == ("Demographics", True, ())
 

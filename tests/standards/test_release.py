@@ -67,7 +67,7 @@ def test_the_api_and_a_folder_give_the_same_release(serve, write):
         (("{", 200, {"Content-Length": 10**9}), "larger than the limit"),
         (("<html>Sign in</html>",), "not JSON"),
         (("{}",), "no `case` node"),
-        ((json.dumps({"case": CASE | {"properties": {"age": 5}}}),), "not in the GDC's form"),
+        ((json.dumps({"case": CASE | {"properties": {"age": 5}}}),), "not in the form of the GDC's"),
         (
             (json.dumps({"case": CASE | {"properties": {"age": {"$ref": "https://gdc.invalid/a"}}}}),),
             "network",

@@ -14,7 +14,8 @@ from ssm_local.matching.column_text import serialize, text_of_example
 from ssm_local.standards.corpus import NONE, Example
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.training.encoder import TorchEncoder, train_encoder
-from ssm_local.training.selector import train_selector
+from ssm_local.training.lessons import from_corpus
+from ssm_local.training.selector import naming_lines, train_selector
 
 HEADERS = {"weight": ("mass", "kilos"), "gender": ("sex", "geschlecht"), NONE: ("batch", "plate")}
 EXAMPLES = [Example(name, header, ("x",), (None,)) for name, headers in HEADERS.items() for header in headers]
@@ -41,7 +42,7 @@ def base(tmp_path):
 
 def test_the_encoder_draws_a_variables_columns_together_and_repeats_from_its_seed(base, tmp_path):
     for name in ("first", "second"):
-        train_encoder(base, STANDARD, EXAMPLES, {}, tmp_path / name, silent, epochs=80)
+        train_encoder(base, from_corpus(STANDARD, EXAMPLES, {}, 80), tmp_path / name, silent)
     assert (tmp_path / "first").read_bytes() == (tmp_path / "second").read_bytes()
     assert {tensor.dtype.name for tensor in load_file(tmp_path / "first").values()} == {"float16"}
 
@@ -59,7 +60,9 @@ def test_interrupted_training_goes_on_to_the_same_adapter(base, tmp_path, monkey
             raise KeyboardInterrupt
 
     def train(name, progress, checkpoint):
-        train_encoder(base, STANDARD, EXAMPLES, {}, tmp_path / name, progress, 8, checkpoint=checkpoint)
+        train_encoder(
+            base, from_corpus(STANDARD, EXAMPLES, {}, 8), tmp_path / name, progress, checkpoint=checkpoint
+        )
 
     monkeypatch.setattr("ssm_local.training.lora._SECONDS_A_CHECKPOINT", 0)
     train("whole", silent, None)
@@ -74,15 +77,17 @@ def test_interrupted_training_goes_on_to_the_same_adapter(base, tmp_path, monkey
 
 def test_training_can_begin_at_an_adapter(base, tmp_path):
     first, second = tmp_path / "first", tmp_path / "second"
-    train_encoder(base, STANDARD, EXAMPLES, {}, first, silent)
-    train_encoder(base, STANDARD, EXAMPLES, {}, second, silent, 1, seed=1, learning_rate=0, start=first)
+    train_encoder(base, from_corpus(STANDARD, EXAMPLES, {}, 6), first, silent)
+    train_encoder(
+        base, from_corpus(STANDARD, EXAMPLES, {}, 1), second, silent, seed=1, learning_rate=0, start=first
+    )
     assert second.read_bytes() == first.read_bytes()
 
 
 def test_the_selector_trains_an_adapter_for_its_upper_layers(tmp_path):
     config = LlamaConfig(vocab_size=49152, num_hidden_layers=7, **SIZE)
     base = save(LlamaForCausalLM(config), sources.SELECTOR_BASE, tmp_path)
-    train_selector(base, STANDARD, EXAMPLES, tmp_path / "adapter", silent, epochs=3)
+    train_selector(base, naming_lines(STANDARD, EXAMPLES), tmp_path / "adapter", silent)
     adapter = read_adapter(tmp_path / "adapter")
     assert {key.split(".")[2] for key in adapter} == {"6"}
     assert all((b @ a).any() for a, b in adapter.values())

@@ -49,7 +49,7 @@ def scored(ward, tmp_path, monkeypatch):
 
     def train(*marks):
         remaining = iter(marks)
-        monkeypatch.setattr("ssm_local.training.own_model._right", lambda *_: next(remaining))
+        monkeypatch.setattr("ssm_local.training.own_model._marks", lambda *_: (next(remaining), 0))
         return training.train(ward, db=tmp_path / "runs.db")
 
     return train
@@ -85,7 +85,7 @@ def test_decisions_on_the_standard_are_trained_on(ward, scored, table_file, tmp_
     review.decide([ColumnDecision(eyes, "eye_colour"), ColumnDecision(room, None)])
     seen = []
     monkeypatch.setattr(
-        "ssm_local.training.encoder.train_encoder", lambda base, standard, lines, *_, **__: seen.extend(lines)
+        "ssm_local.training.own_model.from_corpus", lambda standard, lines, *_: seen.extend(lines)
     )
     scored(5, 5)
     learnt = {line.header: (line.variable, set(line.cells)) for line in seen}
@@ -118,3 +118,8 @@ def test_one_process_at_a_time_works_on_a_standard(ward):
 def test_a_gain_that_may_be_luck_is_not_better():
     assert not Training(held_back=225, before=158, after=159).is_better
     assert Training(held_back=225, before=158, after=165).is_better
+
+
+def test_a_model_that_is_more_often_right_but_matches_less_is_not_better():
+    assert not Training(225, before=158, after=190, matched_before=90, matched_after=89).is_better
+    assert Training(225, before=158, after=158, matched_before=90, matched_after=120).is_better

@@ -11,6 +11,9 @@ from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.convert import convert
 from ssm_local.values.propose import ValueMapper
 from ssm_local.values.value_map import ValueMap
+from tests.conftest import matcher_for
+
+pytestmark = pytest.mark.usefixtures("installed")
 
 
 def coded(name, labels):
@@ -29,7 +32,8 @@ def number(name, label="", description="", **bounds):
 def written(variable, header, cells, **labels):
     """What each cell becomes, or None while it waits for a person."""
     counts, column = Counter(cells), Column(ColumnKey(header), 0, **labels)
-    mapper = ValueMapper(Standard("own", "1", (variable,), merges_names=False), [])
+    standard = Standard("own", "1", (variable,), merges_names=False)
+    mapper = ValueMapper(standard, [], lambda: matcher_for(standard).meanings)
     value_map = mapper.propose(profile_cells(column, counts), counts, variable)
     return [next(iter(result.values), None) for result in convert(cells, value_map, variable)]
 
@@ -67,7 +71,7 @@ def test_a_label_that_two_codes_share_waits():
         (number("age_at_diagnosis", description="Age in years."), "years"),
         (number("height", "Height (m)"), "m"),
         (number("weight_kg"), "kg"),
-        (number("creatinine", "Creatinine in mg/dL"), ""),
+        (number("creatinine", "Creatinine in mg/dL"), "mg/dL"),
         (number("birth_month"), ""),
     ],
 )

@@ -30,24 +30,25 @@ def test_not_dying_of_the_disease_is_not_being_alive(written):
     assert written("Died of disease", "Yes|No", "vital_status") == ["Dead", WAITS]
 
 
-def test_a_count_for_another_period_is_converted_or_waits(written):
+def test_a_count_for_another_period_is_converted(written):
     assert written("Cigarettes per week", "70|140", "cigarettes_per_day") == [10, 20]
-    assert written("Cigarettes per month", "70|140", "cigarettes_per_day") == [WAITS, WAITS]
+    assert written("Cigarettes per month", "70|140", "cigarettes_per_day") == [2.3, 4.6]
     assert written("Drinks per week", "7|14", "alcohol_drinks_per_day") == [1, 2]
 
 
 @pytest.mark.parametrize(
     ("header", "unit", "value"),
     [
-        ("Hb (g/dL)", "g/L", None),
-        ("creat_mg_dl", "µmol/L", None),
-        ("Temp (F)", "°C", None),
-        ("Dose (cGy)", "Gy", None),
+        ("Hb (g/dL)", "g/L", 120),
+        ("creat_mg_dl", "µmol/L", 1061),
+        ("Oven (F)", "°C", -11.1),
+        ("Dose (cGy)", "Gy", 0.12),
         ("Creatinine, umol/l", "µmol/L", 12),
-        ("Hb", "g/L", 12),
+        ("zq (mg/dL)", "mmol/L", None),
+        ("zq", "g/L", None),
     ],
 )
-def test_units_that_differ_and_are_not_converted_wait(header, unit, value):
+def test_a_unit_is_converted_by_arithmetic_or_by_its_concept_or_waits(installed, header, unit, value):
     assert written_to(number("x", description=f"Measured ({unit})"), header, ["12"]) == [value]
 
 
@@ -62,7 +63,7 @@ def test_feet_with_a_point_may_be_feet_and_inches(written):
 
 def test_98_is_a_code_only_far_from_the_rest(written):
     assert written("Nodes positive", "0|3|12|98", "lymph_nodes_positive") == [0, 3, 12, WAITS]
-    assert written("Pack years", "20|45|98|99", "pack_years_smoked") == [20, 45, 98, 99]
+    assert written("Pack years", "20|75|98|99", "pack_years_smoked") == [20, 75, 98, 99]
 
 
 def test_a_point_among_decimal_commas_is_read_unless_it_may_mark_thousands(written):

@@ -59,14 +59,16 @@ def test_behavior_is_never_assumed(written):
     ]
 
 
-def test_a_site_is_suggested_only_if_the_cohort_has_one():
-    assert suggest_site([(ORIGIN, {"head": 9, "body": 3, "tail": 2})]) == "Pancreas"
+def test_a_site_is_suggested_only_if_the_cohort_has_one(gdc):
+    def suggested(columns):
+        return suggest_site((gdc.variable(name), counts) for name, counts in columns)
+
+    assert suggested([(ORIGIN, {"head": 9, "body": 3, "tail": 2})]) == "Pancreas"
     assert (
-        suggest_site([(ORIGIN, {"body": 3}), ("primary_diagnosis", {"Gastric adenocarcinoma": 3})])
-        == "Stomach"
+        suggested([(ORIGIN, {"body": 3}), ("primary_diagnosis", {"Gastric adenocarcinoma": 3})]) == "Stomach"
     )
-    assert suggest_site([(ORIGIN, {"Lung": 5, "Breast": 5})]) is None
-    assert suggest_site([("progression_or_recurrence_anatomic_site", {"Liver": 5})]) is None
+    assert suggested([(ORIGIN, {"Lung": 5, "Breast": 5})]) is None
+    assert suggested([("progression_or_recurrence_anatomic_site", {"Liver": 5})]) is None
 
 
 def test_a_person_may_name_the_site_loosely():

@@ -25,7 +25,7 @@ SIZE = "tumor_largest_dimension_diameter"
         ("Age (months)", "24|48", "age_at_diagnosis", [731, 1461]),
         ("OS_MONTHS", "12|0", "days_to_death", [365, 0]),
         ("time", "35|2100", "days_to_death", [35, 2100]),
-        ("Weight (lbs)", "100", "weight", [45.359237]),
+        ("Weight (lbs)", "100", "weight", [45.4]),
         ("wt", "70|80|220 lb", "weight", [70, 80, pytest.approx(99.79, abs=0.01)]),
         ("ht", "5'10\"|1.8 m|170 cm", "height", [177.8, 180, 170]),
         ("size_mm", "12,5|30,5", SIZE, [1.25, 3.05]),

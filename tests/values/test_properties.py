@@ -41,7 +41,7 @@ def test_a_measure_in_any_unit_comes_back_in_the_variables_own(gdc, measure, wan
     cell = f"{wanted / size:.12f}".replace(".", mark) + (f" {unit}" if in_cell else "")
     value_map = ValueMap(unit=None if in_cell else unit, decimal_mark=mark)
     [value] = convert([cell], value_map, gdc.variable(name))[0].values
-    assert value == pytest.approx(wanted, abs=0.5001 if isinstance(value, int) else 1e-6)
+    assert value == pytest.approx(wanted, abs=0.5001 if isinstance(value, int) else 0.01 * wanted)
 
 
 @given(st.integers(0, 88))

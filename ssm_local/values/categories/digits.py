@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 
 from ssm_local.cells.numbers import plain_number
 from ssm_local.core.text import fold
+from ssm_local.meaning.header_words import pieces
 from ssm_local.values.categories.flags import Flags
 from ssm_local.values.categories.scales import interval_holding
 from ssm_local.values.categories.value_names import POSSIBLE, Reading
@@ -60,7 +61,11 @@ class Digits:
             return "the column has other numbers that are off the scale"
         if scale.axis in ("n", "m", "r") and "0" not in self._rows:
             return "with no 0 in the column, the numbers may be codes"
-        has_two_steps = self._known.live("0") or scale.axis in ("m", "r")
+        said = {*pieces(self._header)}
+        is_named = not said.isdisjoint(
+            (scale.axis, *(f"{p}{scale.axis}" for p in "cp"), *pieces(self._known.variable.name))
+        )
+        has_two_steps = self._known.live("0") or (scale.axis in ("m", "r") and is_named)
         counts_nodes = scale.axis == "n" and "pos" not in fold(self._header)
         if numbers == {"0", "1"} and not (has_two_steps or counts_nodes):
             return "0 and 1 alone may mean no and yes"

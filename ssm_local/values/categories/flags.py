@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from ssm_local.cells.answers import WORDS
+from ssm_local.cells.answers import WORDS, truth
 from ssm_local.cells.legends import split_legend
 from ssm_local.cells.lexicon import phrases
 from ssm_local.core.text import fold, letters
@@ -81,6 +81,8 @@ class Flags:
         self._directions: dict[Terms, Direction] = {}
         self.names_one_of_several = False  # Whether a yes has been read as one value of many.
         initials = {fold(cell) for cell in cells if len(cell) == 1 and cell.isalpha()} - {"u"}
+        if any(truth(cell) for cell in cells):
+            initials -= {"x"}  # Beside another way of saying yes, it is no tick.
         fitting = (
             pair
             for pair in _INITIALS
@@ -91,15 +93,15 @@ class Flags:
     def read(self, cell: str) -> Reading | None:
         """For a word, or for a sentence such as `No recurrence` under `Recurrence`."""
         plain = fold(cell).rstrip(".")
-        truth = WORDS.get(plain, self._initials.get(plain))
-        if truth is None and plain in phrases("present", "absent") and (self._answers or self._named_value):
-            truth = plain in phrases("present")
-        if truth is not None:
-            return self.meaning(truth)
-        truth = self._is_found(terms(cell)) if self._answers else None
-        if truth is None or not self._answers:
+        is_yes = WORDS.get(plain, self._initials.get(plain))
+        if is_yes is None and plain in phrases("present", "absent") and (self._answers or self._named_value):
+            is_yes = plain in phrases("present")
+        if is_yes is not None:
+            return self.meaning(is_yes)
+        is_yes = self._is_found(terms(cell)) if self._answers else None
+        if is_yes is None or not self._answers:
             return None
-        meaning = Reading(self._answers[not truth], SYNONYM, "says so in other words")
+        meaning = Reading(self._answers[not is_yes], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
             return meaning.doubted("a dash may also be a missing value")
         direction = self._direction(())
@@ -138,7 +140,7 @@ class Flags:
             return None
         return not negations
 
-    def meaning(self, truth: bool, *, is_digit: bool = False) -> Reading | None:
+    def meaning(self, is_yes: bool, *, is_digit: bool = False) -> Reading | None:
         """What yes or no, or 1 or 0, stands for under this header."""
         named = None if self._is_yes_or_no else self._named_value
         name, yes = named or ((), None)
@@ -157,9 +159,9 @@ class Flags:
         if direction.is_reversed and not (
             is_digit and "free" in self._header and _EVENT_IS_FREE & {*self._header}
         ):
-            truth = not truth
+            is_yes = not is_yes
         self.names_one_of_several = not any(yes.value in pair for pair in self._pairs)
-        if truth:
+        if is_yes:
             return yes
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)
         if opposite and opposite.lower() == "alive" and direction.is_of_one_cause:

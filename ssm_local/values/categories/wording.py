@@ -23,7 +23,8 @@ _PARTS_DIFFER = "its parts point to different values"
 class Wording:
     def __init__(self, header: str, known: Vocabulary, flags: Flags, cohort: CohortSite) -> None:
         self._known, self._flags, self._cohort = known, flags, cohort
-        self._subject = {*header_terms(header), *header_terms(known.variable.name)}
+        self._header_terms = {*header_terms(header)}
+        self._subject = {*self._header_terms, *header_terms(known.variable.name)}
         # A cell may repeat its header, as `ER positive` does under `ER`.
         repeated = {
             term
@@ -35,9 +36,18 @@ class Wording:
     def read(self, text: str, *, respell: bool = True) -> Reading | None:
         found = self._whole(text)
         if found and found.is_safe:
-            return found
+            return self._beside_header(text, found)
         reread = self._in_pieces(text) or self._absent(text) or (self._respelled(text) if respell else None)
         return reread if reread and (reread.is_safe or not found) else found
+
+    def _beside_header(self, text: str, found: Reading) -> Reading:
+        """A lone word may lean on its header: `high` differentiation is a low grade."""
+        said = terms(text)
+        for term in sorted(self._header_terms) if len(said) == 1 and not self._known.live(text) else ():
+            joined = self._known.lexicon.find((*said, term), {})
+            if joined and joined.is_safe and joined.value != found.value and term not in self._known.lexicon:
+                return joined.doubted("the header may change what it means")
+        return found
 
     def _whole(self, text: str) -> Reading | None:
         known, found = self._known, terms(text)

@@ -77,14 +77,12 @@ def _significant(numbers: Floats) -> Floats:
 
 def _rounded(numbers: Floats, given: Floats, extra: int) -> Floats:
     """To the precision of the source. NaN where the tie is too near to call, or more places are needed."""
-    places = np.full(len(given), np.nan)
-    for count in reversed(range(MOST_PLACES - max(extra, 0))):
+    places = np.full(len(given), MOST_PLACES)
+    for count in reversed(range(MOST_PLACES)):
         places[given.round(count) == given] = count
-    scale = np.array([float(10**power) for power in range(MOST_PLACES)] + [np.nan])[
-        np.nan_to_num(np.maximum(places + extra, 0), nan=MOST_PLACES).astype(int)
-    ]
+    places = (places + extra).clip(0, MOST_PLACES)
+    scale = np.array([float(10**power) for power in range(MOST_PLACES + 1)])[places]
     scaled = numbers * scale
     digits = np.rint(scaled)
-    return np.where(
-        abs(scaled - digits) < np.minimum(0.4999, 0.99 * LARGEST_SHIFT * abs(scaled)), digits / scale, np.nan
-    )
+    is_clear = abs(scaled - digits) < np.minimum(0.4999, 0.99 * LARGEST_SHIFT * abs(scaled))
+    return np.where(places == MOST_PLACES, numbers, np.where(is_clear, digits / scale, np.nan))

@@ -19,10 +19,10 @@ def scale_of_concept(concept: Concept, variable: Variable) -> ConceptScale | Non
     """None if the concept is not measured in the variable's unit."""
     known = {unit_spelt(unit.name) or unit.name: unit for unit in concept.units}
     if not variable.unit:
-        lows, highs = (
-            zip(*((unit.low, unit.high) for unit in concept.units), strict=True) if known else ((), ())
-        )
-        return ConceptScale(plausible=(min(lows), max(highs))) if known else None
+        # With no unit to go by, the numbers are in the concept's first or, on another standard, in any.
+        possible = concept.units[: 1 if concept.route and concept.route.name == variable.name else None]
+        bounds = [bound for unit in possible for bound in (unit.low, unit.high)]
+        return ConceptScale(plausible=(min(bounds), max(bounds))) if bounds else None
     steps = {
         name: step
         for name in known

@@ -48,9 +48,7 @@ def doubt_about(
         return "5.10 may be 5 feet 10 inches: if so, write it as 5'10"
     if not variable.unit and (clash := _unit_clash(names, own, variable)):
         return clash
-    return _doubt_about_marks(profile, cells, value_map.unit, variable) or _doubt_about_sizes(
-        cells, value_map, variable
-    )
+    return _doubt_about_sizes(cells, value_map, variable)
 
 
 def _unit_clash(names: Sequence[str], own: str, variable: Variable) -> str:
@@ -75,7 +73,9 @@ def _doubt_about_sizes(cells: Mapping[str, int], value_map: ValueMap, variable: 
     converter, sample = NumberConverter(value_map, variable), list(islice(cells, _SAMPLE))
     numbers = [cell for cell in sample if parse_number(cell, value_map.decimal_mark) is not None]
     within = sum(cells[cell] for cell in numbers if converter(cell).values)
-    if len(numbers) > 2 and within < _MOSTLY_WITHIN * sum(cells[cell] for cell in numbers):
+    if sum(not converter(cell).values for cell in numbers) > 1 and within < _MOSTLY_WITHIN * sum(
+        cells[cell] for cell in numbers
+    ):
         return f"many of the numbers are outside the range of {variable.name}, so all may be on another scale"
     return ""
 
@@ -118,7 +118,7 @@ def held_to_cells(value_map: ValueMap, cells: Collection[str]) -> ValueMap:
     return value_map
 
 
-def _doubt_about_marks(
+def doubt_about_marks(
     profile: ColumnProfile, cells: Collection[str], unit: str | None, variable: Variable
 ) -> str:
     if profile.ambiguous_mark:

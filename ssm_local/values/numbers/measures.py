@@ -15,11 +15,11 @@ from ssm_local.standards.standard import Terminology, Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.values.categories.gleason import gleason_sums
 from ssm_local.values.converted import Conversion
-from ssm_local.values.numbers.bulk import needing_a_look
+from ssm_local.values.numbers.bulk import IN_BULK_FROM, needing_a_look
 from ssm_local.values.numbers.concept_units import ConceptScale
 from ssm_local.values.numbers.converter import NumberConverter
-from ssm_local.values.numbers.doubts import doubt_about
-from ssm_local.values.numbers.non_measurements import non_measurements
+from ssm_local.values.numbers.doubts import doubt_about, doubt_about_marks
+from ssm_local.values.numbers.non_measurements import in_another_unit, non_measurements
 from ssm_local.values.numbers.quantities import read_quantities
 from ssm_local.values.numbers.unit_of_column import UnitOfColumn, stated_units
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -44,7 +44,10 @@ def propose_measure(
         codes = non_measurements(present, profile.decimal_mark, variable)
         measured = {cell: n for cell, n in present.items() if cell not in codes and cell not in labelled}
         value_map = _numbers(profile, measured, variable, scale)
-        if reason := doubt_about(profile, measured, value_map, variable):
+        codes |= in_another_unit(measured, value_map, variable) if len(measured) < IN_BULK_FROM else {}
+        if reason := doubt_about(profile, measured, value_map, variable) or doubt_about_marks(
+            profile, present, value_map.unit, variable
+        ):
             value_map = replace(value_map, status=Status.REVIEW, reason=reason)
     if variable.vocabulary == Terminology.GLEASON_SCORE:
         value_map = replace(value_map, cells=tuple(gleason_sums(present)))

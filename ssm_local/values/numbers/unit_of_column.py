@@ -64,11 +64,12 @@ def stated_units(name: str, choices: Sequence[str]) -> list[str]:
         # Cigarettes and packs are by the day unless they say otherwise.
         counted = plain[0] if plain else choices[0].partition(" per ")[0]
         if f"{counted} per week" in choices:
-            return [f"{counted} {compounds[0]}".removesuffix(" per day")]
+            unit = f"{counted} {compounds[0]}".removesuffix(" per day")
+            return [unit] if plain else [] if unit == choices[0] else list(compounds)
         return [f"{counted}/{compounds[0][4:]}"] if plain else list(compounds)
     if compounds or plain:
         return [units.unit_named(unit, choices) or unit for unit in compounds] or plain
-    bracketed = re.findall(r"[(\[]([^()\[\]]+)[)\]]", rest)
+    bracketed = re.findall(r"[(\[](?!s\))([^()\[\]]+)[)\]]", rest)
     at_end = [
         word for word in words(rest)[1:][-1:] if word in units.SPELT_OUT - units.TIMES and word.isascii()
     ]
@@ -141,7 +142,11 @@ class UnitOfColumn:
                     and largest < 12 * OLDEST_AGE
                     and 3 * min(map(abs, numbers)) > largest
                 )
-                return sign.unit, sign.sure and not may_be_ages
+                # Another standard's age may be a fetus's or a specimen's.
+                may_differ = (
+                    self._variable.is_age and not self._variable.capped and sign.unit != self._variable.unit
+                )
+                return sign.unit, sign.sure and not (may_be_ages or may_differ)
         if not self._usual:
             return None, False
         low, high = self._variable.plausible or self._map.plausible or (-_ANY, _ANY)
@@ -164,11 +169,9 @@ class UnitOfColumn:
         if variable.is_age:
             is_later = variable.unit == "years" and "index" not in variable.name
             return (_Sign("years", (10, 95), (0, OLDEST_AGE)), *_AGE) if is_later else _AGE
-        return (
-            {"days": _INTERVAL, "percent": _SHARE, "fraction": _SHARE}.get(variable.unit, ())
-            if not self._usual
-            else ()
-        )
+        if variable.unit in ("percent", "fraction") and not self._map.factors:
+            return _SHARE
+        return _INTERVAL if variable.unit == "days" and not self._usual else ()
 
     def _is_possible(self, numbers: Counter[float], unit: str, guess: str) -> bool:
         """Whether the header's unit is believable, although the numbers may point to another."""
