@@ -2,6 +2,7 @@ import csv
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,8 @@ from ssm_local.matching.build_index import build_index
 from ssm_local.matching.classes import classes_of
 from ssm_local.matching.decide import Matcher
 from ssm_local.matching.retrieve import Retriever
+from ssm_local.standards.corpus import read_twins
+from ssm_local.training.exams import Exam, corpus_questions
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -86,3 +89,11 @@ def matcher_for(standard, examples=()):
     known = classes_of(standard, examples, {}, is_gdc=False)
     index = build_index(known, shipped.encoder, recognize=shipped.shares)
     return Matcher(standard, Retriever.of(index, shipped.encoder, shipped))
+
+
+@pytest.fixture(scope="session")
+def exam(gdc):
+    """A small one with many close calls: corpus lines under the first letters of their headers."""
+    tables = corpus_questions(gdc, resources.load_examples(), read_twins(parts.CORPUS))[::8]
+    clipped = [[q._replace(column=replace(q.column, header=q.column.header[:4]))] for (q,) in tables]
+    return Exam(gdc, resources.load_retriever(), clipped)

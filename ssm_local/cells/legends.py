@@ -12,7 +12,7 @@ _CODED_IN_NUMBERS = re.compile(
     r"(?<=[(\[,;|])\s*(-?\d{1,3})\s*=\s*([^=;,|()\[\]]+?)\s*(?=[;,|]\s*-?\d{1,3}\s*=|[)\]]|$)"
 )
 _CODED_LOOSELY = re.compile(r"[:(\[,;/]\s*(\d)[\s-]+([^\W\d][^\d,;/()\[\]]*?)\s*(?=[,;/)\]]|$)")
-_CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)\s*=\s*(-?\d{1,2})\b")
+_CODED_AFTER = re.compile(r"([^\W\d][^=:;,|/()\[\]]*?)(?<![<>!\s])\s*=\s*(-?\d{1,2})\b")
 _CODED_TIGHTLY = re.compile(r"(?<![\w.])(\d)\s?([^\W\d][^\d,;/()\[\]=:]*?)\s*(?=[,;/)\]\d]|$)")
 _CODED_TIGHTLY_AFTER = re.compile(r"([^\W\d][^\d,;/()\[\]=:]*?)\s?(\d)(?=[,;/ ]*[^\W\d]|[)\]]|$)")
 _TIGHT = (_CODED_TIGHTLY, _CODED_TIGHTLY_AFTER)
@@ -43,7 +43,9 @@ def split_legend(text: str) -> tuple[dict[str, str], str]:
         key = {pair[0]: pair[1] for pair in pairs}
         # Set tight, `1 year` is no key. Codes that count up within brackets are.
         if len(key) >= fewest and (form not in _TIGHT or _counts_up(key, text[: found[0].start()])):
-            return key, form.sub(" ", text)
+            # In `Dead=1` the label is the header too.
+            kept = found[0][1] if form is _CODED_AFTER and not found[0].start() else ""
+            return key, kept + form.sub(" ", text)
     return {}, text
 
 

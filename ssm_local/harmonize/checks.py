@@ -130,7 +130,7 @@ def _miscoded(cohort: Cohort) -> Iterator[_Failure]:
         for kind in (Terminology.HISTOLOGY, Terminology.MORPHOLOGY)
     )
     for term, code in product(terms, codes):
-        if term.columns != code.columns and term.group == code.group:
+        if term.group == code.group:
             pairs, places = np.unique(
                 term.codes.astype(np.int64) * len(code.values) + code.codes, return_inverse=True
             )

@@ -51,10 +51,14 @@ class Part:
         return self.folder
 
     def is_intact(self) -> bool:
-        try:
-            return bool(json.loads((self.folder / _HASHES).read_bytes()) == _hashes(self.folder))
-        except (OSError, ValueError):
-            return False
+        return is_sealed(self.folder)
+
+
+def is_sealed(folder: Path) -> bool:
+    try:
+        return bool(json.loads((folder / _HASHES).read_bytes()) == _hashes(folder))
+    except (OSError, ValueError):
+        return False
 
 
 def seal(folder: Path) -> None:

@@ -1,11 +1,13 @@
 """Builds whichever runtime files are missing or damaged. It is safe to interrupt and to repeat."""
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from filelock import FileLock
 
-from ssm_local.core.files import atomic_folder, remove_folder, writing
+from ssm_local.core.files import atomic_folder, remove_folder, sha256, writing
 from ssm_local.core.folders import data_folder
 from ssm_local.core.progress import Progress
 from ssm_local.core.scratch import clear_scratch
@@ -16,8 +18,11 @@ from ssm_local.install.build_gguf import FAST_QUANTIZATION, build_gguf, build_gg
 from ssm_local.install.fetch import fetch
 from ssm_local.matching.build_index import build_index
 from ssm_local.matching.classes import classes_of
-from ssm_local.runtime.encoder import OnnxEncoder
+from ssm_local.matching.index import Index
+from ssm_local.runtime.encoder import PROJECTION, OnnxEncoder
 from ssm_local.standards.corpus import read_corpus, read_twins
+
+_EMBEDDER = "embedder.txt"
 
 
 def _dictionary(folder: Path, progress: Progress) -> None:
@@ -32,8 +37,20 @@ def _encoder(folder: Path, progress: Progress) -> None:
 
 def _index(folder: Path, progress: Progress) -> None:
     standard, encoder = read_dictionary(parts.DICTIONARY.folder), OnnxEncoder(parts.ENCODER.folder)
-    examples, twins = read_corpus(parts.CORPUS), read_twins(parts.CORPUS)
-    build_index(classes_of(standard, examples, twins, is_gdc=True), encoder, progress).save(folder)
+    known = classes_of(standard, read_corpus(parts.CORPUS), read_twins(parts.CORPUS), is_gdc=True)
+    embedder = f"{parts.ENCODER.version} {sha256(PROJECTION)}"
+    build_index(known, encoder, progress, like=_earlier_index(embedder)).save(folder)
+    (folder / _EMBEDDER).write_text(embedder, encoding="utf-8")
+
+
+def _earlier_index(embedder: str) -> Index | None:
+    """One whose vectors still hold, so that an edit of the corpus embeds only what is new."""
+    for folder in parts.runtime_folder().glob(f"{parts.INDEX.name}-*"):
+        with suppress(OSError, ValueError):
+            if (folder / _EMBEDDER).read_text(encoding="utf-8") == embedder and parts.is_sealed(folder):
+                index = Index.load(folder)
+                return replace(index, hashes=index.hashes.copy(), vectors=index.vectors.copy())
+    return None
 
 
 def _language_model(folder: Path, progress: Progress) -> None:

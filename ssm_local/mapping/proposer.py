@@ -128,7 +128,7 @@ class Proposer:
         ]
         cells = {cell.raw: cell for cell in (*proposed.cells, *kept)}
         is_set = bool(old.unit_column or (old.unit and (old.unit == DATE or old.factor(old.unit, variable))))
-        is_set &= old.unit != DATE or variable.takes_dates
+        is_set &= old.unit != DATE or DATE in variable.unit_choices
         is_set |= not (old.unit or variable.unit) and (old.negate or old.decimal_mark != ".")
         unit = old if is_set and old.status == Status.MATCHED else proposed
         return replace(

@@ -10,7 +10,7 @@ from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.table import ColumnKey
-from ssm_local.values.numbers.doubts import held_to_cells, other_unit, typical_of
+from ssm_local.values.numbers.doubts import doubt_about_marks, held_to_cells, other_unit, typical_of
 from ssm_local.values.value_map import ValueMap
 
 _CELLS_RECHECKED = 1000
@@ -46,7 +46,7 @@ def rechecked(mapping: Mapping, cells: EncodedTable, standard: Standard) -> Mapp
             variable,
             is_other_version=mapping.is_first_format and mapping.version not in ("", standard.version),
         )
-        if variable.is_numeric:
+        if variable.unit_choices or variable.is_numeric:
             values = _held_to_table(values, link, variable, cells)
         return replace(link, values=values)
 
@@ -104,6 +104,9 @@ def _held_to_table(values: ValueMap, link: Link, variable: Variable, cells: Enco
     if values.unit in (None, DATE) or values.status != Status.MATCHED or values.unit_column:
         return values
     if values.decided_by == DecidedBy.MODEL and not link.when:
+        profile = replace(cells.profile(link.column), decimal_mark=values.decimal_mark, ambiguous_mark=False)
+        if doubt := doubt_about_marks(profile, _some(cells, link.column), values.unit, variable):
+            return _in_review(values, doubt)
         unit_column = roles.unit_column_of(link.column, cells, values.unit_choices(variable))
         if unit_column:
             return replace(values, unit_column=unit_column, unit=None)

@@ -43,7 +43,7 @@ def _holds_units(key: ColumnKey, cells: EncodedTable, choices: Sequence[str]) ->
 
 def needs_index_date(mapping: Mapping, standard: Standard) -> bool:
     dated = [standard.find(link.target) for link in mapping.links if link.values.unit == DATE]
-    return any(variable and not variable.is_year for variable in dated)
+    return any(variable and variable.is_numeric and not variable.is_year for variable in dated)
 
 
 def likeliest_index_date(mapping: Mapping, cells: EncodedTable, standard: Standard) -> ColumnKey | None:

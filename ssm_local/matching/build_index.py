@@ -185,19 +185,21 @@ def _range(known: Class) -> tuple[float, float]:
 def _vocabularies(known: Classes) -> list[list[str]]:
     """The words that each class vouches for. What only a loose concept says, its variable may not."""
     words = [
-        vocabulary_of(_wordings(each)) if each.variable or each.concept else [] for each in known.classes
+        {*vocabulary_of(_wordings(each))} if each.variable or each.concept else set()
+        for each in known.classes
     ]
     loose, exact = defaultdict[int, set[str]](set), defaultdict[int, set[str]](set)
     for each, own in zip(known.classes, words, strict=True):
-        if each.concept and each.concept.route:
-            is_exact = is_whole(each.concept.route, known.standard)
-            (exact if is_exact else loose)[each.slot].update(
-                own if is_exact else vocabulary_of((each.concept.name, *each.concept.headers))
-            )
+        if concept := each.concept:
+            own.update(vocabulary_of((*concept.headers, *concept.foreign), with_roles=True))
+            if concept.route and not is_whole(concept.route, known.standard):
+                loose[each.slot].update(vocabulary_of((concept.name, *concept.headers)))
+            elif concept.route:
+                exact[each.slot] |= own
+                words[each.slot] |= set() if concept.route.implied else own
     for slot in loose:
-        barred = loose[slot] - exact[slot] - {*vocabulary_of(known.classes[slot].entries[0].text.names)}
-        words[slot] = [word for word in words[slot] if word not in barred]
-    return words
+        words[slot] -= loose[slot] - exact[slot] - {*vocabulary_of(known.classes[slot].entries[0].text.names)}
+    return list(map(sorted, words))
 
 
 def _wordings(known: Class) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from ssm_local.core.text import letters
 from ssm_local.matching.classes import is_whole
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import Option, Retrieval
@@ -26,6 +27,7 @@ _CODE = re.compile(r"\d")
 _ABBREVIATION = re.compile(r"\w{0,3}")
 _USUAL_QUALIFIER, _USUAL_ASPECT = 0.15, 0.02  # The share of a class's known headers that have the role.
 _MOST_VALUES = 60  # The words of a longer list of values explain nothing by themselves.
+_SAME_SPELLING = 0.99
 _MOST_NAMED = 3
 _OF_TREATMENT = ("when.treatment", "when.surgery")
 
@@ -53,6 +55,15 @@ class Doubts:
             word := asks_whether_known(text.names[:2], f"{variable.name} {variable.label}")
         ):
             return f"'{word}' may say only that it was looked for"
+        variables_with_it = self.index.value_names.dot(
+            {letters(text.header): 1}, len(self.index.starts)
+        ).sum()
+        if (
+            variables_with_it > 1
+            and not (text.labels or (concept and option.spelling > _SAME_SPELLING))
+            and flag_share(text.cells)
+        ):
+            return "the header is a value that several variables have"
         if left := self._left_over(retrieval, option, variable):
             return "; ".join(map(str, [*dict.fromkeys(left)][:_MOST_NAMED]))
         is_terse = _ABBREVIATION.fullmatch(text.header) and text.header.isascii() and not text.labels

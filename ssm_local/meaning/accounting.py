@@ -6,7 +6,7 @@ variable, a unit, part of a key to the codes, or harmless.
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, islice, pairwise, takewhile
@@ -17,6 +17,7 @@ from ssm_local.cells.legends import split_legend
 from ssm_local.cells.lexicon import spellings
 from ssm_local.cells.stated_units import compound_units
 from ssm_local.meaning.header_words import (
+    Phrase,
     Pieces,
     longest_phrases,
     phrases_in,
@@ -63,16 +64,32 @@ def allowed_roles(own: Iterable[str], usual: Iterable[str] = ()) -> frozenset[st
     return own | frozenset(usual) | (_ALWAYS - {"when.baseline"} if own & _LATER else _ALWAYS)
 
 
-def vocabulary_of(wordings: Iterable[str]) -> list[str]:
-    """Their words. A number, a sign or a lone character counts only beside its neighbour."""
-    found = set()
+def vocabulary_of(wordings: Iterable[str], *, with_roles: bool = False) -> list[str]:
+    """Their words. A number, a sign or a lone character counts only beside its neighbour.
+
+    So does a word with a role, if the wordings are trusted `with_roles`, as `regional` is beside `nodes`.
+    """
+    found, roles = set(), role_phrases()
     for wording in set(wordings):
         said = pieces(split_legend(wording)[1])
         found |= {piece for piece in said if _is_word(piece) or len(said) == 1}
         found |= {
             f"{one}|{other}" for one, other in pairwise(said) if not (_is_word(one) and _is_word(other))
         }
+        for phrase in phrases_in(said) if with_roles else ():
+            if qualifiers(phrase.roles):
+                found.update(_in_context(said, phrase, roles))
     return sorted(found)
+
+
+def _in_context(said: Pieces, phrase: Phrase, roles: Container[Pieces]) -> Iterator[str]:
+    """The phrase with each neighbour that has no role itself."""
+    for start, stop, other in (
+        (phrase.start - 1, phrase.stop, phrase.start - 1),
+        (phrase.start, phrase.stop + 1, phrase.stop),
+    ):
+        if 0 <= other < len(said) and (said[other],) not in roles:
+            yield "+".join(said[start:stop]) + "|"
 
 
 def asks_whether_known(names: Iterable[str], own: str) -> str:
@@ -110,7 +127,8 @@ class Sense:
         found = [
             leftover
             for phrase in phrases
-            if (leftover := self._clash(said[phrase.start : phrase.stop], phrase.roles))
+            if self.words.isdisjoint(_in_context(said, phrase, role_phrases()))
+            and (leftover := self._clash(said[phrase.start : phrase.stop], phrase.roles))
         ]
         taken = {place for phrase in phrases for place in range(phrase.start, phrase.stop)}
         for place in sorted(set(range(len(said))) - taken):
@@ -147,7 +165,14 @@ class Sense:
             return []
         roles = role_phrases()
         parts = segments(piece, lambda part: (part,) in roles or self._knows(part, is_part=True))
-        if not parts or sum(len(part) < _SHORTEST_PREFIX for part in parts) > 1:
+        # At either end, `in` and `los` are no harmless words: they reverse the rest.
+        ends = [
+            part
+            for part in (*parts[:1], *parts[-1:])
+            if len(part) <= _SHORTEST_PREFIX and part not in ("is", *spellings("patient"))
+        ]
+        is_reversed = any(roles.get((part,)) == frozenset() for part in ends)
+        if not parts or is_reversed or sum(len(part) < _SHORTEST_PREFIX for part in parts) > 1:
             return [Leftover(piece)]
         clashes = (self._clash((part,), roles[part,]) for part in parts if (part,) in roles)
         return [Leftover(piece, clash.role) for clash in clashes if clash][:1]

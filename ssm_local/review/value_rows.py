@@ -212,7 +212,9 @@ class _RowMaker:
             UnitDecision(link.column, link.target, unit, mark): f"{name}, {DECIMAL_MARKS[mark]}"
             if len(marks) > 1
             else name
-            for unit, name in (units or {"": f"numbers {AS_THEY_ARE}"}).items()
+            for unit, name in (
+                units or {"": f"{'numbers' if self._variable.is_numeric else 'cells'} {AS_THEY_ARE}"}
+            ).items()
             for mark in marks
         }
         if DATE in self._variable.unit_choices:

@@ -151,7 +151,8 @@ class Variable:
     @property
     def unit_choices(self) -> tuple[str, ...]:
         """The units that a column feeding it may be in, its own first."""
-        return (*convertible(self.unit), *([DATE] if self.takes_dates else [])) if self.is_numeric else ()
+        dated = [DATE] if self.takes_dates or self.calendar else []
+        return (*(convertible(self.unit) if self.is_numeric else ()), *dated)
 
     @property
     def id(self) -> str:

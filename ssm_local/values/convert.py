@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 from ssm_local.cells.lists import splits
 from ssm_local.cells.missing import is_missing
+from ssm_local.cells.units import DATE
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.standards.standard import ValueType, Variable
+from ssm_local.values.calendar_dates import convert_date
 from ssm_local.values.categories.checkboxes import ticked
 from ssm_local.values.converted import (
     MISSING,
@@ -38,7 +40,7 @@ def _is_settled(mapping: CellMapping) -> bool:
 
 class _Converter:
     def __init__(self, value_map: ValueMap, variable: Variable) -> None:
-        self._variable = variable
+        self._map, self._variable = value_map, variable
         self._several = value_map.several
         self._mappings = {mapping.raw: mapping for mapping in value_map.cells}
         self._numbers = NumberConverter(value_map, variable) if variable.is_numeric else None
@@ -57,6 +59,8 @@ class _Converter:
             return self._mapped(mapping)
         if not cell:
             return MISSING
+        if self._variable.calendar and self._map.unit == DATE and not self._numbers:
+            return convert_date(cell, self._map, self._variable)
         if self._numbers:
             converted = self._numbers(cell)
             # A doubt about the cell stands, unless it was only how to treat several values.

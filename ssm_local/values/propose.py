@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ssm_local.cells.dates import looks_like_date
 from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import Status
 from ssm_local.matching.meanings import Meanings
@@ -21,7 +22,7 @@ from ssm_local.values.categories.sites import site_named, suggest_site
 from ssm_local.values.categories.value_names import EXACT, POSSIBLE, CohortSite
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
 from ssm_local.values.numbers.concept_units import ConceptScale, scale_of_concept
-from ssm_local.values.numbers.measures import propose_measure
+from ssm_local.values.numbers.measures import propose_dates, propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
 
 if TYPE_CHECKING:
@@ -54,6 +55,8 @@ class ValueMapper:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
         if variable.is_numeric:
             return propose_measure(profile, counts, variable, self._scale(profile.column, variable))
+        if variable.calendar and (dates := [cell for cell in counts if looks_like_date(cell)]):
+            return propose_dates(profile, dates, variable)
         if choice := choice_of(profile.column, counts, variable):
             as_cell = replace(profile, column=Column(ColumnKey(variable.name), 0))
             meant = self.propose(as_cell, {choice: 1}, variable, site, likely_site).cells

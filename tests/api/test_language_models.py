@@ -4,26 +4,17 @@ import json
 
 import pytest
 
-from ssm_local.api import language_models, match, resources
+from ssm_local.api import language_models, match
 from ssm_local.core.errors import SsmError
-from ssm_local.core.progress import silent
 from ssm_local.install import parts
 from ssm_local.matching import prompts
-from ssm_local.standards.corpus import read_twins
 from ssm_local.store.own_models import OwnModels
-from ssm_local.training import calibrate, measure
-
-
-@pytest.fixture(scope="module")
-def exam(gdc):
-    """A small one, from a fifth of the corpus."""
-    examples = resources.load_examples()[::5]
-    return calibrate.prepare_exam(gdc, examples, read_twins(parts.CORPUS), resources.load_encoder(), silent)
+from ssm_local.training import measure
 
 
 @pytest.fixture(autouse=True)
 def short_measurement(exam, monkeypatch):
-    monkeypatch.setattr(calibrate, "prepare_exam", lambda *_: exam)
+    monkeypatch.setattr("ssm_local.training.exams.gdc_exam", lambda *_: exam)
     yield
     OwnModels().save()
 
@@ -33,10 +24,10 @@ class Oracle:
 
     def __init__(self, exam, sign):
         self.sign = sign
-        self.twins = {prompts.chat_answer(slot.name): slot.twin for slot in exam.index.slots}
+        self.twins = {prompts.chat_answer(slot.name): slot.twin for slot in exam.retriever.index.slots}
         self.answers = {
-            self.column(prompts.chat_prompt(column_text, [])): answer
-            for column_text, answer in zip(exam.column_texts, exam.answers, strict=True)
+            self.column(prompts.chat_prompt(column, [])): min(answers)
+            for column, answers, _ in exam.questions
         }
 
     @staticmethod

@@ -95,7 +95,7 @@ def test_the_index_is_built_again_only_when_the_content_changes(dictionary):
     def index():
         standards.reload()
         (folder,) = api.add_standard(path).folder.glob("index-*")
-        return folder.name, (folder / "index.json").stat().st_mtime_ns
+        return folder.name, (folder / "slots.json").stat().st_mtime_ns
 
     path = dictionary()
     first = index()

@@ -2,9 +2,7 @@
 
 import pickle
 import shutil
-from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 from transformers import RobertaConfig, RobertaModel
@@ -91,7 +89,7 @@ def test_starmie_sees_only_each_variable_s_own_rows_and_trains_once(score, tiny_
     batches, optimize = [], encoder.optimize
     monkeypatch.setattr(encoder, "optimize", lambda m, b, *rest: (batches.extend(b), optimize(m, b, *rest)))
     assert score("roberta-base", "starmie")["starmie"].pooled["R@3"].value == 1
-    texts = {text for batch in batches for text, _ in batch}
+    texts = {text for batch in batches for lesson in batch for text in lesson.texts}
     assert {text.partition("</s>")[0] for text in texts} == {"pulse rate", "eye colour", "blood group"}
     assert len(texts) > 3
     batches.clear()
@@ -105,23 +103,19 @@ def test_in_the_paper_s_method_the_language_model_alone_selects(site, score, tin
     training.augment(site / "clinic.csv", generator="rules")
 
     class Fixed:
-        def votes(self, retrieval, k):
-            return np.array([*(option.slot.name == "blood_group" for option in retrieval.options[:k]), 9.0])
+        def votes(self, column_text, slots):
+            return {slot.target: slot.name == "blood_group" for slot in slots} | {"": 9.0}
 
-    monkeypatch.setattr(evaluating.language_models, "load_selector", Fixed)
+    monkeypatch.setattr(evaluating.language_models, "load_selector", lambda **_: Fixed())
     eyes, blood, _ = score("paper+llm@10")["paper+llm@10"].outcomes
     assert blood.rank == 1 and eyes.rank > 1
 
 
-def test_an_ablation_fits_and_matches_without_its_evidence(site, monkeypatch):
+def test_an_ablation_fits_and_matches_without_its_evidence(site, exam, monkeypatch):
     (site / "tables" / "ward.csv").write_text("Sex,Race\nF,White\nM,Asian\n")
     (site / "gold" / "ward.csv").write_text("source,target\nSex,gender\nRace,race\n")
-    prepare, calibrate, fitted = evaluating.prepare_exam, ablation.calibrate, []
-
-    def small_exam(standard, examples, *rest):
-        return prepare(replace(standard, variables=standard.variables[:40]), examples[::8], *rest)
-
-    monkeypatch.setattr(evaluating, "prepare_exam", small_exam)
+    calibrate, fitted = ablation.calibrate, []
+    monkeypatch.setattr(evaluating, "gdc_exam", lambda *_: exam)
     monkeypatch.setattr(
         ablation, "calibrate", lambda *a, **k: fitted.append(calibrate(*a, **k)) or fitted[-1]
     )

@@ -139,7 +139,7 @@ async def test_from_a_file_to_a_submission(opened, start, tmp_path):
         await user.answer("fem")
         assert cells_of(review, "Sex")["W"] == ("female", "matched", "person")
         await user.press("enter")
-        assert "110 → 49.8951607" in user.sees
+        assert "110 → 49.9" in user.sees
         await user.answer("lb")
         assert link_of(review, "Weight").values.unit == "lb"
         await user.press("a")

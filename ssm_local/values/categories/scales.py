@@ -94,7 +94,7 @@ class Scale:
         if prefix[:1] in ("y", "r", "a"):
             return f"its prefix '{prefix[0]}' says that it is not the stage at diagnosis"
         # There is no pathologic M0: a clinical one stands in for it.
-        if prefix and prefix == self._other_basis and not (prefix == "c" and value in ("M0", "MX")):
+        if prefix and prefix == self._other_basis and not (before.endswith("cm") and value in ("M0", "MX")):
             return "clinical and pathologic staging differ"
         return ""
 

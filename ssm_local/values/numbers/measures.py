@@ -1,7 +1,7 @@
 """Works out the unit, the sign and the date order of a column that feeds a numeric variable."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -39,7 +39,7 @@ def propose_measure(
     dated = sum(looks_like_date(cell) for cell in sample)
     codes: dict[str, str] = {}
     if variable.takes_dates and dated * 2 > len(sample):
-        value_map = _dates(profile, present, variable)
+        value_map = propose_dates(profile, present, variable)
     else:
         codes = non_measurements(present, profile.decimal_mark, variable)
         measured = {cell: n for cell, n in present.items() if cell not in codes and cell not in labelled}
@@ -55,7 +55,7 @@ def propose_measure(
     return replace(value_map, cells=tuple(islice(cells, _MOST_CELLS_LISTED)))
 
 
-def _dates(profile: ColumnProfile, cells: Mapping[str, int], variable: Variable) -> ValueMap:
+def propose_dates(profile: ColumnProfile, cells: Collection[str], variable: Variable) -> ValueMap:
     orders = possible_orders(cells)
     if profile.column.swapped_dates:
         reason = "a spreadsheet seems to have swapped day and month in some cells: correct them in the file"

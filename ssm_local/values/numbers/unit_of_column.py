@@ -73,11 +73,8 @@ def stated_units(name: str, choices: Sequence[str]) -> list[str]:
     at_end = [
         word for word in words(rest)[1:][-1:] if word in units.SPELT_OUT - units.TIMES and word.isascii()
     ]
-    return [
-        unit
-        for text in (*bracketed, *at_end)
-        if (unit := units.unit_named(text, choices) or units.unit_spelt(text))
-    ][:1]
+    spelt = (units.unit_named(text, choices) or units.unit_spelt(text) for text in (*bracketed, *at_end))
+    return [*filter(None, spelt)][:1]
 
 
 class UnitOfColumn:
