@@ -10,6 +10,7 @@ from hypothesis import settings
 
 from ssm_local.api import resources
 from ssm_local.core.folders import data_folder
+from ssm_local.install import parts
 from ssm_local.matching.build_index import build_index
 from ssm_local.matching.classes import classes_of
 from ssm_local.matching.decide import Matcher

@@ -105,7 +105,7 @@ def test_the_index_is_built_again_only_when_the_content_changes(dictionary):
     corpus.mkdir()
     (corpus / "mine.txt").write_text("## visit.sex\nGeschlecht | m | w\n")
     assert index()[0] != first[0]
-    assert "Geschlecht" in standards.load_target("study").index.headers
+    assert b"Geschlecht" in standards.load_target("study").index.headers.data.tobytes()
 
 
 def test_a_table_as_the_standard_leaves_no_identifier_and_nothing_for_others_to_read(cohort, home):
