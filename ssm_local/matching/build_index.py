@@ -80,6 +80,9 @@ def build_index(
         own_vectors=vectors[firsts],
         header_trigrams=_pooled(classes, lambda text: tokens.trigrams(text.header)),
         header_stems=_pooled(classes, lambda text: tokens.stems(text.names)),
+        whole_headers=Postings.of(
+            [{entry.text.header.replace(" ", ""): 1 for entry in each.entries} for each in classes]
+        ),
         prose=Postings.of_rare([tokens.prose_grams(text.names) for text in own]),
         cell_stems=_pooled(classes, lambda text: tokens.stems(text.cells)),
         permissible=Postings.of(

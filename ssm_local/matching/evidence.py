@@ -13,7 +13,7 @@ from ssm_local.matching import tokens
 from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.index import Index
 from ssm_local.matching.postings import Bag
-from ssm_local.meaning.header_words import role_names, roles_in
+from ssm_local.meaning.header_words import role_names, role_phrases, roles_in
 from ssm_local.runtime.encoder import Vectors
 from ssm_local.runtime.search import cosines, nearest
 
@@ -24,7 +24,8 @@ _NEIGHBOURS = 200
 _TEMPERATURE = 0.05
 _FAINT = 0.003  # A chance of being the same concept that says nothing.
 _SMALLEST_FITTED = 10  # Variables.
-_NAMED_IN_WORDS = 4
+_NAMED_IN_WORDS, _MOST_WORDS = 4, 30
+_TELLING_LENGTH = 12  # Letters.
 
 
 class Evidence(NamedTuple):
@@ -97,6 +98,7 @@ class Witness:
             ),
             "header_words": index.header_stems.cosine(stems, size),
             "words_known": index.header_stems.covered(stems, size),
+            "mentioned": np.log1p(index.whole_headers.dot(_mentions(text), size)),
             "prose": index.prose.cosine(tokens.prose_grams(text.names), size),
         }
 
@@ -154,10 +156,21 @@ class Witness:
         }
 
 
-def _runs(header: str) -> Iterator[tuple[str, float]]:
-    """Each run of the header's words, with its share of the header."""
-    spoken = header.split()
-    whole = sum(map(len, spoken))
-    for start, size in product(range(min(len(spoken), 8)), range(1, _NAMED_IN_WORDS + 1)):
-        run = "".join(spoken[start : start + size])
-        yield run, (len(run) / whole) ** 0.5
+def _runs(name: str) -> Iterator[tuple[str, float]]:
+    """Each run of a name's words that is not all harmless, and the root of its share of the name."""
+    spoken, known = name.split()[:_MOST_WORDS], role_phrases()
+    whole, telling = sum(map(len, spoken)), [known.get((word,)) != frozenset() for word in spoken]
+    for start, size in product(range(len(spoken)), range(1, _NAMED_IN_WORDS + 1)):
+        if start + size <= len(spoken) and any(telling[start : start + size]):
+            run = "".join(spoken[start : start + size])
+            yield run, (len(run) / whole) ** 0.5
+
+
+def _mentions(text: ColumnText) -> Bag:
+    """The runs of words that may be a known header. A long one, and one that is much of its text, counts most."""
+    runs = {run: share for name in text.names for run, share in _runs(name)}
+    return {
+        run: share * min(len(run), _TELLING_LENGTH)
+        for run, share in runs.items()
+        if len(run) > 2 or not run.isascii()
+    }

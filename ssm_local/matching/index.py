@@ -66,6 +66,7 @@ class Index:
     own_vectors: Vectors
     header_trigrams: Postings
     header_stems: Postings
+    whole_headers: Postings
     prose: Postings
     cell_stems: Postings
     permissible: Postings

@@ -10,6 +10,7 @@ import numpy as np
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
+from ssm_local.matching.boilerplate import without_boilerplate
 from ssm_local.matching.calibration import Calibration, shipped_calibration
 from ssm_local.matching.column_text import A_DATE, ColumnText, serialize
 from ssm_local.matching.evidence import RECOGNIZED, Evidence, Scores, Witness
@@ -80,6 +81,7 @@ class Retriever:
         self, column_texts: Sequence[ColumnText], count: int = OPTIONS, progress: Progress = silent
     ) -> list[Retrieval]:
         """For all the columns of one file."""
+        column_texts = without_boilerplate(column_texts)
         affixes, weights = (
             repeated_affixes([text.header for text in column_texts]),
             self.calibration.table_weights,

@@ -70,18 +70,19 @@ class TableWitness:
         own = np.bincount(nodes[:-1], shares[:-1], len(self._node_claimed))
         pointed = (self._node_claimed - own)[nodes] / (self._node_claimed.sum() - own.sum() + 1)
         telling = others / (others + _FEW)
+        # With more columns than variables, or where known tables repeat a variable, several may want it.
+        alone = (1 - index.known.repeats[places]) / (1 + (2 * self._columns / len(index.slots)) ** 2)
         kinds = {
             "alone": np.log(np.maximum(shares, 2.0**-30)),
             "like_tables": telling * self._like_tables[places],
             "like_nodes": self._like_nodes[places] - self._like_nodes.max(),
             "pointed_to": telling * (np.log(0.02 + pointed) - np.log(0.02 + pointed[:-1].max(initial=0))),
-            "rivals": np.minimum(rivals, 1) * (1 - index.known.repeats[places]),
-            "outbid": np.log((shares + 0.05) / (shares + 0.05 + rivals)) * (1 - index.known.repeats[places]),
+            "rivals": np.minimum(rivals, 1) * alone,
+            "outbid": np.log((shares + 0.05) / (shares + 0.05 + rivals)) * alone,
         }
         for kind, scores in kinds.items():
             scores[-1] *= kind == "alone"
-        is_none = (np.arange(len(places)) == len(places) - 1).astype(float)
-        return kinds | {"none": is_none, "others_unplaced": is_none * rivals[-1] / (others + _FEW)}
+        return kinds | {"none": (np.arange(len(places)) == len(places) - 1).astype(float)}
 
 
 def log_shares(scores: Scores) -> Scores:

@@ -23,6 +23,10 @@ from ssm_local.standards.standard import Standard, ValueType, Variable
 _MOST_HELD_BACK = 2000  # Lines of a corpus.
 _MOCKS = 150
 _SIZES = (12, 30, 60, 120, 250)
+_ASIDES = (
+    "as recorded on the form", "derived variable", "according to the participant", "please enter", "part two",
+    "from the medical record", "if applicable", "main questionnaire", "coded by the study team",
+)  # fmt: skip
 _COLUMNS = 40  # Matched to each mock.
 
 
@@ -208,4 +212,6 @@ def _mock_column(column: StudyColumn, style: int, random: Random) -> ColumnText:
     if not style:
         return text
     header = f"q{random.randint(1, 200)}" if random.random() < 0.3 else text.header
-    return ColumnText(header, text.cells * (style - 1), (plain_prose(column.meaning),))
+    asides = random.sample(_ASIDES, random.choice((0, 0, 1, 2)))
+    label = " ".join((*asides[1:], column.meaning, *asides[:1]))
+    return ColumnText(header, text.cells * (style - 1), (plain_prose(label),))
