@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,8 @@ from typing import Any
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
-from ssm_local.tables.read.decoding import holds_unicode
-from ssm_local.tables.read.files import name_of, read_table
+from ssm_local.store.dictionary_answers import answers_for
+from ssm_local.tables.read.files import name_of, read_table, shared_options
 from ssm_local.tables.table import ReadOptions, Table, password_of
 
 TableSource = StrPath | Any  # A file, or a DataFrame.
@@ -25,7 +24,7 @@ def read_source(
         if source is None:
             raise SsmError("Give a table, or a codebook to match alone.")
         return read_table(source, options)
-    from ssm_local.api.dictionaries import check_dictionary
+    from ssm_local.api.dictionaries import check_dictionary, read_dictionary, understood
     from ssm_local.standards.codebook import as_table, describe
 
     path = Path(codebook)
@@ -33,7 +32,10 @@ def read_source(
         with (watch := Watch(path)).reading():
             table = as_table(check_dictionary(path, options=options))
         return replace(table, name=name_of(path.resolve()), path=path, watch=watch)
-    return describe(read_table(source, options), check_dictionary(path, options=beside(path, options)))
+    table, own = read_table(source, options), beside(path, options)
+    if answers_for(path).encoding:  # It may differ from the table's.
+        own = ReadOptions(password=password_of(own))
+    return describe(table, understood(path, read_dictionary(path, own, keeps_encoding=False), own))
 
 
 def codebook_for_each(
@@ -45,15 +47,6 @@ def codebook_for_each(
     if len(codebooks) > 1:
         raise SsmError("Give one codebook for each table, in the same order, or one for all.")
     return [next(iter(codebooks), None)] * len(sources)
-
-
-def shared_options(source: TableSource, options: ReadOptions | None) -> ReadOptions | None:
-    """Options that were given for several files. Their encoding is not meant for one that is Unicode."""
-    if options and options.encoding and isinstance(source, str | os.PathLike):
-        with suppress(SsmError):  # It is not text.
-            if holds_unicode(Path(source)):
-                return replace(options, encoding=None)
-    return options
 
 
 def beside(path: Path, options: ReadOptions | None) -> ReadOptions:

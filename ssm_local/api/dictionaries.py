@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,9 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.remedies import option
 from ssm_local.store.dictionary_answers import Answers, answers_for, keep_answers
+from ssm_local.tables.questions import GuessedEncodingError
+from ssm_local.tables.read.decoding import foreign_words
+from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
 
 if TYPE_CHECKING:
@@ -34,6 +38,18 @@ class PartlyReadError(SsmError):
         )
 
 
+class DictionaryEncodingError(GuessedEncodingError):
+    """A dictionary's names or values depend on a guess at its encoding. `answer` settles it for the file."""
+
+    def __init__(self, path: Path, guess: str, sample: str, options: ReadOptions | None) -> None:
+        confirm = f"confirm it with {option('encoding', guess)}, or name the right one"
+        super().__init__(path, guess, sample, f"in `check_dictionary` or `add_standard`, {confirm}")
+        self.options = options
+
+    def answer(self, encoding: str) -> None:
+        read_dictionary(self.path, replace(self.options or ReadOptions(), encoding=encoding))
+
+
 def check_dictionary(
     path: StrPath,
     *,
@@ -44,7 +60,8 @@ def check_dictionary(
     """Read a dictionary or a codebook without adding it. Your answers hold whenever that file is read.
 
     `columns` gives a role to a `Header`, or to a `Sheet!Header`. If something that matters is left out, it
-    raises `PartlyReadError`, unless `accept_partial` is set or was set for the same omissions.
+    raises `PartlyReadError`, unless `accept_partial` is set or was set for the same omissions. If its names
+    or values depend on a guess at the encoding, `options` must confirm that, once.
     """
     return understood(Path(path), read_dictionary(Path(path), options, columns, accept_partial), options)
 
@@ -55,6 +72,8 @@ def read_dictionary(
     columns: Mapping[str, str] | None = None,
     accept_partial: bool = False,
     earlier_file: Path | None = None,
+    *,
+    keeps_encoding: bool = True,
 ) -> Standard:
     """Whatever is left out. A file with no answers of its own takes those of its `earlier_file`."""
     from ssm_local.standards.formats.detect import read_standard
@@ -64,18 +83,31 @@ def read_dictionary(
     # A role that is given again is taken from the column that had it.
     retaken = {(header.rpartition("!")[0], role) for header, role in columns.items() if role != "ignore"}
     roles = {h: role for h, role in known.columns.items() if (h.rpartition("!")[0], role) not in retaken}
+    options = options or ReadOptions()
+    encoding = (keeps_encoding and options.encoding) or stored.encoding
+    if not options.encoding and encoding:  # The file may have been saved as Unicode since.
+        options = shared_options(path, replace(options, encoding=encoding))
     standard = read_standard(path, options, roles := roles | dict(columns))
     _check_headers(path, columns, standard)
     accepted = (*known.accepted, *(standard.left_out if accept_partial else ()))
-    if (answers := Answers(roles, tuple(dict.fromkeys(accepted)))) != stored:
+    if (answers := Answers(roles, tuple(dict.fromkeys(accepted)), encoding)) != stored:
         keep_answers(path, answers)
     return standard
 
 
 def understood(path: Path, standard: Standard, options: ReadOptions | None = None) -> Standard:
+    if standard.guessed_encoding and (sample := foreign_words("\n".join(_copied_text(standard)))):
+        raise DictionaryEncodingError(path, standard.guessed_encoding, sample, options)
     if standard.left_out and not set(standard.left_out) <= set(answers_for(path).accepted):
         raise PartlyReadError(path, options, standard)
     return standard
+
+
+def _copied_text(standard: Standard) -> Iterator[str]:
+    """What an output may take from it. A description only helps to match."""
+    for variable in standard.variables:
+        yield from (variable.id, variable.unit, variable.date_format, *variable.missing_values)
+        yield from (text for v in (*variable.values, *variable.special_values) for text in (v.value, v.label))
 
 
 def _check_headers(path: Path, columns: Mapping[str, str], standard: Standard) -> None:

@@ -1,8 +1,9 @@
 """Applies plans, and writes what they make: tables, submissions, reports and mapping files."""
 
 from collections import Counter
+from collections.abc import Mapping as Lookup
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, check_ending, write_text
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import edit
+from ssm_local.core.status import Status
 from ssm_local.core.text import printable
 from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
@@ -26,8 +28,12 @@ from ssm_local.harmonize.pooling import (
 from ssm_local.harmonize.reading import open_questions, reading_findings
 from ssm_local.harmonize.submission import Submission, build_submission, snapshot_notice
 from ssm_local.install import parts
+from ssm_local.mapping.mapping_file import mapping_text
 from ssm_local.mapping.plan import Plan
+from ssm_local.mapping.private_cells import without_private_cells
 from ssm_local.standards.corpus import read_twins
+from ssm_local.standards.formats.assemble import some_of
+from ssm_local.store.pseudonyms import Pseudonyms
 from ssm_local.tables.questions import ReadingQuestionError
 from ssm_local.writers import exchange, table_files
 from ssm_local.writers.report import report_html
@@ -48,6 +54,8 @@ class Harmonized:
     inputs: tuple[Path, ...]
     written: tuple[Path, ...] = ()
     questions: tuple[ReadingQuestionError, ...] = ()  # On how to read a file. Each is also an error.
+    # Of each cohort that has pseudonyms.
+    pseudonyms: Lookup[Cohort, Pseudonyms] = field(default_factory=dict, repr=False)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -89,6 +97,7 @@ class Harmonized:
 
     def to_arrow(self) -> pa.Table:
         self._refuse_if_stopped()
+        self._record_pseudonyms()
         return table_files.to_arrow_table(self.table)
 
     def to_json(self) -> dict[str, Any]:
@@ -100,6 +109,7 @@ class Harmonized:
             "rows": self.table.rows,
             "columns": list(self.table.types),
             "written": list(map(str, self.written)),
+            "pseudonyms_file": self.pseudonyms_file and str(self.pseudonyms_file),
             "submission": submission
             and {
                 "valid": submission.is_valid and not self.is_stopped,
@@ -111,20 +121,46 @@ class Harmonized:
 
     def write_table(self, path: StrPath, *, progress: Progress = silent) -> None:
         self._refuse_if_stopped()
+        self.check_places(path)
+        self._record_pseudonyms()
         table_files.write_table(self.table, Path(path), self.inputs, progress)
 
     def write_submission(self, folder: StrPath) -> list[Path]:
         self._refuse_if_stopped()
         if not self.submission:
             raise SsmError("A submission needs a project code.")
+        self.check_places(folder=folder)
+        self._record_pseudonyms()
         return write_submission(self.submission, Path(folder), self.inputs, complete=self.is_complete)
 
     def write_report(self, path: StrPath) -> None:
         check_ending(Path(path), REPORT_ENDINGS)
+        self.check_places(path)
         submission = self.submission and replace(self.submission, findings=list(self.findings))
         write_text(
             Path(path), report_html(self.verdict, self.cohorts, self.findings, submission), self.inputs
         )
+
+    @property
+    def pseudonyms_file(self) -> Path | None:
+        """The file that links the pseudonyms back, if there are any. Writing data adds to it."""
+        return next((each.file for each in self.pseudonyms.values()), None)
+
+    def check_places(self, *files: StrPath | None, folder: StrPath | None = None) -> None:
+        """Refuse exports that would share a folder with the file that links pseudonyms back."""
+        for each in self.pseudonyms.values():
+            for path in filter(None, (*files, folder)):
+                each.keep_apart_from(Path(path), is_folder=path is folder)
+
+    def _record_pseudonyms(self) -> None:
+        for cohort, each in self.pseudonyms.items():
+            if cohort.key and (role := cohort.mapping.case_key):
+                links = zip(
+                    cohort.key.distinct.to_pylist(),
+                    cohort.cells[role.column].distinct.to_pylist(),
+                    strict=True,
+                )
+                each.record((pseudonym, key) for pseudonym, key in links if pseudonym)
 
     def _refuse_if_stopped(self) -> None:
         if self.questions:
@@ -155,9 +191,10 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     findings: list[Finding] = []
     if len(plans) > 1 and standard.profile.graph.of_the_patient:
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
+    makers = [Pseudonyms(each.db) for each in plans]
     applied = [
-        apply_mapping(standard, each.proposer.cells, mapping, name, progress)
-        for each, (name, mapping) in zip(plans, mappings.items(), strict=True)
+        apply_mapping(standard, each.proposer.cells, mapping, name, maker.of, progress)
+        for each, maker, (name, mapping) in zip(plans, makers, mappings.items(), strict=True)
     ]
     cohorts = tuple(map(checked, on_one_scale(applied) if len(plans) > 1 else applied))
     table = lay_out(cohorts)
@@ -178,7 +215,10 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         )
     submission = None if project is None else build_submission(cohorts, project)
     inputs = tuple(path for each in plans for path in each.inputs)
-    return Harmonized(cohorts, table, submission, tuple(findings), inputs, questions=tuple(questions))
+    used = {
+        cohort: maker for cohort, maker in zip(cohorts, makers, strict=True) if cohort.mapping.pseudonymize
+    }
+    return Harmonized(cohorts, table, submission, tuple(findings), inputs, (), tuple(questions), used)
 
 
 def mapping_format(path: StrPath) -> str:
@@ -187,17 +227,34 @@ def mapping_format(path: StrPath) -> str:
     raise SsmError("End the name in .yaml for the full mapping, .tsv for SSSOM, or .csv for bdi-kit.")
 
 
-def export_mapping(plan: Plan, path: StrPath) -> None:
-    """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit)."""
-    match mapping_format(path):
+def export_mapping(plan: Plan, path: StrPath) -> str:
+    """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit).
+
+    Returns a sentence on the cells that were left out since they may identify someone, or "".
+    """
+    kind = mapping_format(path)
+    shared = without_private_cells(
+        plan.mapping, plan.standard, plan.proposer.cells, even_if_settled=kind != "full"
+    )
+    match kind:
         case "sssom":
-            text = exchange.sssom_text(plan.mapping, plan.standard, plan.table.name)
+            text = exchange.sssom_text(shared, plan.standard, plan.table.name)
         case "bdi-kit":
-            text = exchange.bdi_kit_text(plan.mapping, plan.standard)
+            text = exchange.bdi_kit_text(shared, plan.standard)
         case _:
-            text = plan.to_yaml()
+            text = mapping_text(shared)
     plan.table.check_copy(text)
     write_text(Path(path), text, plan.inputs)
+    left_out = {
+        str(whole.column): None
+        for whole, link in zip(plan.mapping.links, shared.links, strict=True)
+        if whole.status == Status.MATCHED
+        and any(
+            kind == "full" or (cell.status == Status.MATCHED and cell.value)
+            for cell in {*whole.values.cells} - {*link.values.cells}
+        )
+    }
+    return f"Cells that may identify someone are not listed, of: {some_of(left_out)}." if left_out else ""
 
 
 def _names(plans: Sequence[Plan]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ssm_local.api.codebooks import TableSource, codebook_for_each, shared_options
+from ssm_local.api.codebooks import TableSource, codebook_for_each
 from ssm_local.api.harmonized import REPORT_ENDINGS, Harmonized, check
 from ssm_local.api.planning import MappingSource, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
@@ -18,7 +18,7 @@ from ssm_local.decisions.options import Choices
 from ssm_local.harmonize.submission import require_records
 from ssm_local.mapping.mapping import Mapping
 from ssm_local.tables.headers import Headers
-from ssm_local.tables.read.files import read_table
+from ssm_local.tables.read.files import read_table, shared_options
 from ssm_local.tables.table import ReadOptions
 from ssm_local.writers.table_files import check_format
 
@@ -88,6 +88,7 @@ def harmonize(
     result = check(plans, project, progress=progress)
     files = [Path(mapping) for mapping in mappings if isinstance(mapping, str | os.PathLike)]
     result = replace(result, inputs=(*result.inputs, *files))
+    result.check_places(output, report, folder=gdc)
     written: list[Path] = []
     if output and not result.is_stopped:
         result.write_table(output, progress=progress)

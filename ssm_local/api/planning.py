@@ -98,7 +98,7 @@ def plan(
     if not isinstance(given, Mapping):  # Pairs leave out the columns that they do not list.
         full = replace(full, no_match=(*full.no_match, *map(NoMatch, full.unknown_among(cells.columns))))
     file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
-    return Plan(proposer, full, (file, Path(codebook) if codebook else None, target.origin))
+    return Plan(proposer, full, (file, Path(codebook) if codebook else None, target.origin), db=db)
 
 
 def _judged(

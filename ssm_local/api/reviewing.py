@@ -215,8 +215,7 @@ class Review:
             return ""
         if export in (MAPPING, SSSOM, BDI_KIT):
             verdict = check([plan := self.plan(snapshot, progress)], progress=progress).verdict
-            export_mapping(plan, path)
-            return verdict
+            return f"{verdict} {export_mapping(plan, path)}".strip()
         project = None if export == TABLE else snapshot.project
         result = check(self.plans(snapshot, progress=progress), project, progress=progress)
         if export == SUBMISSION:
@@ -225,7 +224,8 @@ class Review:
             result.write_table(path, progress=progress)
         else:
             result.write_report(path)
-        return f"{result.verdict} {result.notice}".strip()
+        links = f"{result.pseudonyms_file} links the pseudonyms back." if result.pseudonyms_file else ""
+        return " ".join(filter(None, (result.verdict, result.notice, links)))
 
     def decisions_in(self, mapping_file: Path, progress: Progress = silent) -> list[Decision]:
         """What a person has settled about this table in a full mapping or a `source,target` file."""
@@ -252,9 +252,8 @@ class Review:
             matches, (unsealed(each, self._cells_by_digest) for each in present), progress
         )
         mapping = replace(mapping, made_with=tuple(self.run.versions.items()))
-        return Plan(
-            self._interpreter.proposer, mapping, (self.run.codebook, self.run.target.origin), self.warning()
-        )
+        files = self.run.codebook, self.run.target.origin
+        return Plan(self._interpreter.proposer, mapping, files, self.warning(), self.db)
 
     def _turn(self, action: Action, steps: Sequence[int]) -> list[Decision]:
         if not steps:

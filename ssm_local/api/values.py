@@ -13,9 +13,9 @@ from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.decisions.options import Choices
+from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.plan import Plan
-from ssm_local.mapping.proposer import held_back_as
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.table import ColumnKey, ReadOptions
 from ssm_local.values.listing import ListedCell, list_cells

@@ -16,6 +16,7 @@ from ssm_local.cli.crashes import guard_against_crashes
 from ssm_local.cli.options import as_flag, db_option, llm_option, refuse_repeats
 from ssm_local.core.errors import SsmError, refused_paths
 from ssm_local.core.remedies import spelling_options
+from ssm_local.core.termination import handling_signals
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
 _COMMANDS = (
@@ -102,4 +103,5 @@ def main() -> None:
     atexit.register(gc.freeze)  # Spares the last collection, of objects that are about to go anyway.
     guard_against_crashes()
     _print_any_text()
-    cli(prog_name="ssm-local")
+    with handling_signals():  # The terminal UI writes on other threads, which cannot ask for this.
+        cli(prog_name="ssm-local")

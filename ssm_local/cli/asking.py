@@ -45,6 +45,7 @@ def asks_how_to_read(command: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _answered(question: ReadingQuestionError, options: ReadOptions) -> ReadOptions:
+    from ssm_local.api.dictionaries import DictionaryEncodingError
     from ssm_local.api.opening import hold_password
     from ssm_local.cli.console import note
     from ssm_local.tables.questions import GuessedEncodingError, PasswordError
@@ -57,6 +58,9 @@ def _answered(question: ReadingQuestionError, options: ReadOptions) -> ReadOptio
         if question.sample:
             note(f"It gives: {question.sample}")
         encoding = click.prompt("If that is wrong, name the encoding", question.guess, err=True)
+        if isinstance(question, DictionaryEncodingError):
+            question.answer(encoding)
+            return options
         return replace(options, encoding=encoding)
     answer = click.prompt("Keep them, or omit them?", type=click.Choice(["keep", "omit"]), err=True)
     return replace(options, hidden_rows=answer)

@@ -21,6 +21,7 @@ def _assignments(
 
 _CHOICES = (
     click.option("--case-key", metavar="COLUMN", help="The column that identifies the patient."),
+    click.option("--pseudonymize", is_flag=True, help="Write stable pseudonyms in place of the case key."),
     click.option("--index-date", metavar="COLUMN", help="The column of dates from which days are counted."),
     click.option(
         "--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="For dates that allow several."

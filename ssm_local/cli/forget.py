@@ -13,7 +13,8 @@ from ssm_local.cli.options import db_option
     "--all",
     "everything",
     is_flag=True,
-    help="Erase every run and, unless --db is given, the added standards, corpora and trained models.",
+    help="Erase every run, the pseudonyms and, unless --db is given, the added standards, corpora and "
+    "trained models.",
 )
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 @db_option
@@ -24,6 +25,8 @@ def forget(runs: tuple[int, ...], everything: bool, yes: bool, db: Path | None) 
     """
     from ssm_local.cli.console import is_interactive, note
     from ssm_local.core.errors import SsmError
+    from ssm_local.core.folders import default_database
+    from ssm_local.store.key import pseudonyms_file
     from ssm_local.upkeep import forget as forgetting
 
     if bool(runs) == everything:
@@ -37,5 +40,7 @@ def forget(runs: tuple[int, ...], everything: bool, yes: bool, db: Path | None) 
         click.confirm("It cannot be undone. Erase?", abort=True, err=True)
     erased = forgetting.forget(*runs, everything=everything, db=db)
     note("Erased." if lines else "There is nothing to erase.")
+    if not everything and (links := pseudonyms_file(db or default_database())).exists():
+        note(f"{links} is kept, with its key. Only --all erases it.")
     if erased.left:
         note(f"Other runs of the same table are kept: {' '.join(map(str, erased.left))}.")

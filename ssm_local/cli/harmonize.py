@@ -160,6 +160,8 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
                 note(text)
     if result.written:
         note(f"Wrote {', '.join(map(str, result.written))}.")
+    if result.pseudonyms_file and asked_to_write and not result.is_stopped:
+        note(f"{result.pseudonyms_file} links the pseudonyms back. Never pass it on, and back up its folder.")
     if not asked_to_write:
         note(f"No data was written: give -o{' or --gdc' * bool(result.cohorts[0].standard.profile.writer)}.")
     if result.submission and not result.has_errors:

@@ -81,8 +81,10 @@ def put_mapping(planned: Plan, output: Path | None) -> None:
     from ssm_local.cli.console import note, print_text
 
     if output:
-        export_mapping(planned, output)
-        note(f"Wrote {output}.")
+        left_out = export_mapping(planned, output)
+        note(f"Wrote {output}. {left_out}".strip())
+        if left_out:
+            note("`ssm-local values` shows them, and --keep-sensitive COLUMN lists them.")
     else:
         planned.table.check_copy(text := planned.to_yaml())
         print_text(text)

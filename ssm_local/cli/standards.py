@@ -44,9 +44,15 @@ def _answer_options(command: Command) -> Command:
 
 
 def in_commands(error: SsmError) -> list[str]:
-    """An error's lines. Those on a dictionary that is partly understood name the commands that settle it."""
-    from ssm_local.api.dictionaries import PartlyReadError
+    """An error's lines. Those on how a dictionary is read name the commands that settle it."""
+    from ssm_local.api.dictionaries import DictionaryEncodingError, PartlyReadError
 
+    if isinstance(error, DictionaryEncodingError):
+        confirm = shlex.join(["ssm-local", "standards", "check", str(error.path), "--encoding", error.guess])
+        return [
+            f"{error.path.name}: {error.cause}, so it was not used.",
+            f"To confirm it, or to name the right one: {confirm}",
+        ]
     if not isinstance(error, PartlyReadError):
         return [str(error)]
     sheet = ["--sheet", error.options.sheet] if error.options and error.options.sheet else []

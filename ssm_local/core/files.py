@@ -12,6 +12,7 @@ from ssm_local.core.scratch import scratch_in
 
 StrPath = str | os.PathLike[str]
 
+PSEUDONYMS = ".pseudonyms.csv"  # Follows the name of the database beside which the file lies.
 _SQLITE = b"SQLite format 3\0"  # How each of its files begins.
 
 
@@ -102,7 +103,9 @@ def check_replaceable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
 
 def _refuse_database(path: Path) -> None:
     """Any database, whether or not this command uses it, and the files that lie beside one."""
-    database = Path(os.path.realpath(path).removesuffix(".key").removesuffix("-journal"))
+    database = Path(
+        os.path.realpath(path).removesuffix(".key").removesuffix("-journal").removesuffix(PSEUDONYMS)
+    )
     for file in filter(Path.is_file, {path, database}):
         with suppress(PermissionError), file.open("rb") as content:
             if content.read(len(_SQLITE)) == _SQLITE:

@@ -16,6 +16,7 @@ class Step(StrEnum):
     EMPTY_CELLS = "empty_cells"
     TIME_OF_DEATH = "time_of_death"
     CASE_KEY = "case_key"
+    PSEUDONYMIZE = "pseudonymize"
     INDEX_DATE = "index_date"
     DATE_ORDER = "date_order"
     UNIT = "units"

@@ -1,10 +1,12 @@
-"""Folders for unfinished work. They may hold patients' data, so the next writer clears any that is left."""
+"""Folders for unfinished work. They may hold patients' data, so none outlasts its writer for long."""
 
 import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+
+from ssm_local.core.termination import cleared_up_by, uninterrupted
 
 PREFIX = ".ssm-local-"
 
@@ -18,14 +20,17 @@ def scratch_in(folder: Path) -> Iterator[Path]:
 
     lock_file = folder / f"{PREFIX}{os.urandom(8).hex()}.lock"
     lock, scratch = FileLock(lock_file, mode=0o600), lock_file.with_suffix(".part")
-    try:
-        with suppress(OSError):  # Some network drives have no locks, and then nothing is cleared there.
-            lock.acquire()
-        scratch.mkdir(0o700)
-        yield scratch
-    finally:
+
+    def clear() -> None:
         lock.release()
         _remove(lock_file)
+
+    with cleared_up_by(clear):
+        with uninterrupted():
+            with suppress(OSError):  # Some network drives have no locks, and then nothing is cleared there.
+                lock.acquire()
+            scratch.mkdir(0o700)
+        yield scratch
 
 
 def clear_scratch(folder: Path) -> None:
@@ -39,7 +44,9 @@ def clear_scratch(folder: Path) -> None:
 
 def _remove(lock_file: Path) -> None:
     scratch = lock_file.with_suffix(".part")
-    shutil.rmtree(scratch, ignore_errors=True)
+    for _ in range(3):  # When a signal ends the process, another thread may still be adding files.
+        if scratch.exists():
+            shutil.rmtree(scratch, ignore_errors=True)
     with suppress(OSError):
         if not scratch.exists():
             lock_file.unlink()

@@ -103,6 +103,10 @@ class CaseKeyDecision(Decision, frozen=True, tag="case key"):
     column: ColumnKey
 
 
+class PseudonymDecision(Decision, frozen=True, tag="pseudonymize"):
+    on: bool = True
+
+
 class IndexDateDecision(Decision, frozen=True, tag="index date"):
     column: ColumnKey
     date_order: str | None = None

@@ -20,6 +20,7 @@ from ssm_local.decisions.decision import (
     ParentsDecision,
     PoolDecision,
     ProjectDecision,
+    PseudonymDecision,
     RecordPerRowDecision,
     SeveralDecision,
     ShareDecision,
@@ -68,6 +69,8 @@ def describe(decision: Decision, *, hide_cells: bool = False) -> str:
             return f"{link}: several values: {rule}"
         case CaseKeyDecision(column):
             return f"The case key is {column}"
+        case PseudonymDecision(on):
+            return f"Write pseudonyms in place of the case key: {_YES_OR_NO[on]}"
         case IndexDateDecision(column, order):
             return f"The index date is {column}{f' ({order})' if order else ''}"
         case ConstantDecision(target, group, value):

@@ -16,6 +16,7 @@ from ssm_local.decisions.decision import (
     IndexDateDecision,
     LinkDecision,
     ParentsDecision,
+    PseudonymDecision,
     RecordPerRowDecision,
     SeveralDecision,
     ShareDecision,
@@ -52,6 +53,8 @@ def decisions_in_mapping(mapping: Mapping, standard: Standard) -> Iterator[Decis
         yield IndexDateDecision(mapping.index_date.column, mapping.index_date.date_order)
     if mapping.site and mapping.site.confirmed:
         yield SiteDecision(mapping.site.name)
+    if mapping.pseudonymize:
+        yield PseudonymDecision()
     if mapping.create_parents:
         yield ParentsDecision()
     yield from map(ShareDecision, mapping.keep_sensitive)

@@ -6,14 +6,15 @@ from dataclasses import replace
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.decisions.decision import ColumnDecision, Decision, LinkDecision, ShareDecision
+from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link, Mapping, Pair
-from ssm_local.mapping.proposer import held_back_as
 from ssm_local.matching.judge import specimen_id
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.profile.case_keys import key_like
+from ssm_local.tables.profile.identifying import identifying_data
 from ssm_local.tables.table import ColumnKey
 
 
@@ -43,11 +44,16 @@ def decisions_in_pairs(
             decisions.append(ColumnDecision(key, target or None))
         if target and pair.confirmed:
             own.setdefault(key, target)
-            if is_typed and held_back_as(
-                Link(key, target), Mapping("", ""), standard.variable(target), cells
-            ):
+            if is_typed and _is_knowingly_shared(Link(key, target), cells, standard):
                 decisions.append(ShareDecision(key))
     return [*matches.values()], decisions
+
+
+def _is_knowingly_shared(link: Link, cells: EncodedTable, standard: Standard) -> bool:
+    """Whoever types a pair sees its header, and not its cells. A case key can have pseudonyms."""
+    if link.target == standard.roles.case_id or not identifying_data(cells.columns[link.column], []):
+        return False
+    return bool(held_back_as(link, Mapping("", ""), standard.variable(link.target), cells))
 
 
 def _in_full(key: ColumnKey, target: str, standard: Standard) -> str:

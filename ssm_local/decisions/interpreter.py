@@ -23,6 +23,7 @@ from ssm_local.decisions.decision import (
     IndexDateDecision,
     LinkDecision,
     ParentsDecision,
+    PseudonymDecision,
     RecordPerRowDecision,
     ShareDecision,
     SiteDecision,
@@ -39,7 +40,7 @@ from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import ColumnKey
 
 # The proposals depend on these. The other decisions are only laid over them.
-_BASIC = ColumnDecision | LinkDecision | ShareDecision | CaseKeyDecision | SiteDecision
+_BASIC = ColumnDecision | LinkDecision | ShareDecision | CaseKeyDecision | PseudonymDecision | SiteDecision
 
 
 class Interpreter:
@@ -81,6 +82,8 @@ class Interpreter:
                     mapping = replace(mapping, keep_sensitive=_switched(mapping.keep_sensitive, column, on))
                 case CaseKeyDecision(column):
                     mapping = mapping.with_case_key(CaseKey(column), standard.roles.case_id)
+                case PseudonymDecision(on):
+                    mapping = replace(mapping, pseudonymize=on)
                 case ColumnDecision(column, target):
                     links[column] = Link(column, target) if target else NoMatch(column)
                 case LinkDecision(column, target, own, on) if _feeds(

@@ -13,6 +13,7 @@ from ssm_local.decisions.decision import (
     DefaultsDecision,
     IndexDateDecision,
     ParentsDecision,
+    PseudonymDecision,
     RecordPerRowDecision,
     ShareDecision,
     SiteDecision,
@@ -44,6 +45,7 @@ class Choices:
     create_parents: bool = False
     accepted: tuple[str, ...] = ()
     not_reported: bool = False  # Say so in each required variable that has no value.
+    pseudonymize: bool = False  # Write stable pseudonyms in place of the case key.
 
 
 def decisions_in_options(choices: Choices, cells: EncodedTable, standard: Standard) -> Iterator[Decision]:
@@ -58,6 +60,8 @@ def decisions_in_options(choices: Choices, cells: EncodedTable, standard: Standa
         )
     if choices.case_key is not None:
         yield CaseKeyDecision(column(choices.case_key))
+    if choices.pseudonymize:
+        yield PseudonymDecision()
     if choices.index_date is not None:
         yield IndexDateDecision(column(choices.index_date))
     if choices.site:

@@ -1,11 +1,12 @@
 """A table with its mapping applied: only what is settled is converted, and the rest is listed."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+import pyarrow as pa
 
 from ssm_local.cells.units import DATE
 from ssm_local.core.errors import SsmError
@@ -23,19 +24,26 @@ from ssm_local.harmonize.findings import Finding, Severity, Topic, about, about_
 from ssm_local.harmonize.merging import merge_columns
 from ssm_local.harmonize.mismatch import mismatches
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
+from ssm_local.mapping.embedded_keys import with_key_replaced
+from ssm_local.mapping.held_back import HOLDS_KEY, gets_pseudonyms, held_back_as, key_held_back_as
 from ssm_local.mapping.mapping import Link, Mapping
-from ssm_local.mapping.proposer import held_back_as
 from ssm_local.meaning.origins import BIRTH, DIAGNOSIS
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
+from ssm_local.values.value_map import ValueMap
 
 RecordKind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
+Pseudonymize = Callable[[CodedColumn], pa.Array]  # Gives a text for each distinct cell of a case key.
 
 
 SETTLE_CONFLICT = correct("correct the table"), edit("give the link a condition")
 _KEEP = Remedy(Step.KEEP_SENSITIVE, "if it may be shared, let it through")
-SETTLE_HELD_KEY = Remedy(Step.CASE_KEY, "choose another"), _KEEP
+SETTLE_HELD_KEY = (
+    Remedy(Step.PSEUDONYMIZE, "write pseudonyms"),
+    Remedy(Step.CASE_KEY, "choose another"),
+    _KEEP,
+)
 CONFIRM_KEY = Remedy(Step.CASE_KEY, "confirm it, or choose another,")
 
 
@@ -45,7 +53,7 @@ class Cohort:
     standard: Standard
     cells: EncodedTable
     mapping: Mapping
-    key: CodedColumn | None  # None when there is no case key that may be written.
+    key: CodedColumn | None  # As it is written, so perhaps as pseudonyms. None when it may not be.
     keyless: Mask  # The rows that name no case.
     cases: Codes  # Each row's case. A row that names none is a case of its own.
     applied: dict[Link, VariableColumn]  # Before ages are protected, so for counting alone.
@@ -83,11 +91,16 @@ class Cohort:
 
 
 def apply_mapping(
-    standard: Standard, cells: EncodedTable, mapping: Mapping, name: str, progress: Progress = silent
+    standard: Standard,
+    cells: EncodedTable,
+    mapping: Mapping,
+    name: str,
+    pseudonymize: Pseudonymize,
+    progress: Progress = silent,
 ) -> Cohort:
     """`checked` must follow, before anything is written."""
     cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
-    return _Application(standard, cells, mapping).run(name, progress)
+    return _Application(standard, cells, mapping, pseudonymize).run(name, progress)
 
 
 def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping, standard: Standard) -> bool:
@@ -97,8 +110,11 @@ def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping, standard
 
 
 class _Application:
-    def __init__(self, standard: Standard, cells: EncodedTable, mapping: Mapping) -> None:
+    def __init__(
+        self, standard: Standard, cells: EncodedTable, mapping: Mapping, pseudonymize: Pseudonymize
+    ) -> None:
         self._standard, self._cells, self._mapping = standard, cells, mapping
+        self._pseudonymize = pseudonymize
         self._findings: list[Finding] = []
 
     def run(self, name: str, progress: Progress) -> Cohort:
@@ -137,16 +153,24 @@ class _Application:
     def _cases(self) -> tuple[CodedColumn | None, Mask, Codes]:
         role, rows = self._mapping.case_key, self._cells.rows
         if role is None:
+            if self._mapping.pseudonymize:
+                remedy = Remedy(Step.CASE_KEY, "name its column")
+                self._findings.append(
+                    Finding(Severity.ERROR, Topic.CASE_KEY, "pseudonyms need a case key", (remedy,))
+                )
             return None, np.ones(rows, bool), np.arange(rows)
         if role.column not in self._cells.columns:
             raise SsmError(
                 f"{self._cells.table.name} has no column {str(role.column)!r}, the mapping's case key."
             )
-        key, sensitive = self._cells[role.column], self._cells.profile(role.column).sensitive
-        held, keyless = bool(sensitive) and role.column not in self._mapping.keep_sensitive, key.missing
+        key, held = self._cells[role.column], key_held_back_as(self._mapping, self._cells)
+        keyless = key.missing
         about_key = partial(Finding, topic=Topic.CASE_KEY, columns=(role.column,))
+        if self._mapping.pseudonymize:
+            key = CodedColumn(key.codes, self._pseudonymize(key))
+            self._findings.append(about_key(Severity.NOTE, message="written as pseudonyms"))
         if held:
-            message = f"left out: the case key may identify people ({sensitive})"
+            message = f"left out: the case key may identify people ({held})"
             self._findings.append(
                 about_key(Severity.REVIEW, topic=Topic.SENSITIVE, message=message, remedies=SETTLE_HELD_KEY)
             )
@@ -187,6 +211,8 @@ class _Application:
             remedies = [edit("choose another target")]
         elif sensitive := held_back_as(link, self._mapping, variable, self._cells):
             topic, cause, remedies = Topic.SENSITIVE, f"it may identify people ({sensitive})", [_KEEP]
+            if sensitive == HOLDS_KEY and self._mapping.pseudonymize:
+                topic, cause, remedies = Topic.COLUMN, "a pseudonym is no number", [edit("remove the link")]
         elif self._counts_from_elsewhere(link):
             cause = f"it counts from {link.origin.lower()}, which is not the index date"
             remedies = [Remedy(Step.INDEX_DATE, "choose that date"), edit("remove the link")]
@@ -221,7 +247,14 @@ class _Application:
                     yield replace(link, target=variable.id), beside
 
     def _feed(self, link: Link, variable: Variable) -> VariableColumn:
-        feed, findings = convert_link(link, variable, self._cells)
+        role, key, column = self._mapping.case_key, self._cases[0], None
+        if role and key and gets_pseudonyms(link, self._mapping, variable, self._cells):
+            link = replace(link, values=ValueMap()) if link.column == role.column else link
+            column = with_key_replaced(self._cells[link.column], self._cells[role.column], key.distinct)
+            self._findings.append(
+                about(link, Severity.NOTE, Topic.CHANGE, "pseudonyms stand for the case key in it")
+            )
+        feed, findings = convert_link(link, variable, self._cells, column)
         self._findings += findings
         if not holds_dates(feed):
             return feed

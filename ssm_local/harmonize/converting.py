@@ -81,8 +81,11 @@ def with_row_units(link: Link, cells: EncodedTable) -> CodedColumn:
     return CodedColumn(codes, text_array(joined))
 
 
-def convert_link(link: Link, variable: Variable, cells: EncodedTable) -> tuple[VariableColumn, list[Finding]]:
-    column = with_row_units(link, cells)
+def convert_link(
+    link: Link, variable: Variable, cells: EncodedTable, column: CodedColumn | None = None
+) -> tuple[VariableColumn, list[Finding]]:
+    """`column` stands in for the link's own."""
+    column = column or with_row_units(link, cells)
     in_bulk = variable.is_numeric and len(column.distinct) >= IN_BULK_FROM
     codes, values, ranks, alike = (_in_bulk if in_bulk else _one_by_one)(
         column.distinct, link.values, variable

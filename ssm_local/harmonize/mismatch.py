@@ -25,6 +25,7 @@ def mismatches(mapping: Mapping, cells: EncodedTable, standard: Standard) -> Ite
         message = f"the mapping was made for version {mapping.version}, not {standard.version}"
         yield Finding(Severity.NOTE, Topic.COLUMN, message)
     for column in mapping.keep_sensitive:
-        if column in cells.columns and column in mapping.used_columns:
+        is_replaced = mapping.pseudonymize and mapping.case_key and mapping.case_key.column == column
+        if column in cells.columns and column in mapping.used_columns and not is_replaced:
             message = "may identify people, and is let through by decision"
             yield Finding(Severity.NOTE, Topic.SENSITIVE, message, (), (column,))

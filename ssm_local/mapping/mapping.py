@@ -125,6 +125,7 @@ class Mapping:
     standard: str
     version: str
     case_key: CaseKey | None = None
+    pseudonymize: bool = False  # Whether pseudonyms are written in place of the case key.
     index_date: IndexDate | None = None
     site: Site | None = None
     links: tuple[Link, ...] = ()

@@ -28,7 +28,8 @@ FORMAT = 2
 _PREFACE = """\
 # An ssm-local mapping. To accept an item, change `status: review` to `status: confirmed`,
 # or `confirmed: false` to `confirmed: true`. Under `cells`, `cell: value` maps a cell
-# and `cell: ''` leaves it empty.
+# and `cell: ''` leaves it empty. Unsettled cells that may identify someone are not listed:
+# `ssm-local values` shows them.
 """
 
 
@@ -44,6 +45,7 @@ def read_mapping(path: Path) -> Mapping:
             standard=top.text("standard"),
             version=top.text("version", ""),
             case_key=top.part("case_key", _case_key, short="column"),
+            pseudonymize=top.flag("pseudonymize", False),
             index_date=top.part("index_date", _index_date, short="column"),
             site=top.part("site", lambda f: Site(f.text("name"), f.flag("confirmed", True)), short="name"),
             links=top.parts("links", _link),
@@ -191,6 +193,7 @@ def mapping_text(mapping: Mapping) -> str:
             confirmed=key.confirmed,
             decided_by=_unless_person(key.decided_by) if key.confirmed else None,
         ),
+        pseudonymize=mapping.pseudonymize or None,
         index_date=index
         and _about(index.column, confirmed=index.confirmed, date_order=index.date_order, event=index.event),
         site=site and _given(name=site.name, confirmed=site.confirmed),

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ssm_local.core.files import StrPath
 from ssm_local.core.status import Status
 from ssm_local.mapping.mapping import Mapping
 from ssm_local.mapping.mapping_file import mapping_text
+from ssm_local.mapping.private_cells import without_private_cells
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey, Table
@@ -20,6 +22,7 @@ class Plan:
     mapping: Mapping
     files: tuple[Path | None, ...] = ()  # Of the mapping, the codebook and the standard.
     warning: str = ""  # Of a reviewed run: the decisions on what the standard no longer has.
+    db: StrPath | None = None  # The database whose key makes its pseudonyms.
 
     @property
     def inputs(self) -> tuple[Path, ...]:
@@ -42,5 +45,5 @@ class Plan:
         return ({key.column: case_id} if key and key.confirmed and case_id else {}) | own
 
     def to_yaml(self) -> str:
-        """The text of the full mapping file."""
-        return mapping_text(self.mapping)
+        """The text of the full mapping file. It lists no identifying cell that a person has not settled."""
+        return mapping_text(without_private_cells(self.mapping, self.standard, self.proposer.cells))

@@ -11,42 +11,22 @@ from ssm_local.mapping import roles
 from ssm_local.mapping.forms import with_form_read
 from ssm_local.mapping.groups import grouped
 from ssm_local.mapping.header_units import unit_in_header
+from ssm_local.mapping.held_back import held_back_as, identifying_key
 from ssm_local.mapping.mapping import CaseKey, IndexDate, Link, Mapping, NoMatch, Site
+from ssm_local.mapping.private_cells import with_private_cells_in_review
 from ssm_local.matching.result import Caution
-from ssm_local.standards.public_words import public_among
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.profile.case_keys import key_like, key_rank
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.categories.sites import suggest_site
-from ssm_local.values.convert import convert
-from ssm_local.values.converted import Conversion
 from ssm_local.values.numbers.doubts import doubt_about, doubt_about_marks
 from ssm_local.values.numbers.measures import propose_measure
 from ssm_local.values.value_map import ValueMap
 
 # Takes a column's profile, the count of each of its cells, the variable, and the cohort's site.
 ProposeValues = Callable[[ColumnProfile, Lookup[str, int], Variable, Site | None], ValueMap]
-
-
-def held_back_as(link: Link, mapping: Mapping, variable: Variable, cells: EncodedTable) -> str:
-    """The identifying data that keeps a link out of every output, or "". Dates may become days or years."""
-    if link.column in mapping.keep_sensitive:
-        return ""
-    sensitive = cells.profile(link.column).sensitive
-    return "" if sensitive == "date" and variable.takes_dates else sensitive
-
-
-def _without_private_cells(values: ValueMap, variable: Variable) -> ValueMap:
-    """A column in review may hold anything. Cells that stay unsettled when unlisted need not be listed."""
-    public = set(public_among([cell.raw for cell in values.cells]))
-    doubted = [cell.raw for cell in values.cells if cell.status == Status.REVIEW and cell.raw not in public]
-    unlisted = convert(doubted, replace(values, cells=(), status=Status.MATCHED), variable)
-    left_out = {
-        raw for raw, result in zip(doubted, unlisted, strict=True) if result.outcome == Conversion.UNSETTLED
-    }
-    return replace(values, cells=tuple(cell for cell in values.cells if cell.raw not in left_out))
 
 
 @dataclass(frozen=True)
@@ -114,10 +94,9 @@ class Proposer:
             return link
         profile = self.cells.profile_with_mark(link.column)
         if link.status != Status.MATCHED and variable.type == ValueType.CATEGORY and not profile.complete:
-            return link  # Probably free text, which must not be copied into a mapping file.
+            return link  # Probably free text.
         proposed = self._proposed_values(link, profile, variable, mapping.site)
-        if link.status != Status.MATCHED:
-            proposed = _without_private_cells(proposed, variable)
+        proposed = with_private_cells_in_review(proposed, variable, profile.column)
         old = link.values
         permitted = {None, *(value.value for value in variable.values)}
         kept = [  # What a model settled for another target is proposed again.
@@ -199,7 +178,7 @@ class Proposer:
         ]
         if not options:
             return mapping
-        column = min(options, key=lambda key: (bool(profile(key).sensitive), key_rank(key)))
+        column = min(options, key=lambda key: (bool(identifying_key(key, self.cells)), key_rank(key)))
         is_sure = [link.status for link in decided or claims] == [Status.MATCHED]
         by = decided[0].decided_by if decided and is_sure else DecidedBy.MODEL
         return mapping.with_case_key(CaseKey(column, is_sure, by), case_id)

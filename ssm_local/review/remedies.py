@@ -13,6 +13,7 @@ from ssm_local.decisions.decision import (
     ColumnDecision,
     ConditionDecision,
     ParentsDecision,
+    PseudonymDecision,
     ShareDecision,
 )
 from ssm_local.harmonize.findings import Finding, Severity, Topic
@@ -72,6 +73,8 @@ def _choices(remedy: Remedy, finding: Finding, questions: Questions) -> Iterator
     match remedy.step:
         case Step.CASE_KEY:
             yield Choice("Choose the case key", then=questions.case_key)
+        case Step.PSEUDONYMIZE:
+            yield choice("Write pseudonyms in its place", PseudonymDecision())
         case Step.INDEX_DATE:
             yield Choice("Choose the index date", then=questions.index_date)
         case Step.NOT_REPORTED:

@@ -9,6 +9,7 @@ from ssm_local.decisions.decision import (
     ParentsDecision,
     PoolDecision,
     ProjectDecision,
+    PseudonymDecision,
 )
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import Questions
@@ -23,12 +24,17 @@ def settings_of(
     names = ", ".join(others.get(number, f"run {number}") for number in pooled)
     submits = bool(questions.standard.profile.writer)
     parents = "created if missing" if mapping.create_parents else "never created"
+    keys = "in place of the case key" if mapping.pseudonymize else "not used"
     rows = ", ".join(mapping.record_per_row) or "part of a case"
     offered = [
         (submits, Choice("Project", project or "not set", then=partial(project_question, project))),
         (
             True,
             Choice("Case key", _state(key and key.column, key and key.confirmed), then=questions.case_key),
+        ),
+        (
+            key or mapping.pseudonymize,
+            choice("Pseudonyms", PseudonymDecision(not mapping.pseudonymize), detail=keys),
         ),
         (
             True,

@@ -26,8 +26,9 @@ from ssm_local.decisions.link_decisions import confirming_unit, with_unit
 from ssm_local.decisions.outdated import spelt_out
 from ssm_local.harmonize.converting import constant_values
 from ssm_local.harmonize.harmonized_table import as_text
+from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link
-from ssm_local.mapping.proposer import held_back_as
+from ssm_local.mapping.private_cells import may_identify
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
@@ -89,7 +90,7 @@ class ValueRows:
         kept: dict[object, LinkRows] = {}
         for link in mapping.links:
             if link.column in questions.targets and link.target != questions.standard.roles.case_id:
-                shared = link.column in mapping.keep_sensitive
+                shared = link.column in mapping.keep_sensitive, mapping.case_key, mapping.pseudonymize
                 index = mapping.index_date if link.values.unit == DATE else None
                 key = link, questions.targets[link.column], index, mapping.site, shared
                 kept[key] = self._kept.get(key) or _RowMaker(questions, link).listed_link()
@@ -120,6 +121,8 @@ class _RowMaker:
             yield self._identifying(held)
         if held:
             return
+        if link.column not in mapping.keep_sensitive and self._settles_private_cells():
+            yield self._private_cells()
         listed = list_cells(
             self._cells.counts(link.column), replace(link.values, status=Status.MATCHED), variable
         )
@@ -175,11 +178,24 @@ class _RowMaker:
         ]
         question = Question(f"{self._link.column} may identify people", choices)
         if held:
-            reason = f"the cells look like a {held}"
+            reason = f"it may identify people ({held})"
             return ValueRow("Identifying", "held back", Status.REVIEW, reason, (), drop, lambda _: question)
         return ValueRow(
             "Identifying", "let through", Status.MATCHED, "", (), drop, lambda _: question, DecidedBy.PERSON
         )
+
+    def _settles_private_cells(self) -> bool:
+        decided = (
+            cell for cell in self._link.values.cells if cell.value and cell.decided_by != DecidedBy.MODEL
+        )
+        return any(
+            may_identify(cell, self._variable, self._cells.columns[self._link.column]) for cell in decided
+        )
+
+    def _private_cells(self) -> ValueRow:
+        choices = [choice("Let them through: they may be shared", ShareDecision(self._link.column))]
+        question = Question(f"Some cells of {self._link.column} may identify people", choices)
+        return ValueRow("Identifying", "some cells stay out of SSSOM and bdi-kit", ask=lambda _: question)
 
     def _unit(self) -> ValueRow:
         values, own = self._link.values, self._variable.unit

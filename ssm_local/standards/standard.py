@@ -173,6 +173,7 @@ class Standard:
     notes: tuple[str, ...] = ()  # What reading it set aside. Never quotes a cell.
     left_out: tuple[str, ...] = ()  # The notes that a person must see before it is used.
     column_roles: Mapping[str, str] = field(default_factory=dict)  # What each header was read as, or "".
+    guessed_encoding: str = ""  # Of its file, until a person confirms it.
 
     profile: StandardProfile = field(default_factory=StandardProfile)
 

@@ -19,6 +19,7 @@ _FORMAT = 1
 class Answers(NamedTuple):
     columns: Mapping[str, str]  # Each header's role.
     accepted: tuple[str, ...]  # What was left out, as the person saw it.
+    encoding: str = ""
 
 
 def answers_for(dictionary: Path) -> Answers:

@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import write_private
+from ssm_local.core.files import PSEUDONYMS, write_private
 
 _KEY_BYTES = 32
 
@@ -17,8 +17,13 @@ def key_file(db: Path) -> Path:
     return db.with_name(f"{db.name}.key")
 
 
+def pseudonyms_file(db: Path) -> Path:
+    db = db.resolve()
+    return db.with_name(db.name + PSEUDONYMS)
+
+
 def read_key(db: Database) -> bytes:
-    """The database's own key. One is made only while no decision depends on another."""
+    """The database's own key. One is made only while no decision or pseudonym depends on another."""
     path = _file_of(db)
     try:
         key = path.read_bytes() if path.exists() else b""
@@ -32,6 +37,13 @@ def read_key(db: Database) -> bytes:
             "be read without their key. Put that file back, or else erase the runs "
             f"({', '.join(runs)}) with `ssm-local forget`."
         )
+    links = pseudonyms_file(path.with_suffix(""))
+    if links.exists() and (len(key) != _KEY_BYTES or db["seal"].count):
+        raise SsmError(
+            f"{path} {'is not the key of this database' if key else 'is missing'}, and another key "
+            "would give "
+            f"other pseudonyms. Put that file back, or else move {links.name} away."
+        )
     if len(key) != _KEY_BYTES:
         write_private(path, key := secrets.token_bytes(_KEY_BYTES))
     db.execute("DELETE FROM seal")
@@ -40,8 +52,10 @@ def read_key(db: Database) -> bytes:
 
 
 def erase_key(db: Database) -> None:
-    """For a database with no decision left. A file that is not its key stays."""
+    """For a database with no decision left. A file that is not its key stays, as does a key of pseudonyms."""
     path = _file_of(db)
+    if pseudonyms_file(path.with_suffix("")).exists():
+        return
     if path.is_file() and _is_own(path.read_bytes(), db):
         path.unlink()
     db.execute("DELETE FROM seal")

@@ -27,8 +27,8 @@ class HiddenRowsError(ReadingQuestionError):
 
 
 class GuessedEncodingError(ReadingQuestionError):
-    def __init__(self, path: Path, guess: str, sample: str) -> None:
+    def __init__(self, path: Path, guess: str, sample: str, remedy: str = "") -> None:
         """`sample` lets a person judge the guess. It may hold cells, so the message leaves it out."""
-        remedy = f"confirm it with {option('encoding', guess)}, or name the right one"
+        remedy = remedy or f"confirm it with {option('encoding', guess)}, or name the right one"
         super().__init__(path, "encoding", f"its encoding, {guess}, is a guess", remedy)
         self.guess, self.sample = guess, sample

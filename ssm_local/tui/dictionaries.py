@@ -1,13 +1,16 @@
-"""The questions about a dictionary that is only partly understood."""
+"""The questions about a dictionary that is only partly understood, or whose encoding is a guess."""
 
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from ssm_local.api.dictionaries import PartlyReadError, read_dictionary
+from ssm_local.api.dictionaries import DictionaryEncodingError, PartlyReadError, read_dictionary
 from ssm_local.core.progress import Progress
 from ssm_local.review.question import Choice, Question
+from ssm_local.tables.questions import GuessedEncodingError
 from ssm_local.tui.dialogs import Reader
 from ssm_local.tui.text import Line, wrapped
+
+ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030", "cp949")
 
 
 class _Screen(Protocol):
@@ -33,6 +36,24 @@ class _LeftOut(Reader):
         if self.is_active:
             self.dismiss()
             self._then()
+
+
+def encoding_question(screen: _Screen, error: GuessedEncodingError) -> Question:
+    sample = "" if screen.app.has_class("-hiding") else f" It gives: {error.sample}"
+    encodings = [*map(Choice, dict.fromkeys((error.guess, *ENCODINGS)))]
+    hint = f"{error.cause.capitalize()}.{sample}"
+    return Question(f"Which encoding has {error.path.name}?", encodings, Choice, hint=hint)
+
+
+def confirm_encoding(
+    screen: _Screen, error: DictionaryEncodingError, try_again: Callable[[], object]
+) -> None:
+    def answer(chosen: Choice) -> None:
+        screen.run_task(
+            f"Reading {error.path.name}", lambda _: error.answer(chosen.label), lambda _: try_again()
+        )
+
+    screen.ask(encoding_question(screen, error), answer)
 
 
 def settle(screen: _Screen, error: PartlyReadError, try_again: Callable[[], object]) -> None:

@@ -111,11 +111,13 @@ class Frame(Screen[None]):
         from ssm_local.tui.dialogs import Task
 
         def ask_or_fail(error: SsmError) -> None:
-            from ssm_local.api.dictionaries import PartlyReadError
-            from ssm_local.tui.dictionaries import settle
+            from ssm_local.api.dictionaries import DictionaryEncodingError, PartlyReadError
+            from ssm_local.tui.dictionaries import confirm_encoding, settle
 
             if isinstance(error, PartlyReadError):
                 settle(self, error, lambda: self.run_task(title, work, done, failed))
+            elif isinstance(error, DictionaryEncodingError):
+                confirm_encoding(self, error, lambda: self.run_task(title, work, done, failed))
             else:
                 (failed or self.complain)(error)
 

@@ -15,6 +15,7 @@ from ssm_local.review.question import Choice, Question
 from ssm_local.tables.questions import GuessedEncodingError, PasswordError, ReadingQuestionError
 from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.background import in_background
+from ssm_local.tui.dictionaries import ENCODINGS, encoding_question
 from ssm_local.tui.frame import Frame, Opening
 from ssm_local.tui.text import Line, Span, counted, flowed, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
@@ -26,7 +27,6 @@ _ENDINGS = (
 )
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}
-_ENCODINGS = ("utf-8", "utf-16", "cp1252", "cp1250", "cp1251", "latin-1", "shift_jis", "gb18030", "cp949")
 _TURNS = {"Each row is a patient": False, "Each column is a patient": True}
 _WORKED_OUT = Choice("Work it out from the file")
 _WIDEST_COLUMN = 24
@@ -53,11 +53,8 @@ def ask_how_to_read(
             Question(f"What is the password of {name}?", typed=keep, hint=hint, secret=True), unlock
         )
     if isinstance(question, GuessedEncodingError):
-        sample = "" if screen.app.has_class("-hiding") else f" It gives: {question.sample}"
-        encodings = [*map(Choice, dict.fromkeys((question.guess, *_ENCODINGS)))]
         return screen.ask(
-            Question(f"Which encoding has {name}?", encodings, Choice, hint=hint + sample),
-            lambda chosen: answered(ReadOptions(encoding=chosen.label)),
+            encoding_question(screen, question), lambda chosen: answered(ReadOptions(encoding=chosen.label))
         )
     omit, keep_them = Choice("Leave them out"), Choice("Keep them")
     return screen.ask(
@@ -174,7 +171,7 @@ class OpenScreen(Frame):
             return Choice(_DELIMITER_NAMES.get(text, text))
 
         sheets = self._read.table.sheets if isinstance(self._read, Preview) else ()
-        known = {"sheet": sheets, "delimiter": _DELIMITERS, "encoding": _ENCODINGS}.get(name, ())
+        known = {"sheet": sheets, "delimiter": _DELIMITERS, "encoding": ENCODINGS}.get(name, ())
         question = Question(f"Which {name.replace('_', ' ')}?", [*map(Choice, known), _WORKED_OUT], typed)
         await self.ask(question, correct)
 

@@ -42,9 +42,10 @@ def offer_privacy(
         except SsmError as error:
             screen.complain(error)
             return
-        if planned.runs or planned.files:
+        if planned.lines():
             others = ", and every added standard, corpus and trained model" * bool(planned.files)
             hint = f"This erases {counted(len(planned.runs), 'run')} with all the decisions{others}."
+            hint += " No pseudonym can then be linked back, or made again." * bool(planned.pseudonyms)
             screen.ask(Question("It cannot be undone", [Choice("Cancel"), yes], hint=hint), answered)
         else:
             screen.say("There is nothing to erase.", "dim")

@@ -22,7 +22,7 @@ from ssm_local.install import packages, parts, sources
 from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
-from ssm_local.store.key import key_file
+from ssm_local.store.key import key_file, pseudonyms_file
 from ssm_local.store.own_models import DEFAULT, OwnModels
 from ssm_local.store.runs import SavedRun, has_decisions, read_runs
 from ssm_local.upkeep.inventory import Stored, list_stored
@@ -175,7 +175,7 @@ def _database(path: Path, runs: list[SavedRun]) -> str:
         runs += read_runs(database)
         if has_decisions(database):
             read_history(database)
-    for file in (path, key_file(path)):
+    for file in (path, key_file(path), pseudonyms_file(path)):
         if os.name == "posix" and file.exists() and file.stat().st_mode & 0o077:
             raise SsmError(f"Other users may read {file}. Run `chmod 600` on it.")
     return f"{path} is sound, and for its owner alone. Runs: {len(runs):,}."

@@ -9,13 +9,13 @@ from pathlib import Path
 from ssm_local.api.memory import keeping_forgotten
 from ssm_local.api.standards import reload
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath, remove_folder, writing
+from ssm_local.core.files import StrPath, flush, remove_folder, writing
 from ssm_local.core.folders import data_folder, default_database
 from ssm_local.core.scratch import PREFIX, clear_scratch
 from ssm_local.store.database import transaction
 from ssm_local.store.dictionary_answers import forget_answers
 from ssm_local.store.erasing import erase_runs, rewrite
-from ssm_local.store.key import erase_key
+from ssm_local.store.key import erase_key, pseudonyms_file
 from ssm_local.store.runs import SavedRun, read_runs
 from ssm_local.upkeep.inventory import OF_A_STANDARD, standard_folders
 
@@ -29,6 +29,7 @@ class Erasure:
     runs: tuple[SavedRun, ...]
     files: tuple[Path, ...] = ()  # Of the standards, each directly in its standard's folder.
     left: tuple[int, ...] = ()  # The other runs of the same tables.
+    pseudonyms: Path | None = None  # The file that links them back.
 
     def lines(self) -> list[str]:
         """Each thing, in words."""
@@ -36,6 +37,8 @@ class Erasure:
             f"run {r.id}: {r.path or r.name} (decisions: {r.decisions:,})" for r in self.runs[:_RUNS_NAMED]
         ]
         told += [f"and {len(self.runs) - _RUNS_NAMED:,} more runs"] if self.runs[_RUNS_NAMED:] else []
+        if self.pseudonyms:
+            told.append(f"{self.pseudonyms} and its key: no pseudonym can then be linked back, or made again")
         for folder in dict.fromkeys(file.parent for file in self.files):
             what = "" if folder == standard_folders()[0] else f"the standard {folder.name}, with "
             told.append(f"{what}any corpus and trained model in {folder}")
@@ -45,8 +48,9 @@ class Erasure:
 def forget(*runs: int, everything: bool = False, db: StrPath | None = None, dry_run: bool = False) -> Erasure:
     """Erase these runs with their decisions, from the database file's bytes too. It cannot be undone.
 
-    `everything` erases every run and, unless `db` names a database, the added standards, the corpora and the
-    trained models. Tables and exports are never touched. `dry_run` only tells what would be erased.
+    `everything` erases every run, the pseudonyms with their key and, unless `db` names a database, the added
+    standards, the corpora and the trained models. Tables and exports are never touched. `dry_run` only tells
+    what would be erased.
     """
     if bool(runs) == everything:
         raise SsmError("Name the runs to erase, or else ask for everything.")
@@ -62,8 +66,13 @@ def forget(*runs: int, everything: bool = False, db: StrPath | None = None, dry_
     chosen = tuple(run for run in known if everything or run.id in runs)
     tables = {run.path for run in chosen if run.path}
     left = tuple(run.id for run in known if not everything and run.path in tables and run.id not in runs)
-    erasure = Erasure(chosen, _of_standards() if everything and not db else (), left)
+    links = pseudonyms_file(path) if everything and pseudonyms_file(path).exists() else None
+    erasure = Erasure(chosen, _of_standards() if everything and not db else (), left, links)
     if not dry_run:
+        if links:
+            with writing(links):
+                links.unlink()
+                flush(links.parent)
         if _has_content(path):
             _erase_runs(path, [run.id for run in chosen])
         if everything and not db:

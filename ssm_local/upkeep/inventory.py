@@ -12,7 +12,7 @@ from ssm_local.core.folders import data_folder, default_database
 from ssm_local.core.scratch import PREFIX
 from ssm_local.store import own_standards
 from ssm_local.store.dictionary_answers import ANSWERS
-from ssm_local.store.key import key_file
+from ssm_local.store.key import key_file, pseudonyms_file
 from ssm_local.store.own_standards import GDC, RELEASE, STANDARD
 
 _UNFINISHED = {f"{PREFIX}*": "Unfinished work, which the next command here clears"}
@@ -24,7 +24,7 @@ _OF_THE_FOLDER = _UNFINISHED | {
     "own-models": "Language models that you had downloaded",
     "models.json": "The list of your language models",
     PREFERENCES: "The theme",
-    ANSWERS: "What you said of your dictionaries: their paths, and their columns' roles",
+    ANSWERS: "What you said of your dictionaries: their paths, encodings and columns' roles",
     "setup.lock": _LOCK,
     ".lock": _LOCK,
 }
@@ -56,7 +56,8 @@ def list_stored(db: Path | None = None) -> list[Stored]:
     for database in filter(None, (db, default_database())):
         database = database.resolve()
         found[database] = "Runs: files' paths, headers, matches and decisions"
-        found[key_file(database)] = "The key of the database's hashes and encrypted text"
+        found[key_file(database)] = "The key of the database's hashes and encrypted text, and of pseudonyms"
+        found[pseudonyms_file(database)] = "Patient data: each pseudonym with its case key"
         found[database.with_name(f"{database.name}-journal")] = "The database's journal"
     folders = standard_folders()
     for folder in folders:

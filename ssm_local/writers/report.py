@@ -9,7 +9,6 @@ from importlib.resources import files
 import numpy as np
 
 from ssm_local import __version__
-from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import printable
 from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.converting import cells_can_be_shown, rows_applied
@@ -99,10 +98,8 @@ def _link_view(link: Link, cohort: Cohort) -> _LinkView:
 
 
 def _cell_view(cell: CellMapping, shown: set[str], variable: Variable) -> CellMapping:
-    """A cell that the machine has matched to a permissible value is a spelling of that value."""
-    is_spelling = variable.values and (cell.status, cell.decided_by) == (Status.MATCHED, DecidedBy.MODEL)
     return replace(
         cell,
-        raw=cell.raw if is_spelling or cell.raw in shown else NOT_SHOWN,
+        raw=cell.raw if cell.raw in shown else NOT_SHOWN,
         value=cell.value if variable.values or is_public(cell.value or "") else NOT_SHOWN,
     )

@@ -9,6 +9,7 @@ from ssm_local import __version__
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, stand_in, writing
 from ssm_local.core.scratch import clear_scratch, scratch_in
+from ssm_local.core.termination import uninterrupted
 from ssm_local.core.text import delimited_field
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.submission import Submission, snapshot_notice
@@ -58,15 +59,16 @@ def _replace_in(folder: Path, texts: dict[str, str], earlier: set[str], inputs: 
         for name, text in (texts | {UNFINISHED: json.dumps({"notice": notice, "records": old})}).items():
             stand_in(folder / name, scratch).write_bytes(text.encode())
             flush(scratch / name)
-        (scratch / UNFINISHED).replace(folder / UNFINISHED)
-        flush(folder)
-        for name in (MANIFEST, *old):
-            (folder / name).unlink(missing_ok=True)
-        for name in texts:  # The manifest is the last.
+        with uninterrupted():
+            (scratch / UNFINISHED).replace(folder / UNFINISHED)
             flush(folder)
-            (scratch / name).replace(folder / name)
-        (folder / UNFINISHED).unlink()
-        flush(folder)
+            for name in (MANIFEST, *old):
+                (folder / name).unlink(missing_ok=True)
+            for name in texts:  # The manifest is the last.
+                flush(folder)
+                (scratch / name).replace(folder / name)
+            (folder / UNFINISHED).unlink()
+            flush(folder)
 
 
 def _earlier_files(folder: Path, standard: Standard) -> set[str]:

@@ -79,6 +79,7 @@ class Machine:
             (self.data / shared).symlink_to((installed / shared).resolve())
         self.environment = {
             "PATH": os.environ["PATH"],
+            "PYTHONPATH": str(Path(__file__).parents[2]),
             "LANG": "C.UTF-8",
             "USER": "reviewer",
             "HOME": str(self.home),

@@ -49,6 +49,7 @@ class Dictionary:
     schemas: Mapping[str, msgspec.Raw] = field(default_factory=dict)  # Where the nodes are linked records.
     left_out: list[str] = field(default_factory=list)  # What was not understood, and seems to matter.
     column_roles: dict[str, str] = field(default_factory=dict)
+    guessed_encoding: str = ""
     # Sentences that `assemble` ends with some of their names, by whether each counts as left out.
     listed: dict[tuple[str, bool], dict[str, None]] = field(default_factory=dict)
 
@@ -101,6 +102,7 @@ def assemble(dictionary: Dictionary, file_name: str, usual_name: str) -> Standar
         notes=tuple(dict.fromkeys(notes + left_out)),
         left_out=tuple(dict.fromkeys(left_out)),
         column_roles=dictionary.column_roles,
+        guessed_encoding=dictionary.guessed_encoding,
     )
 
 

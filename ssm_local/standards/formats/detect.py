@@ -29,6 +29,8 @@ from ssm_local.standards.formats.workbook import lists_variables, read_sheets
 from ssm_local.standards.formats.xml_files import parse_xml
 from ssm_local.standards.graph import unparsed
 from ssm_local.standards.standard import Standard
+from ssm_local.tables.questions import GuessedEncodingError
+from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
 
 MOST_SHEETS = 500
@@ -58,9 +60,16 @@ def _read_folder(folder: Path, options: ReadOptions, columns: Columns) -> Dictio
     if dictionary := schemas or _read_xml(files_in(folder, (".xml",))):
         return dictionary
     paths = files_in(folder, _TABLE_SUFFIXES)
-    if not (sheets := [Sheet(path.stem, under_its_title(path, options), columns) for path in paths]):
+    if not (
+        sheets := [
+            Sheet(path.stem, under_its_title(path, shared_options(path, options) or options), columns)
+            for path in paths
+        ]
+    ):
         raise SsmError(f"{folder} holds no schema, dictionary or table.")
-    return read_sheets(sheets) if any(map(lists_variables, sheets)) else _read_data(sheets)
+    return _with_guess(
+        read_sheets(sheets) if any(map(lists_variables, sheets)) else _read_data(sheets), sheets
+    )
 
 
 def _read_xml(paths: Sequence[Path]) -> Dictionary | None:
@@ -119,9 +128,16 @@ def _read_file(path: Path, options: ReadOptions, columns: Columns) -> Dictionary
             with suppress(SsmError):  # A cover, or an empty sheet. A note names it.
                 sheets[name] = Sheet(name, under_its_title(path, replace(for_others, sheet=name)), columns)
     if not any(map(lists_variables, sheets.values())):
-        return _read_data([first])
+        return _with_guess(_read_data([first]), [first])
     in_order = [sheets[name] for name in names if name in sheets] or [first]
-    return read_sheets(in_order, [name for name in names if name not in sheets], first if is_chosen else None)
+    unreadable = [name for name in names if name not in sheets]
+    return _with_guess(read_sheets(in_order, unreadable, first if is_chosen else None), [first])
+
+
+def _with_guess(dictionary: Dictionary, sheets: Sequence[Sheet]) -> Dictionary:
+    questions = filter(None, (sheet.table.question(GuessedEncodingError) for sheet in sheets))
+    dictionary.guessed_encoding = next((question.guess for question in questions), "")
+    return dictionary
 
 
 def _read_data(sheets: Sequence[Sheet]) -> Dictionary:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
+from itertools import chain, product
 
 from ssm_local.cells.answers import truth
 from ssm_local.cells.dates import looks_like_date
-from ssm_local.cells.lexicon import any_of
+from ssm_local.cells.lexicon import any_of, family, phrases
 from ssm_local.core.text import words
 from ssm_local.tables.table import Column
 
@@ -58,20 +60,7 @@ _THING_HEADER = re.compile(
     r"|procedure|country|brand|generic|column|variable|field|sample|specimen|group|type|lab|program"
 )
 _FULL_NAME = re.compile(r"[^\W\d_][^\d\s,]*,?( [^\W\d_][^\d\s,]*){1,3}")
-GIVEN_NAMES = frozenset(
-    re.findall(
-        r"\w+",
-        """adam ahmed alan albert alex alexander ali alice amanda amy ana andrea andrew angela ann anna anne
-        anthony antonio barbara ben betty bob brian carlos carmen carol catherine charles chris christine
-        christopher claire daniel david deborah diane donald donna dorothy edward elena elizabeth emily emma
-        eric eva fatima francisco frank gary george hannah hans harry helen henry isabel jack james jane janet
-        jason jean jeffrey jennifer jessica joan joao john jose joseph juan julia julie karen kate katherine
-        kenneth kevin laura linda lisa lucia lucy luis manuel margaret maria marie mark martha martin mary
-        matthew michael michelle mohamed mohammed muhammad nancy nicole olivia patricia patrick paul pedro
-        peter pierre priya rachel rebecca richard robert ronald rosa ruth sandra sara sarah sharon sofia
-        sophie stephen steven susan thomas timothy tom wei william""",
-    )
-)
+_LONGEST_PHRASE = 4  # Words.
 
 
 def identifying_data(column: Column, cells: Sequence[str]) -> str:
@@ -86,6 +75,8 @@ def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
     for what, found_in in _HEADER_SIGNS.items():
         if any(map(found_in, names)):
             return what
+    if what := next(filter(None, map(_in_another_language, names)), ""):
+        return what
     dated = _DATE_HEADER.search(names[0]) and not _SPAN_HEADER.search(names[0])
     if dated and (not cells or any(looks_like_date(cell) or _PACKED_DATE.fullmatch(cell) for cell in cells)):
         return "date"
@@ -102,6 +93,31 @@ def _by_its_signs(column: Column, cells: Sequence[str]) -> str:
     return "name" if _holds_names(names[0], cells) else ""
 
 
+def _in_another_language(header: str) -> str:
+    """By the lexicon. `header` is its words, joined by spaces."""
+    within, alone, unspaced = _header_phrases()
+    said = header.lower().split()
+    runs = (" ".join(said[n : n + size]) for size in range(1, _LONGEST_PHRASE + 1) for n in range(len(said)))
+    inside = () if header.isascii() else (phrase for phrase in unspaced if phrase in "".join(said))
+    return alone.get(header.lower()) or next(
+        (within[run] for run in chain(runs, inside) if run in within), ""
+    )
+
+
+@cache
+def _header_phrases() -> tuple[dict[str, str], dict[str, str], list[str]]:
+    """What a phrase tells within a header and as all of it, and the phrases of scripts with no spaces."""
+    within, alone = (
+        {phrase: what for what, listed in family(name).items() for phrase in listed}
+        for name in ("holds", "holds_alone")
+    )
+    unspaced = sorted(phrase for phrase in within if phrase[0].lower() == phrase[0].upper())
+    for record, number in product(phrases("numbered_record"), map(str.lower, phrases("number_word"))):
+        ways = f"{record} {number}", f"{number} {record}", f"{number} de {record}", f"{number} do {record}"
+        alone |= dict.fromkeys(ways, "record number")
+    return within, alone, unspaced
+
+
 def _holds_names(header: str, cells: Sequence[str]) -> bool:
     full_names = [
         cell for cell in cells if len(cell) < 60 and cell[0].isupper() and _FULL_NAME.fullmatch(cell)
@@ -110,4 +126,4 @@ def _holds_names(header: str, cells: Sequence[str]) -> bool:
         return False
     if _PERSON_HEADER.search(header) and not _THING_HEADER.search(header):
         return True
-    return sum(not GIVEN_NAMES.isdisjoint(words(name)) for name in full_names) > 0.15 * len(cells)
+    return sum(not phrases("given_name").isdisjoint(words(name)) for name in full_names) > 0.15 * len(cells)

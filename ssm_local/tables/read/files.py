@@ -2,11 +2,13 @@
 
 import os
 import stat
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.watch import Watch
+from ssm_local.tables.read.decoding import holds_unicode
 from ssm_local.tables.read.delimited import read_delimited
 from ssm_local.tables.read.spacers import without_spacers
 from ssm_local.tables.table import ReadOptions, Table
@@ -87,3 +89,12 @@ def _format_of(path: Path) -> str:
             return suffix
     suffix = ".por" if _PORTABLE in start else path.suffix.lower()
     return suffix if suffix in (".parquet", *_STATISTICAL, *_R_DATA) else ""
+
+
+def shared_options(source: object, options: ReadOptions | None) -> ReadOptions | None:
+    """Options that were given for several files. Their encoding is not meant for one that is Unicode."""
+    if options and options.encoding and isinstance(source, str | os.PathLike):
+        with suppress(SsmError):  # It is not text.
+            if holds_unicode(Path(source)):
+                return replace(options, encoding=None)
+    return options
