@@ -1,11 +1,13 @@
 """Applies plans, and writes what they make: tables, submissions, reports and mapping files."""
 
+from __future__ import annotations
+
 from collections import Counter
 from collections.abc import Mapping as Lookup
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
@@ -33,11 +35,13 @@ from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.private_cells import without_private_cells
 from ssm_local.standards.corpus import read_twins
 from ssm_local.standards.formats.assemble import some_of
-from ssm_local.store.pseudonyms import Pseudonyms
 from ssm_local.tables.questions import ReadingQuestionError
 from ssm_local.writers import exchange, table_files
 from ssm_local.writers.report import report_html
 from ssm_local.writers.submission_files import write_submission
+
+if TYPE_CHECKING:
+    from ssm_local.store.pseudonyms import Pseudonyms
 
 REPORT_ENDINGS = (".html", ".htm")
 _MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}
@@ -191,9 +195,9 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     findings: list[Finding] = []
     if len(plans) > 1 and standard.profile.graph.of_the_patient:
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
-    makers = [Pseudonyms(each.db) for each in plans]
+    makers = list(map(_pseudonyms_of, plans))
     applied = [
-        apply_mapping(standard, each.proposer.cells, mapping, name, maker.of, progress)
+        apply_mapping(standard, each.proposer.cells, mapping, name, progress, maker.of if maker else None)
         for each, maker, (name, mapping) in zip(plans, makers, mappings.items(), strict=True)
     ]
     cohorts = tuple(map(checked, on_one_scale(applied) if len(plans) > 1 else applied))
@@ -215,9 +219,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         )
     submission = None if project is None else build_submission(cohorts, project)
     inputs = tuple(path for each in plans for path in each.inputs)
-    used = {
-        cohort: maker for cohort, maker in zip(cohorts, makers, strict=True) if cohort.mapping.pseudonymize
-    }
+    used = {cohort: maker for cohort, maker in zip(cohorts, makers, strict=True) if maker}
     return Harmonized(cohorts, table, submission, tuple(findings), inputs, (), tuple(questions), used)
 
 
@@ -255,6 +257,14 @@ def export_mapping(plan: Plan, path: StrPath) -> str:
         )
     }
     return f"Cells that may identify someone are not listed, of: {some_of(left_out)}." if left_out else ""
+
+
+def _pseudonyms_of(plan: Plan) -> Pseudonyms | None:
+    if not plan.mapping.pseudonymize:
+        return None
+    from ssm_local.store.pseudonyms import Pseudonyms
+
+    return Pseudonyms(plan.db)
 
 
 def _names(plans: Sequence[Plan]) -> list[str]:

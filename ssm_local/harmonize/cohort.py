@@ -95,8 +95,8 @@ def apply_mapping(
     cells: EncodedTable,
     mapping: Mapping,
     name: str,
-    pseudonymize: Pseudonymize,
     progress: Progress = silent,
+    pseudonymize: Pseudonymize | None = None,
 ) -> Cohort:
     """`checked` must follow, before anything is written."""
     cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
@@ -111,7 +111,7 @@ def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping, standard
 
 class _Application:
     def __init__(
-        self, standard: Standard, cells: EncodedTable, mapping: Mapping, pseudonymize: Pseudonymize
+        self, standard: Standard, cells: EncodedTable, mapping: Mapping, pseudonymize: Pseudonymize | None
     ) -> None:
         self._standard, self._cells, self._mapping = standard, cells, mapping
         self._pseudonymize = pseudonymize
@@ -167,6 +167,7 @@ class _Application:
         keyless = key.missing
         about_key = partial(Finding, topic=Topic.CASE_KEY, columns=(role.column,))
         if self._mapping.pseudonymize:
+            assert self._pseudonymize
             key = CodedColumn(key.codes, self._pseudonymize(key))
             self._findings.append(about_key(Severity.NOTE, message="written as pseudonyms"))
         if held:

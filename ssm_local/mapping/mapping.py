@@ -125,7 +125,6 @@ class Mapping:
     standard: str
     version: str
     case_key: CaseKey | None = None
-    pseudonymize: bool = False  # Whether pseudonyms are written in place of the case key.
     index_date: IndexDate | None = None
     site: Site | None = None
     links: tuple[Link, ...] = ()
@@ -136,6 +135,7 @@ class Mapping:
     create_parents: bool = False
     accepted: tuple[str, ...] = ()  # Checks across variables whose failures a person has found to be true.
     made_with: tuple[tuple[str, str], ...] = ()  # The models that matched the columns, with their versions.
+    pseudonymize: bool = False  # Whether pseudonyms are written in place of the case key.
     is_first_format: bool = False  # As read from a file of format 1, before `migrated` completes it.
 
     @property

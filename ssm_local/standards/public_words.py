@@ -77,7 +77,7 @@ def _shipped_text() -> str:
 @cache
 def _terms_with(name: str) -> frozenset[tuple[str, str]]:
     """Each way in which a shipped word or a digit follows the name."""
-    after = re.findall(rf"{name}(?<!\w{name})\b(?=(.{{0,40}}))", _shipped_text())
+    after = re.findall(rf"{name}(?<![^\W\d_]{name})(?![^\W\d_])(?=(.{{0,40}}))", _shipped_text())
     following = {token for text in after for token in _tokens(text)[:1]}
     return frozenset((name, token) for token in following if token == "0" or token in known_words())
 

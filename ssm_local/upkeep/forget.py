@@ -15,7 +15,7 @@ from ssm_local.core.scratch import PREFIX, clear_scratch
 from ssm_local.store.database import transaction
 from ssm_local.store.dictionary_answers import forget_answers
 from ssm_local.store.erasing import erase_runs, rewrite
-from ssm_local.store.key import erase_key, pseudonyms_file
+from ssm_local.store.key import erase_key, key_file, pseudonyms_file
 from ssm_local.store.runs import SavedRun, read_runs
 from ssm_local.upkeep.inventory import OF_A_STANDARD, standard_folders
 
@@ -75,6 +75,9 @@ def forget(*runs: int, everything: bool = False, db: StrPath | None = None, dry_
                 flush(links.parent)
         if _has_content(path):
             _erase_runs(path, [run.id for run in chosen])
+        elif links:
+            with writing(key_file(path)):
+                key_file(path).unlink(missing_ok=True)
         if everything and not db:
             _erase_standards(erasure.files)
     return erasure

@@ -125,5 +125,7 @@ def _serve(pipe, function, arguments):
     pipe.recv()
     try:
         pipe.send(("returned", function(*arguments)))
+    except KeyboardInterrupt:
+        pipe.send(("returned", None))
     except BaseException:
         pipe.send(("failed", traceback.format_exc()))

@@ -1,6 +1,7 @@
 """What the first release stored, which every later one must open. Never make `format_1` again."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -21,7 +22,12 @@ from ssm_local.tables.table import ColumnKey
 from tests.review.fakes import GENDER, PATHOLOGIC, WEIGHT, cells_of, link_of, match_of
 
 FIRST = Path(__file__).parent / "format_1"
-HARMONIZED = (FIRST / "harmonized.csv").read_text()
+# That release kept every decimal of a converted weight.
+HARMONIZED = re.sub(
+    r"\d+\.\d{3,}",
+    lambda kg: f"{float(kg[0]):.1f}".removesuffix(".0"),
+    (FIRST / "harmonized.csv").read_text(),
+)
 
 
 @pytest.fixture

@@ -8,13 +8,14 @@ from random import Random
 import pytest
 
 from ssm_local.core.scratch import PREFIX
-from tests.durability.jobs import JOBS
+from tests.durability.jobs import JOBS, Export
 from tests.durability.processes import Child, in_child
 from tests.durability.tracing import traced
 
 pytestmark = pytest.mark.skipif(not shutil.which("strace"), reason="it needs strace")
 
 FAILURES = 4  # For each job.
+SIGNALS = ("SIGTERM", "SIGHUP", "SIGINT")
 
 
 class Trial:
@@ -79,6 +80,21 @@ def test_a_kill_loses_nothing_and_the_next_run_clears_up(trial):
         unfinished += bool(trial.scratch() or list(trial.folder.rglob("*-journal")))
         trial.recover(child.acknowledged)
     assert unfinished >= trial.job.kills / 8, "too few kills came in the middle of a write"
+
+
+def test_a_run_that_is_terminated_leaves_no_scratch_and_no_part_of_an_output(trial):
+    own = [call for call in trial.calls if trial.is_own(call)]
+    for point, name in zip(Random(7).sample(own, len(SIGNALS)), SIGNALS, strict=True):
+        print(name, "at", point.line)
+        child, result, _ = trial.run(point, f"signal={name}")
+        if name == "SIGINT":
+            assert result is None or result[0] == 1, result
+        else:
+            assert child.process.exitcode == -signal.Signals[name]
+        assert not trial.scratch()
+        if isinstance(trial.job, Export):
+            assert in_child(trial.job.state, trial.folder) in (trial.before, trial.after)
+        trial.recover(child.acknowledged)
 
 
 def test_a_write_that_fails_is_a_clear_error_and_loses_nothing(trial):

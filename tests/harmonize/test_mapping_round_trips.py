@@ -81,7 +81,7 @@ MAPPINGS = st.builds(
     st.none() | st.builds(Site, TEXT, st.booleans()), tuples(links()),
     tuples(st.builds(NoMatch, COLUMN, st.sampled_from(DecidedBy))), tuples(COLUMN),
     tuples(st.builds(Constant, TEXT, TEXT | st.just(""), TEXT)), tuples(TEXT), st.booleans(), tuples(TEXT),
-    st.tuples(st.tuples(TEXT, TEXT)),
+    st.tuples(st.tuples(TEXT, TEXT)), st.booleans(),
 )  # fmt: skip
 
 

@@ -7,6 +7,7 @@ import pytest
 from ssm_local.api.harmonized import export_mapping
 from ssm_local.api.harmonizing import harmonize
 from ssm_local.api.planning import plan
+from ssm_local.decisions.options import Choices
 from ssm_local.tables.read.files import read_table
 from ssm_local.values.value_map import ValueMap
 
@@ -48,7 +49,10 @@ def test_cells_wait_for_a_person_where_the_categories_were_not_kept(against, tmp
     result = against(data_table("v2", "Qorvath", "Zelnix"), "group\nZELNIX\nNA\nZELNIX\n", "v2")
     assert (result.to_arrow()["v2"].to_pylist(), result.is_complete) == ([None] * 3, False)
     mapping = tmp_path / "mapping.yaml"
-    export_mapping(plan(tmp_path / "table.csv", result.cohorts[0].mapping), mapping)
+    assert "not listed" in export_mapping(plan(tmp_path / "table.csv", result.cohorts[0].mapping), mapping)
+    shared = Choices(keep_sensitive=("group",))
+    export_mapping(plan(tmp_path / "table.csv", mapping, choices=shared), mapping.with_name("shared.yaml"))
+    mapping = mapping.with_name("shared.yaml")
     mapping.write_text(mapping.read_text().replace("value: ZELNIX, status: review", "value: Zelnix"))
     settled = harmonize(tmp_path / "table.csv", mappings=[mapping])
     assert (settled.to_arrow()["v2"].to_pylist(), settled.is_complete) == (["Zelnix", None, "Zelnix"], True)

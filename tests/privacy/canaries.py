@@ -9,7 +9,7 @@ _STEMS = ("al", "em", "ir", "on", "ux", "yd")
 
 # Each gives the cell of a patient's row.
 IDENTIFYING = {
-    "Patient ID": lambda patient, _: f"QZXJV-{patient:03}",
+    "Patient ID": lambda patient, _: f"QZXJV{_STEMS[patient].upper()}-{patient:03}",
     "Patient name": lambda patient, _: f"Qzxjv{_STEMS[patient]} Qzxjvson",
     "MRN": lambda patient, _: f"739145{patient}1",
     "Date of birth": lambda patient, _: f"1931-0{patient + 1}-17",
@@ -22,18 +22,45 @@ IDENTIFYING = {
     "V5": lambda patient, _: f"lives with Qzxjv{_STEMS[patient]}",
     "V6": lambda patient, _: f"H 739145{patient}3",
     "Type": lambda patient, _: f"QZXJV{_STEMS[patient].upper()}",
+    "住院号": lambda patient, _: f"739145{patient}4",
+    "Sample ID": lambda patient, row: f"S{patient}-{row} Qzxjv{_STEMS[patient]}",
 }
-COLUMNS = IDENTIFYING | {
-    "Sex": lambda patient, _: ("Female", "Male")[patient % 2],
-    "Vital status": lambda patient, _: "Alive",
-    "Age (years)": lambda patient, _: str(50 + patient),
-    "Stage": lambda patient, _: ("I", "II", "III")[patient % 3],
+# Columns that match, and some of whose cells hold an identifier.
+MIXED = {
+    "Histology": lambda patient, _: (
+        "Adenocarcinoma",
+        "Adenocarcinoma (per Dr Qzxjvson, 73914515)",
+        "Adenocarcinoma Qzxjvson",
+        "Melanoma",
+    )[patient % 4],
+    "Ethnicity": lambda patient, _: "Not Hispanic (Qzxjvson)" if patient == 1 else "Not Hispanic or Latino",
+    "Regimen or line of therapy": lambda patient, _: "FOLFOX, call Qzxjvson" if patient == 5 else "FOLFOX",
+    "Height (cm)": lambda patient, _: "ask Qzxjvson" if patient == 2 else str(160 + patient),
 }
+COLUMNS = (
+    IDENTIFYING
+    | MIXED
+    | {
+        "Sex": lambda patient, _: ("Female", "Male")[patient % 2],
+        "Vital status": lambda patient, _: "Alive",
+        "Age (years)": lambda patient, _: str(50 + patient),
+        "Stage": lambda patient, _: ("I", "II", "III")[patient % 3],
+    }
+)
 ROWS = [
     [cell(patient, row) for cell in COLUMNS.values()]
     for patient in range(PATIENTS)
     for row in range(ROWS_EACH)
 ]
+SETTLED = {
+    "Patient ID": "case.submitter_id",
+    "Sample ID": "sample.submitter_id",
+    "Histology": "diagnosis.primary_diagnosis",
+    "Ethnicity": "demographic.ethnicity",
+    "Regimen or line of therapy": "treatment.regimen_or_line_of_therapy",
+    "Height (cm)": "other_clinical_attribute.height",
+    "Sex": "demographic.gender",
+}
 # A person's mistakes, which send the identifiers to every kind of variable.
 MISTAKES = {
     "V1": "demographic.race",

@@ -1,6 +1,6 @@
 """Every command, the TUI and the Python API on the canary table, with the real models.
 
-What is meant to hold cells goes to `exports/`, and what must not goes to `reports/`.
+What is meant to hold identifiers goes to `exports/`, and what must not goes to `reports/`.
 """
 
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas
 
 from ssm_local.install import parts
-from tests.privacy.canaries import COLUMNS, MISTAKES, ROWS, write_csv
+from tests.privacy.canaries import COLUMNS, MISTAKES, ROWS, SETTLED, write_csv
 
 TABLE, OFF = "tables/cohort.csv", ("--llm", "off")
 LEFT_THE_SCREEN = "\x1b[?1049l"
@@ -47,9 +47,23 @@ def _harmonize(machine):
     run("mapping", TABLE, *OFF, "-o", "reports/mapping.yaml")
     outputs = "-o", "exports/table.xlsx", "--report", "reports/report.html"
     submission = "--gdc", "exports/gdc", "--project", "X", "--not-reported", "--case-key", "Patient ID"
+    outputs += "--keep-sensitive", "Patient ID"
     run("harmonize", TABLE, "--mapping", "reports/mapping.yaml", *outputs, *submission, status=(0, 1, 3))
+    _pass_on(machine)
     run("harmonize", TABLE, "--mapping", "mistakes.csv", "--report", "reports/mistakes.html", status=(3,))
     run("evaluate", ".", *OFF, "-o", "reports/evaluation")
+
+
+def _pass_on(machine):
+    """With pseudonyms, and nothing let through, even the data holds no identifier."""
+    write_csv(machine.work / "settled.csv", [("source", "target"), *SETTLED.items()])
+    given = TABLE, "--mapping", "settled.csv"
+    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv"):
+        machine.run("mapping", *given, "-o", f"reports/{name}")
+    machine.run("harmonize", *given, "-o", "reports/no-key.csv", status=(3,))
+    outputs = "-o", "reports/table.csv", "--gdc", "reports/gdc", "--report", "reports/settled.html"
+    submission = "--project", "X", "--not-reported", "--create-parents", "--db", "vault/runs.db"
+    machine.run("harmonize", *given, "--pseudonymize", *outputs, *submission, status=(3,))
 
 
 def _review(machine):
@@ -67,7 +81,7 @@ def _review(machine):
         until("638 variables")
         until("Path", "o")
         until("Which file", "/")
-        until("QZXJV-000", f"{TABLE}\r")
+        until("QZXJVAL-000", f"{TABLE}\r")
         until("goes on where it was", "\r")
         until(LEFT_THE_SCREEN, "q")
         assert process.wait(60) == 0
@@ -97,7 +111,8 @@ def _err(machine):
     for column, told in (("Notes", "give different values"), ("V1", "breaks the dictionary")):
         pairs = [("source", "target"), ("Patient ID", "case.submitter_id"), (column, "diagnosis.icd_10_code")]
         mapping, report = write_csv(machine.work / "pairs.csv", pairs), f"reports/{column}.html"
-        arguments = "--mapping", mapping, "--project", "X", "--report", report, "--json"
+        shared = "--keep-sensitive", column, "--keep-sensitive", "Patient ID"
+        arguments = "--mapping", mapping, *shared, "--project", "X", "--report", report, "--json"
         machine.run("harmonize", TABLE, *arguments, status=(1,))
         assert told in (machine.work / report).read_text()
 

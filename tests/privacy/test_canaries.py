@@ -5,7 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from tests.privacy.canaries import CANARY, COLUMNS, IDENTIFYING, ROWS, files_with_canaries, write_csv
+from tests.privacy.canaries import (
+    CANARY,
+    COLUMNS,
+    IDENTIFYING,
+    PATIENTS,
+    ROWS,
+    files_with_canaries,
+    write_csv,
+)
 from tests.privacy.journey import LEFT_THE_SCREEN, OFF, TABLE
 
 # These are there to show cells, or what a person typed, on standard output.
@@ -56,6 +64,15 @@ def test_none_is_in_a_report_or_in_the_mapping_of_columns_that_nobody_confirmed(
     assert files_with_canaries(used.work / "reports") == []
 
 
+def test_none_is_in_matched_cells_keys_or_free_text_that_are_passed_on(used):
+    reports = used.work / "reports"
+    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv", "settled.html", "table.csv"):
+        assert "Adenocarcinoma, NOS" in (reports / name).read_text()
+    assert (reports / "gdc" / "case.tsv").read_text().count("\tP-") == PATIENTS
+    assert files_with_canaries(reports) == []
+    assert files_with_canaries(used.work / "vault") == [used.work / "vault" / "runs.db.pseudonyms.csv"]
+
+
 def test_none_is_printed(used):
     assert [step.arguments for step in used.steps if CANARY.search(step.stderr.encode())] == []
     printed = [step for step in used.steps if step.is_command and step.arguments[:2] not in SHOWING]
@@ -68,7 +85,8 @@ def test_none_is_written_even_to_a_file_that_is_then_deleted(tracing, used):
     holders = {path for path, content in writes if CANARY.search(content)}
     exported = {path for path in holders if path.is_relative_to(used.work / "exports")}
     assert exported
-    assert {path.parent for path in holders - exported} == {Path("/dev/pts")}
+    links = {path for path in holders if path.match(f"{used.work}/vault/*/runs.db.pseudonyms.csv")}
+    assert {path.parent for path in holders - exported - links} == {Path("/dev/pts")}
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,32 @@ def test_other_words_long_numbers_and_sentences_are_not(cell):
     assert not is_public(cell)
 
 
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Smith",
+        "García",
+        "Müller",
+        "Wang",
+        "Nguyen",
+        "Иванов",
+        "Diana Evans",
+        "Ewing",
+        "Dr White",
+        "Ryan died",
+    ],
+)
+def test_common_names_are_not_public(name):
+    assert not is_public(name)
+
+
+@pytest.mark.parametrize(
+    "term", ["Ewing sarcoma", "Barrett's esophagus", "Gleason 7", "Clark level IV", "White"]
+)
+def test_a_name_within_a_shipped_term_is(term):
+    assert is_public(term)
+
+
 def test_a_shipped_word_among_unknown_ones_may_be_a_name():
     assert public_among(["White", *PRIVATE]) == []
     assert public_among(["White", "Asian", "Qorvath"]) == ["White", "Asian"]
@@ -54,5 +80,5 @@ def test_what_is_typed_is_encrypted_and_read_back(opened, db):
 
 def test_a_table_that_is_a_standard_keeps_neither_names_nor_a_median_record_number(table_file):
     standard = read_standard(table_file(("V1", PRIVATE), ("V2", ["7391452", "5550123", "9120457"])))
-    assert not any(cell in dump_standard(standard) for cell in (*PRIVATE, "7391452")).decode()
+    assert not any(cell in dump_standard(standard).decode() for cell in (*PRIVATE, "7391452"))
     assert "were not kept" in standard.notes[-1]

@@ -8,7 +8,7 @@ import msgspec
 import pandas
 
 from ssm_local import api
-from ssm_local.api.exports import EXPORTS, MATCHES, REPORT, SUBMISSION
+from ssm_local.api.exports import BDI_KIT, EXPORTS, MATCHES, REPORT, SSSOM, SUBMISSION
 from ssm_local.api.opening import open_review
 from ssm_local.decisions.decision import (
     Cell,
@@ -54,4 +54,7 @@ for export in EXPORTS:
     if export != SUBMISSION:
         folder = "reports" if export in (REPORT, MATCHES) else "exports"
         review.export(export, Path(folder, f"decided{export.ending}"))
+review.decide(ShareDecision(ColumnKey(header), on=False) for header in mistakes)
+for export in (SSSOM, BDI_KIT):
+    review.export(export, Path("reports", f"decided{export.ending}"))
 print(review.id, open_review(table).note(sex))
