@@ -121,7 +121,8 @@ def harmonize(
         is_open = not (result.is_complete or result.questions)
         if files and run is None and is_open and not any(map(is_full_mapping, mappings)):
             pairs, codebook = next(iter(mappings), None), next(iter(codebooks), None)
-            _print_next_step(files[0], {"--mapping": pairs, "--standard": standard, "--codebook": codebook})
+            given = {"--mapping": pairs, "--standard": standard, "--codebook": codebook}
+            _print_next_step(files[0], given, choices.pseudonymize)
     if not result.is_complete:
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
 
@@ -170,7 +171,7 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
     note(result.verdict)
 
 
-def _print_next_step(file: Path, options: dict[str, str | Path | None]) -> None:
+def _print_next_step(file: Path, options: dict[str, str | Path | None], pseudonymize: bool) -> None:
     from shlex import join
 
     from ssm_local.cli.console import note
@@ -180,6 +181,7 @@ def _print_next_step(file: Path, options: dict[str, str | Path | None]) -> None:
         "mapping",
         str(file),
         *(str(word) for option in options.items() if option[1] for word in option),
+        *["--pseudonymize"] * pseudonymize,
         "-o",
         "mapping.yaml",
     ]

@@ -81,7 +81,8 @@ def _without_hashes(cells: pa.Array) -> pa.Array:
 
 def _shapes(cells: pa.Array) -> pa.Array:
     """The cells with each digit as 0, counted. A million serial numbers have a few shapes."""
-    return pc.value_counts(pc.replace_substring_regex(cells, "[1-9]", "0"))
+    unmarked = pc.replace_substring_regex(cells, r"\pM", "")  # A vowel sign would split a word.
+    return pc.value_counts(pc.replace_substring_regex(unmarked, "[1-9]", "0"))
 
 
 def _spread(items: pa.Array, most: int) -> list[Any]:
@@ -184,10 +185,11 @@ def _hold_short_dates(sample: Sequence[str]) -> bool:
 
 def _are_scattered(sample: Sequence[str], total: int) -> bool:
     """A study counts its cases up, perhaps site by site. A hospital's long numbers lie far apart."""
-    numbers = []
+    numbers, prefixes = [], {"".join(LETTERS.findall(cell)) for cell in sample}
+    is_studys = len(prefixes) <= 2 and min(map(len, prefixes)) > 1
     for cell in sample:
         digits = max((re.sub(r"\D", "", number) for number in _NUMBER.findall(cell)), key=len, default="")
-        if len(digits := digits[:30].lstrip("0")) >= (7 if LETTERS.search(cell) else 6):
+        if len(digits := digits[:30].lstrip("0")) >= (7 if is_studys else 6):
             numbers.append(int(digits))
     if len(set(numbers)) < 2 or len(numbers) < len(sample) / 2:
         return False

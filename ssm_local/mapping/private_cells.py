@@ -24,7 +24,7 @@ _LONG_NUMBER = re.compile(r"(?<![\d.,])\d{6}|(\d[ -]?){7}\d(?<![.,]\d{8})|\d{3}[
 _SHORTEST_NAME = 3
 
 
-def may_identify(cell: CellMapping, variable: Variable | None, column: Column | None) -> bool:
+def _is_private(cell: CellMapping, variable: Variable | None, column: Column | None) -> bool:
     """Whether it holds a date, a long number, or a word that is neither public nor spells its value."""
     raw, given = cell.raw, cell.value if variable and variable.values else None
     if is_public(raw) or MISSING_CODE.fullmatch(raw) or (column and raw in column.value_labels):
@@ -58,7 +58,7 @@ def with_private_cells_in_review(values: ValueMap, variable: Variable, column: C
         if cell.status == Status.REVIEW or cell.decided_by != DecidedBy.MODEL:
             return cell
         doubted = replace(cell, status=Status.REVIEW, reason="it holds text that may identify someone")
-        return doubted if may_identify(cell, variable, column) else cell
+        return doubted if _is_private(cell, variable, column) else cell
 
     return replace(values, cells=tuple(map(judged, values.cells)))
 
@@ -68,9 +68,9 @@ def without_private_cells(
 ) -> Mapping:
     """The mapping as a file may hold it. A cell that is left out is in review when the file is applied."""
 
-    def is_private(link: Link) -> Callable[[CellMapping], bool]:
+    def is_left_out(link: Link) -> Callable[[CellMapping], bool]:
         variable, column = standard.find(link.target), cells.columns.get(link.column)
-        private = {cell.raw for cell in link.values.cells if _gives_away(cell, variable, column)}
+        private = {cell.raw for cell in link.values.cells if may_identify(cell, variable, column)}
         # Among other surnames, `White` is one too.
         hides_all = link.status != Status.MATCHED and 2 * len(private) > len(link.values.cells)
         return lambda cell: (
@@ -80,7 +80,7 @@ def without_private_cells(
     def shared(link: Link) -> Link:
         if link.column in mapping.keep_sensitive:
             return link
-        left_out = set(filter(is_private(link), link.values.cells))
+        left_out = set(filter(is_left_out(link), link.values.cells))
         if variable := standard.find(link.target):
             left_out -= _doubted_numbers([*left_out], link.values, variable)
         kept = tuple(cell for cell in link.values.cells if cell not in left_out)
@@ -89,11 +89,12 @@ def without_private_cells(
     return replace(mapping, links=tuple(map(shared, mapping.links)))
 
 
-def _gives_away(cell: CellMapping, variable: Variable | None, column: Column | None) -> bool:
-    """A guess may be the cell's label, where the variable has no values of its own."""
-    is_own_text = cell.value and cell.status == Status.REVIEW and not (variable and variable.values)
+def may_identify(cell: CellMapping, variable: Variable | None, column: Column | None) -> bool:
+    """Its value counts too if that is a guess or was typed, where the variable lists no values."""
+    is_label = (cell.status, cell.decided_by) == (Status.MATCHED, DecidedBy.MODEL)
+    is_own_text = cell.value and not is_label and not (variable and variable.values)
     guess = replace(cell, raw=cell.value or "") if is_own_text else None
-    return may_identify(cell, variable, column) or bool(guess and may_identify(guess, variable, None))
+    return _is_private(cell, variable, column) or bool(guess and _is_private(guess, variable, None))
 
 
 def _doubted_numbers(cells: list[CellMapping], values: ValueMap, variable: Variable) -> set[CellMapping]:

@@ -7,6 +7,7 @@ from urllib.parse import quote
 from ssm_local import __version__
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import delimited_text
+from ssm_local.harmonize.findings import conditions_of
 from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.mapping.yaml_fields import dump
 from ssm_local.standards.standard import Standard
@@ -74,7 +75,7 @@ def _comment(link: Link) -> str:
     """What SSSOM has no slot for."""
     parts = [
         f"unit: {link.values.unit}" if link.values.unit else "",
-        *(f"where {condition}" for condition in link.when),
+        f"where {conditions_of(link)}" if link.when else "",
         f"record: {link.group}" if link.group else "",
     ]
     return "; ".join(filter(None, parts))

@@ -97,7 +97,7 @@ MEMBERS = {
     "Evaluation": "standard versions notes to_json save",
     "Finding": "severity message fix remedies columns target group rows cells table to_json",
     "Harmonized": "written findings is_stopped has_errors is_complete verdict notice to_arrow to_json "
-    "write_table write_submission write_report",
+    "pseudonyms_file write_table write_submission write_report",
     "MappedColumn": "column variable cells",
     "Plan": "standard warning to_yaml",
     "Run": "columns standard versions id to_json to_csv",

@@ -9,7 +9,7 @@ _STEMS = ("al", "em", "ir", "on", "ux", "yd")
 
 # Each gives the cell of a patient's row.
 IDENTIFYING = {
-    "Patient ID": lambda patient, _: f"QZXJV{_STEMS[patient].upper()}-{patient:03}",
+    "Patient ID": lambda patient, _: f"Qzxjv{_STEMS[patient]}-{patient:03}",
     "Patient name": lambda patient, _: f"Qzxjv{_STEMS[patient]} Qzxjvson",
     "MRN": lambda patient, _: f"739145{patient}1",
     "Date of birth": lambda patient, _: f"1931-0{patient + 1}-17",

@@ -61,9 +61,16 @@ def _pass_on(machine):
     for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv"):
         machine.run("mapping", *given, "-o", f"reports/{name}")
     machine.run("harmonize", *given, "-o", "reports/no-key.csv", status=(3,))
-    outputs = "-o", "reports/table.csv", "--gdc", "reports/gdc", "--report", "reports/settled.html"
-    submission = "--project", "X", "--not-reported", "--create-parents", "--db", "vault/runs.db"
-    machine.run("harmonize", *given, "--pseudonymize", *outputs, *submission, status=(3,))
+    given += "--pseudonymize", "--db", "vault/runs.db"
+    machine.run(
+        "harmonize", *given, "-o", "reports/table.csv", "--report", "reports/settled.html", status=(3,)
+    )
+    in_review = ("Histology", "Ethnicity")  # They feed required variables.
+    write_csv(
+        machine.work / "settled.csv",
+        [("source", "target"), *(p for p in SETTLED.items() if p[0] not in in_review)],
+    )
+    machine.run("harmonize", *given, "--gdc", "reports/gdc", "--project", "X", "--not-reported", status=(3,))
 
 
 def _review(machine):
@@ -81,7 +88,7 @@ def _review(machine):
         until("638 variables")
         until("Path", "o")
         until("Which file", "/")
-        until("QZXJVAL-000", f"{TABLE}\r")
+        until("Qzxjval-000", f"{TABLE}\r")
         until("goes on where it was", "\r")
         until(LEFT_THE_SCREEN, "q")
         assert process.wait(60) == 0

@@ -81,6 +81,8 @@ _IDENTIFYING = {
     "Russian names": ("Пациент", lambda r, n: f"{_RUSSIAN.split()[n % 8]} {'АБВ'[n // 8]}.Н."),
     "Chinese names": ("患者", lambda r, n: "王李张刘陈杨赵黄"[n % 8] + ("秀英", "建国", "伟")[n // 8]),
     "Korean names": (ID, lambda r, n: "김이박최정강조윤"[n % 8] + ("민준", "서연", "영수")[n // 8]),
+    "Hindi names": (ID, lambda r, n: f"{('राम', 'सीता', 'मोहन', 'गीता')[n % 4]} {n}"),
+    "letter and six digits": (ID, lambda r, n: "H" + _number(r, 6)),
     "initials": (ID, lambda r, n: f"{_initials(n)[0]}.{_initials(n)[1]}."),
     "initials and number": (ID, lambda r, n: f"{n + 1:03}-{_initials(n)}"),
     "initials and ddmmyy": (ID, lambda r, n: _initials(n) + _born(r, "%d%m%y")),

@@ -1,11 +1,12 @@
 """Reads a table of data as a standard. Of its cells, only recurring categories and summaries are kept."""
 
 import re
+from collections import Counter
 from collections.abc import Collection
 
-from ssm_local.core.text import letters, one_line
+from ssm_local.core.text import fold, letters, one_line
 from ssm_local.standards.formats.assemble import Dictionary, Format, some_of
-from ssm_local.standards.public_words import public_among
+from ssm_local.standards.public_words import LETTERS, person_names, public_among, unknown_words
 from ssm_local.standards.standard import PermissibleValue, ValueType, Variable
 from ssm_local.tables.profile.column_profile import RECURS_FROM, ColumnProfile, Kind, Numbers
 from ssm_local.tables.profile.profiling import profile_table
@@ -16,6 +17,7 @@ _MOST_EXAMPLES = 12
 _MOST_CODES = 8  # A column with so few distinct numbers holds codes or grades, which recur.
 _SHORTEST_ANSWER = 7  # `Unknown` is an answer, while `NA` only fills a gap.
 _WIDEST_LOOKALIKE = 12  # A narrow table with no numbers may be a dictionary under unknown headers.
+_LONG_NUMBER = re.compile(r"\d{6}")
 _TYPES = {Kind.INTEGER: ValueType.INTEGER, Kind.NUMBER: ValueType.NUMBER}
 # Matched against all of a header's letters, so that `Study arm` fits and `Study nurse` does not.
 _HOLDS_NO_NAMES = re.compile(
@@ -49,6 +51,19 @@ def _may_be_names(categories: Collection[str], column: Column) -> bool:
     return bool(categories) and not is_plain and not public_among(categories)
 
 
+def _unannotated(categories: list[str]) -> list[str]:
+    """Without those that add a name or a long number to known words, as `Melanoma (per Dr Okafor)` does."""
+    uses = Counter(word for cell in categories for word in unknown_words(cell))
+
+    def is_annotated(cell: str) -> bool:
+        own = {word for word in unknown_words(cell) if uses[word] == 1}
+        first, *later = LETTERS.findall(cell) or [""]
+        is_named = fold(first) not in own and any(word.istitle() and fold(word) in own for word in later)
+        return is_named or not own.isdisjoint(person_names()) or bool(later and _LONG_NUMBER.search(cell))
+
+    return [cell for cell in categories if not is_annotated(cell)]
+
+
 def _variable(node: str, profile: ColumnProfile) -> Variable:
     column = profile.column
     label, *about = [one_line(label) for label in column.labels] or [""]
@@ -56,7 +71,7 @@ def _variable(node: str, profile: ColumnProfile) -> Variable:
     labelled = tuple(PermissibleValue(one_line(c), label=one_line(said)) for c, said in labels.items())
     labelled = () if _may_be_names(labels.values(), column) else labelled
     categories = profile.recurring_categories
-    recurring = [] if _may_be_names(categories, column) else _spellings(categories)
+    recurring = [] if _may_be_names(categories, column) else _spellings(_unannotated(categories))
     is_withheld = bool(labels and not labelled) or bool(categories and not recurring)
     answers = [cell for cell in _recurring(profile.markers) if recurring and _is_answer(cell)]
     seen = tuple(map(PermissibleValue, recurring + _spellings(answers)))

@@ -99,9 +99,8 @@ def _in_another_language(header: str) -> str:
     said = header.lower().split()
     runs = (" ".join(said[n : n + size]) for size in range(1, _LONGEST_PHRASE + 1) for n in range(len(said)))
     inside = () if header.isascii() else (phrase for phrase in unspaced if phrase in "".join(said))
-    return alone.get(header.lower()) or next(
-        (within[run] for run in chain(runs, inside) if run in within), ""
-    )
+    bare = " ".join(word for word in said if word not in phrases("patient"))
+    return alone.get(bare) or next((within[run] for run in chain(runs, inside) if run in within), "")
 
 
 @cache
