@@ -193,7 +193,10 @@ class Review:
             length = sum(len(history.entries) for history in histories(number, self.db).values())
             if number not in self._pooled or self._pooled[number][0] != length:
                 self._pooled[number] = length, self._plan_of(number)
-        return [own, *(self._pooled[number][1] for number in snapshot.pooled)]
+        pooled = [self._pooled[number][1] for number in snapshot.pooled]
+        if own.mapping.pseudonymize:  # It holds for the whole export.
+            pooled = [replace(each, mapping=replace(each.mapping, pseudonymize=True)) for each in pooled]
+        return [own, *pooled]
 
     def check(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Harmonized:
         """Everything that stands between the run and a complete table or a valid submission."""

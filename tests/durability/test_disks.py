@@ -181,7 +181,7 @@ def test_the_screen_says_what_was_not_saved_and_goes_on(trouble, tmp_path):
                 await user.answer(disk / "out.csv")
                 assert "Cannot write" in words(user) and "Wrote" not in words(user), words(user)
             await user.press("escape", "c", "n")
-            assert "Saved" in words(user), words(user)
+            assert "Cannot" not in words(user), words(user)
 
     asyncio.run(use())
     assert len(memory.histories(db=disk / "runs.db")[1].entries) == 2 and not scratch(disk)

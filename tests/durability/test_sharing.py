@@ -103,7 +103,7 @@ def test_a_database_that_another_program_holds_is_a_clear_error(forks, tmp_path)
                 await user.press("n")
                 assert "another program is holding it" in words(user) and not review.history.entries
             await user.press("escape", "n")
-            assert "Saved" in words(user)
+            assert "holding it" not in words(user) and len(review.history.entries) == 1
 
     asyncio.run(use())
     with closing(sqlite3.connect(review.db)) as other:

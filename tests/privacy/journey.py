@@ -142,6 +142,7 @@ def _train(machine):
 
 def _look_after(machine):
     run = machine.run
+    run("standards", "check", TABLE)
     run("standards", "add", TABLE)
     run("standards", "update", "cohort")
     run("standards", "show", "cohort")

@@ -8,6 +8,7 @@ import pytest
 from ssm_local import api
 from ssm_local.api.exports import MAPPING, TABLE
 from ssm_local.core.remedies import Step
+from ssm_local.decisions.decision import PoolDecision, PseudonymDecision
 from ssm_local.mapping.identifying_text import in_codes
 from ssm_local.review.questions import Questions
 from ssm_local.review.remedies import remedies
@@ -126,6 +127,12 @@ def test_a_review_offers_them_and_its_mapping_file_keeps_them(opened, db, links,
     assert (tmp_path / "again.csv").read_text() == text
     assert api.forget(everything=True, db=db).pseudonyms == links
     assert [*map(Path, db.parent.iterdir())] == [db]
+
+
+def test_a_run_that_is_pooled_gets_them_too(opened):
+    other, review = opened(name="other.csv"), opened({"Patient ID": NAMES, "Sex": ["Female"]})
+    review.decide([PoolDecision(other.id), PseudonymDecision()])
+    assert all(cell.startswith("P-") for cell in ids(api.check(review.plans())))
 
 
 def test_they_need_a_case_key(installed, table_file, db):

@@ -1,8 +1,8 @@
 """Reads a table of data as a standard. Of its cells, only recurring categories and summaries are kept."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
+from itertools import filterfalse
 
 from ssm_local.core.text import fold, letters, one_line
 from ssm_local.standards.formats.assemble import Dictionary, Format, some_of
@@ -51,17 +51,12 @@ def _may_be_names(categories: Collection[str], column: Column) -> bool:
     return bool(categories) and not is_plain and not public_among(categories)
 
 
-def _unannotated(categories: list[str]) -> list[str]:
-    """Without those that add a name or a long number to known words, as `Melanoma (per Dr Okafor)` does."""
-    uses = Counter(word for cell in categories for word in unknown_words(cell))
-
-    def is_annotated(cell: str) -> bool:
-        own = {word for word in unknown_words(cell) if uses[word] == 1}
-        first, *later = LETTERS.findall(cell) or [""]
-        is_named = fold(first) not in own and any(word.istitle() and fold(word) in own for word in later)
-        return is_named or not own.isdisjoint(person_names()) or bool(later and _LONG_NUMBER.search(cell))
-
-    return [cell for cell in categories if not is_annotated(cell)]
+def _is_annotated(category: str) -> bool:
+    """Whether it adds a name or a long number to known words, as `Melanoma (per Dr Okafor)` does."""
+    unknown, (first, *later) = unknown_words(category), LETTERS.findall(category) or [""]
+    names = [word for word in later if word.istitle() and fold(word) in unknown]
+    is_named = fold(first) not in unknown and names
+    return bool(is_named or unknown & person_names() or (later and _LONG_NUMBER.search(category)))
 
 
 def _variable(node: str, profile: ColumnProfile) -> Variable:
@@ -71,7 +66,9 @@ def _variable(node: str, profile: ColumnProfile) -> Variable:
     labelled = tuple(PermissibleValue(one_line(c), label=one_line(said)) for c, said in labels.items())
     labelled = () if _may_be_names(labels.values(), column) else labelled
     categories = profile.recurring_categories
-    recurring = [] if _may_be_names(categories, column) else _spellings(_unannotated(categories))
+    recurring = (
+        [] if _may_be_names(categories, column) else _spellings([*filterfalse(_is_annotated, categories)])
+    )
     is_withheld = bool(labels and not labelled) or bool(categories and not recurring)
     answers = [cell for cell in _recurring(profile.markers) if recurring and _is_answer(cell)]
     seen = tuple(map(PermissibleValue, recurring + _spellings(answers)))
