@@ -167,7 +167,7 @@ def _runs(name: str) -> Iterator[tuple[str, float]]:
 
 
 def _mentions(text: ColumnText) -> Bag:
-    """The runs of words that may be a known header. A long one, and one that is much of its text, counts most."""
+    """The runs of words that may be a known header. The longer, the more they count."""
     runs = {run: share for name in text.names for run, share in _runs(name)}
     return {
         run: share * min(len(run), _TELLING_LENGTH)
