@@ -201,10 +201,10 @@ def _parsed(name: str) -> _Unit | None:
 @lru_cache(maxsize=4096)
 def _compound(spelling: str) -> _Unit | None:
     """Such as `x10^9/l`, `mg per dl` or `ml/min/1.73m2`."""
-    if not 1 < len(spelling) <= _LONGEST:
-        return None
-    for pattern, plain in _REWRITTEN.items():
+    for pattern, plain in _REWRITTEN.items() if len(spelling) <= _LONGEST else ():
         spelling = re.sub(pattern, plain, spelling)
+    if not 1 < len(spelling) <= _LONGEST:  # Neither `units` nor `micro` names one.
+        return None
     names, size, measures = [], 1.0, Counter[str]()
     for place, text in enumerate(spelling.split("/")):
         part = _PART.fullmatch(text.strip())

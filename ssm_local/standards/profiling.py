@@ -86,8 +86,7 @@ def _stated_unit(variable: Variable) -> str:
     bracketed = re.findall(r"(?<!\w)[(\[](?:in )?(°?[a-zμ% ]+)[)\]]", text)
     stated = re.findall(r"\b(?:in(?! number)|number of|measured as) ((?:degrees |°)?[a-z]{2,})\b", text)
     spoken = (*last, *bracketed, *(word for word in stated if word not in LAST_WORD_ONLY))
-    units = (unit for unit in map(unit_spelt, spoken) if unit and unit != "U")  # `In units` names none.
-    return next(units, "percent" if "percent" in name else "")
+    return next(filter(None, map(unit_spelt, spoken)), "percent" if "percent" in name else "")
 
 
 def _roles(declared: Roles, standard: Standard, case: str) -> Roles:
