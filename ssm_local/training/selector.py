@@ -32,7 +32,7 @@ _FROZEN_LAYERS = 6  # No gradient passes through them, which saves time.
 _BATCH = 24
 _SORTED_TOGETHER = 30 * _BATCH
 _NOT_SCORED = -100
-_NAMED, _DESCRIBED, _CONCEPTS, _BLANK = 3000, 4500, 1500, 300  # Lines of each kind in the second stage.
+_NAMED, _DESCRIBED, _CONCEPTS, _BLANK = 1500, 2500, 800, 200  # Lines of each kind in the second stage.
 
 Line = tuple[str, str]  # A prompt and its answer.
 _Tokens = tuple[list[int], list[int]]

@@ -205,7 +205,7 @@ def test_dictionaries_travel_and_nothing_from_patients_does(bundle, manifest, ma
 
 def test_no_pickle_is_shipped_or_can_be_loaded(machine, example):
     runtime = [file for file in (machine.data / "runtime").rglob("*") if file.is_file()]
-    assert {file.suffix for file in runtime} == {".json", ".npy", ".onnx", ".bin", ".gguf"}
+    assert {file.suffix for file in runtime} == {".json", ".npy", ".onnx", ".bin", ".gguf", ".txt"}
     for array in (file for file in runtime if file.suffix == ".npy"):
         np.load(array, allow_pickle=False)
     for source in Path(ssm_local.__file__).parent.rglob("*.py"):
@@ -309,7 +309,9 @@ def test_a_later_bundle_keeps_the_database_brings_a_release_and_trains(machine, 
     (folder / "ward.csv").write_text(WARD + "".join(tests))
     api.remove_standard("ward")
     api.add_standard(folder / "ward.csv")
-    own_standards.keep_release({node: gdc.schemas[node] for node in ("case", "demographic")}, "9.9")
+    own_standards.keep_release(
+        {node: json.loads(bytes(gdc.schemas[node])) for node in ("case", "demographic")}, "9.9"
+    )
     said = machine.install(bundling.bundle(folder, training=True).path)
 
     assert "release 9.9" in said and "standard clinic was left out" in said

@@ -21,7 +21,7 @@ def test_onnx_agrees_with_the_tuned_torch_model():
         for key, (a, b) in read_adapter(parts.ENCODER_ADAPTER).items():
             reference.model.get_parameter(key).add_(torch.from_numpy(b @ a))
         tuned = reference(texts).numpy()
-    vectors = load_encoder().embed(texts)
+    vectors = OnnxEncoder(parts.ENCODER.folder, projection=None).embed(texts)
     assert np.vecdot(vectors, tuned).mean() > 0.98
     assert np.vecdot(vectors, tuned).min() > 0.9
     assert np.vecdot(vectors, untuned).mean() < 0.8
