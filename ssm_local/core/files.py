@@ -2,18 +2,26 @@
 
 import hashlib
 import os
-import shutil
-from collections.abc import Collection, Iterable, Iterator
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ssm_local.core.errors import SsmError
+from ssm_local.core.permissions import copy_permissions, keep_private
 from ssm_local.core.scratch import scratch_in
+from ssm_local.core.termination import uninterrupted
+from ssm_local.core.windows import WINDOWS
 
 StrPath = str | os.PathLike[str]
 
 PSEUDONYMS = ".pseudonyms.csv"  # Follows the name of the database beside which the file lies.
 _SQLITE = b"SQLite format 3\0"  # How each of its files begins.
+_PAUSES = (0.01, 0.03, 0.1, 0.3, 1)  # Seconds between tries.
+_CAUSES_ON_WINDOWS = {
+    5: "access is denied. If another program has it open, close it there",
+    32: "another program has it open. Close it there, and try again",
+}
 
 
 @contextmanager
@@ -21,27 +29,30 @@ def atomic_write(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Pat
     """Yield a scratch path that replaces `path` if the block succeeds. Its folder is scratch too."""
     with writing(path):
         _refuse_database(path)
-    with _replacing(path, inputs) as scratch:
+    with _replacing(path, stand_in, inputs) as scratch:
         yield scratch
 
 
 def write_private(path: Path, content: bytes) -> None:
     """Write a file of our own, which only its owner can read."""
-    with _replacing(path) as scratch:
-        scratch.chmod(0o600)
+    with _replacing(path, lambda final, folder: folder / final.name) as scratch:
+        scratch.touch()
+        keep_private(scratch)
         scratch.write_bytes(content)
 
 
 @contextmanager
-def _replacing(path: Path, inputs: Iterable[Path | None] = ()) -> Iterator[Path]:
+def _replacing(
+    path: Path, place: Callable[[Path, Path], Path], inputs: Iterable[Path | None] = ()
+) -> Iterator[Path]:
     with writing(path):
         check_replaceable(path, inputs)
         final = Path(os.path.realpath(path))  # A link stays a link.
         with scratch_in(final.parent) as folder:
-            scratch = stand_in(final, folder)
+            scratch = place(final, folder)
             yield scratch
             flush(scratch)
-            scratch.replace(final)
+            move(scratch, final)
             flush(final.parent)
 
 
@@ -57,11 +68,11 @@ def atomic_folder(path: Path) -> Iterator[Path]:
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         with scratch_in(path.parent) as folder:
-            (scratch := folder / path.name).mkdir()
+            _make_for_outside(scratch := folder / path.name, Path.mkdir)
             yield scratch
             for written in (*scratch.rglob("*"), scratch):
                 flush(written)
-            scratch.rename(path)
+            move(scratch, path)
             flush(path.parent)
 
 
@@ -69,8 +80,18 @@ def remove_folder(path: Path) -> None:
     """Remove a folder, if it is there, so that no part of it is ever left under its name."""
     if path.exists():
         with writing(path), scratch_in(path.parent) as scratch:
-            path.rename(scratch / path.name)
+            move(path, scratch / path.name)
             flush(path.parent)
+
+
+def move(source: Path, target: Path) -> None:
+    """Windows moves nothing that is open, and a virus scanner opens each new file for a moment."""
+    for pause in _PAUSES if WINDOWS else ():
+        with suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)
 
 
 @contextmanager
@@ -80,6 +101,7 @@ def writing(what: object) -> Iterator[None]:
         yield
     except OSError as error:
         cause = os.strerror(error.errno) if error.errno else f"{error}. The disk may be full"
+        cause = _CAUSES_ON_WINDOWS.get(getattr(error, "winerror", 0), cause)
         raise SsmError(f"Cannot write {what}: {cause}.") from None
 
 
@@ -99,6 +121,9 @@ def check_replaceable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
         raise SsmError(f"Cannot write {path}: it is {'a folder' if path.is_dir() else 'a pipe or a device'}.")
     if not os.access(path, os.W_OK):
         raise SsmError(f"Cannot write {path}: it is read-only.")
+    if WINDOWS:
+        with writing(path):
+            move(path, path)  # It changes nothing, and fails while Excel has the file open.
 
 
 def _refuse_database(path: Path) -> None:
@@ -120,24 +145,33 @@ def is_among(path: Path, files: Iterable[Path | None]) -> bool:
 
 def stand_in(path: Path, scratch: Path) -> Path:
     """An empty file in the scratch folder, with the name and the permissions of the one it will replace."""
-    (file := scratch / path.name).touch()
-    with suppress(OSError):  # There is none yet, or the drive has no permissions.
-        shutil.copymode(path, file)
+    _make_for_outside(file := scratch / path.name, Path.touch)
+    copy_permissions(path, file)
     return file
+
+
+def _make_for_outside(path: Path, make: Callable[[Path], None]) -> None:
+    """Make an empty file or folder in a scratch folder, with the permissions that it would have beside it."""
+    if not WINDOWS:
+        make(path)
+        return
+    with uninterrupted():  # There a file inherits from the folder that it is made in, and keeps that.
+        make(outside := path.parent.with_suffix(".new"))
+        move(outside, path)
 
 
 def flush(path: Path) -> None:
     """Put a file's bytes, or a folder's names, on the disk itself."""
-    is_folder = path.is_dir()
-    try:
-        descriptor = os.open(path, os.O_RDONLY if is_folder else os.O_RDWR)
+    if not path.is_dir():
+        with path.open("rb+", buffering=0) as file:  # As text, Windows would drop a last byte of 0x1A.
+            os.fsync(file)
+        return
+    with suppress(OSError):  # Windows and some network drives cannot flush a folder.
+        descriptor = os.open(path, os.O_RDONLY)
         try:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
-    except OSError:
-        if not is_folder:  # Windows and some network drives cannot flush a folder.
-            raise
 
 
 def sha256(path: Path) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ssm_local.core.permissions import make_private_folder
 from ssm_local.core.termination import cleared_up_by, uninterrupted
 
 PREFIX = ".ssm-local-"
@@ -24,18 +25,20 @@ def scratch_in(folder: Path) -> Iterator[Path]:
     def clear() -> None:
         lock.release()
         _remove(lock_file)
+        _empty_files_in(scratch)
 
     with cleared_up_by(clear):
         with uninterrupted():
             with suppress(OSError):  # Some network drives have no locks, and then nothing is cleared there.
                 lock.acquire()
-            scratch.mkdir(0o700)
+            make_private_folder(scratch)
         yield scratch
 
 
 def clear_scratch(folder: Path) -> None:
     """Remove what killed processes left in the folder. The scratch of a live one stays."""
-    for lock_file in list(folder.glob(f"{PREFIX}*.lock")):
+    left = (path for path in folder.glob(f"{PREFIX}*") if path.suffix in (".lock", ".part"))
+    for lock_file in {path.with_suffix(".lock") for path in left}:  # On Windows a lock's file goes with it.
         from filelock import FileLock
 
         with suppress(OSError), FileLock(lock_file, timeout=0, mode=0o600):  # A time-out is an OSError.
@@ -50,3 +53,11 @@ def _remove(lock_file: Path) -> None:
     with suppress(OSError):
         if not scratch.exists():
             lock_file.unlink()
+
+
+def _empty_files_in(scratch: Path) -> None:
+    """Windows cannot remove a file that is open, as it is when a signal ends its writer."""
+    for file in scratch.rglob("*"):
+        with suppress(OSError):
+            if not file.is_symlink() and file.stat().st_nlink == 1:
+                os.truncate(file, 0)

@@ -1,10 +1,14 @@
 """Clears up before a signal ends the process, and makes a signal wait for a step that must be whole."""
 
+import _thread
 import os
 import signal
 import threading
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+
+from ssm_local.core.windows import WINDOWS, before_window_closes
 
 _ENDING = [getattr(signal, n) for n in ("SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK") if hasattr(signal, n)]
 _USUAL = {signal.SIGINT: signal.default_int_handler} | dict.fromkeys(_ENDING, signal.SIG_DFL)
@@ -21,7 +25,8 @@ def handling_signals() -> Iterator[None]:
     try:
         for number in taken:
             signal.signal(number, _stop)
-        yield
+        with before_window_closes(_hang_up) if WINDOWS and _ENDING[-1] in taken else nullcontext():
+            yield
     finally:
         for number in taken:
             signal.signal(number, _USUAL[number])
@@ -57,6 +62,12 @@ def _is_main() -> bool:
     return threading.current_thread() is threading.main_thread()
 
 
+def _hang_up() -> None:
+    """Windows has no SIGHUP. It ends the process as soon as it has told it, unless it is kept waiting."""
+    _thread.interrupt_main(_ENDING[-1])
+    time.sleep(5)
+
+
 def _stop(number: int, _: object) -> None:
     if _waiting:
         _waiting[-1].append(number)
@@ -69,6 +80,7 @@ def _stop(number: int, _: object) -> None:
         for cleanup in _cleanups[::-1]:
             cleanup()
     finally:
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
+        if not WINDOWS:  # There the status would be 3, which says that an output was written.
+            signal.signal(number, signal.SIG_DFL)
+            signal.raise_signal(number)
         os._exit(128 + number)  # A container's first process outlives its own signal.

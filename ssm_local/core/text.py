@@ -55,6 +55,11 @@ def delimited_field(text: str, delimiter: str, *, guarded: bool = True) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text
 
 
+def mark_for_excel(suffix: str, *, is_ascii: bool) -> str:
+    """What a file begins with. Excel takes a CSV for the local code page unless it has a byte-order mark."""
+    return "\ufeff" if suffix.lower() == ".csv" and not is_ascii else ""
+
+
 def delimited_text(lines: Iterable[Iterable[str]], delimiter: str) -> str:
     return "".join(
         delimiter.join(delimited_field(field, delimiter) for field in line) + "\n" for line in lines

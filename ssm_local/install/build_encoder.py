@@ -13,7 +13,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.install.weights import Weights
-from ssm_local.runtime.encoder import GRAPH, TOKENIZER
+from ssm_local.runtime.encoder import GRAPH, TOKENIZER, WEIGHTS
 
 
 def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
@@ -39,7 +39,7 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(folder / GRAPH)
-    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights.bin")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", WEIGHTS)
     onnxruntime.disable_telemetry_events()
     options.log_severity_level = 4
     try:

@@ -33,9 +33,19 @@ def from_hub(folder: str, repository: str, revision: str, file: str) -> None:
 
 def with_pip(*arguments: str) -> None:
     """Fetch from whichever index the user's pip is configured for. Nothing is installed."""
-    command = [sys.executable, "-P", "-m", "pip", "--no-input", "--disable-pip-version-check", *arguments]
+    command = [
+        sys.executable,
+        "-P",
+        "-X",
+        "utf8",
+        "-m",
+        "pip",
+        "--no-input",
+        "--disable-pip-version-check",
+        *arguments,
+    ]
     environment = {name: value for name, value in os.environ.items() if name not in _COMPILER_SETTINGS}
-    done = subprocess.run(command, capture_output=True, text=True, env=environment)
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", env=environment)
     if done.returncode:
         errors = re.findall(r"^error: (.+)", done.stderr, re.IGNORECASE | re.MULTILINE)
         raise OSError(" ".join(errors[-2:]) or done.stderr.strip().rpartition("\n")[2])

@@ -48,9 +48,9 @@ def compile_wheel(what: str, folder: Path, arguments: list[str], progress: Progr
 def _download(what: str, arguments: list[str], progress: Progress, step: str = "") -> None:
     step, cause = step or f"Downloading {what}", "the download stopped"
     progress(step, 0, 0)
-    command = [sys.executable, "-P", "-m", "ssm_local.install.download", *arguments]
+    command = [sys.executable, "-P", "-X", "utf8", "-m", "ssm_local.install.download", *arguments]
     with subprocess.Popen(
-        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+        command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"
     ) as process:
         try:
             for line in process.stdout or ():

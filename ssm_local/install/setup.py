@@ -7,8 +7,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_folder, remove_folder, sha256, writing
 from ssm_local.core.folders import data_folder
+from ssm_local.core.permissions import make_private_folder
 from ssm_local.core.progress import Progress
 from ssm_local.core.scratch import clear_scratch
 from ssm_local.install import parts, sources
@@ -77,7 +79,7 @@ BUILDERS: dict[parts.Part, Callable[[Path, Progress], None]] = {
 
 def set_up(wanted: Iterable[parts.Part], progress: Progress) -> None:
     with writing(f"to {data_folder()}"):
-        data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        make_private_folder(data_folder())
         parts.runtime_folder().mkdir(exist_ok=True)
         progress("Checking the installed files", 0, 0)
         with FileLock(data_folder() / "setup.lock"):
@@ -86,7 +88,8 @@ def set_up(wanted: Iterable[parts.Part], progress: Progress) -> None:
                 if not part.is_intact():
                     _build(part, progress)
                 for older in {*parts.runtime_folder().glob(f"{part.name}-*")} - {part.folder}:
-                    remove_folder(older)
+                    with suppress(SsmError):  # On Windows it stays while another window uses it.
+                        remove_folder(older)
 
 
 def _build(part: parts.Part, progress: Progress) -> None:

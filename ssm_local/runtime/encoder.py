@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from ssm_local.core.errors import NotSetUpError
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress
+from ssm_local.core.windows import WINDOWS
 
 Vectors = NDArray[np.float32]
 
 GRAPH = "encoder.onnx"
 TOKENIZER = "tokenizer.json"
+WEIGHTS = "weights.bin"
 MAX_TOKENS = 128
 _TEXTS_A_REPORT = 128
 _RECENT_TEXTS = 512  # The catalogue asks again for the columns that were just embedded.
@@ -83,6 +85,9 @@ class OnnxEncoder:
         options.intra_op_num_threads = 1
         options.log_severity_level = 4
         try:
+            if WINDOWS:  # There a mapped file cannot be replaced, as training does.
+                weights = np.fromfile(folder / WEIGHTS, np.uint8)
+                options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
             self._session = onnxruntime.InferenceSession(
                 folder / GRAPH, options, providers=["CPUExecutionProvider"], enable_fallback=0
             )

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import llama_cpp as llama
 import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.errors import SsmError
 from ssm_local.runtime.gguf_model import BatchRow, GgufModel, Logits, Tokens
 from ssm_local.runtime.language_model import Request
+from ssm_local.runtime.llama import llama
 
 _PARALLEL = 16
 _LONGEST = 192  # Tokens of a request's prompt and text together.

@@ -9,15 +9,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-import llama_cpp as llama
 import numpy as np
-from llama_cpp.llama_chat_format import Jinja2ChatFormatter
 from numpy.typing import NDArray
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import option
 from ssm_local.runtime.encoder import cores
 from ssm_local.runtime.language_model import MOST_ANSWERS
+from ssm_local.runtime.llama import Jinja2ChatFormatter, llama
 
 Result = TypeVar("Result")
 Tokens = tuple[int, ...]

@@ -1,9 +1,16 @@
 """What the rest of the product asks of a language model. Importing this loads no llama.cpp."""
 
 from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
 from typing import NamedTuple, Protocol
 
 MOST_ANSWERS = 64
+HOW_TO_ADD = 'See "On Windows" in docs/installation.md.'
+
+
+def has_llama() -> bool:
+    """Whether llama.cpp is installed. On Windows it is an extra."""
+    return find_spec("llama_cpp") is not None
 
 
 class LanguageModel(Protocol):

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 from ssm_local.core.errors import NewerFormatError, SsmError
 from ssm_local.core.files import StrPath, flush
 from ssm_local.core.folders import default_database
+from ssm_local.core.permissions import keep_private, make_private_folder
 from ssm_local.core.scratch import clear_scratch
 from ssm_local.store.schema import migrations
 
@@ -38,7 +39,7 @@ def transaction(file: StrPath | None = None) -> Iterator[Database]:
     path = Path(file or default_database())
     try:
         if not path.exists():
-            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(path.parent)
             path.touch(0o600)
             flush(path.absolute().parent.parent)  # SQLite flushes only the folder that it is in.
         with closing(sqlite3.connect(path, _PATIENCE)) as connection:
@@ -57,7 +58,7 @@ def transaction(file: StrPath | None = None) -> Iterator[Database]:
 
 def _prepare(db: Database, path: Path) -> None:
     if not db.table_names():
-        path.chmod(0o600)
+        keep_private(path)
         db.execute(f"PRAGMA application_id = {_APPLICATION_ID}")
     elif db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
         raise SsmError(f"{path} is another program's database, and was left as it is.")

@@ -99,5 +99,5 @@ def _json(stored: Decision | Traits | None) -> str | None:
 def _person() -> str:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # A container's user may have no name.
+    except (ImportError, KeyError, OSError):  # A container's user may have no name.
         return "unknown"

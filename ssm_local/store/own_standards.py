@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, remove_folder, write_private, writing
+from ssm_local.core.files import atomic_folder, move, remove_folder, write_private, writing
 from ssm_local.core.folders import data_folder
 from ssm_local.core.formats import read_stored, write_stored
+from ssm_local.core.permissions import keep_private, make_private_folder
 from ssm_local.core.scratch import clear_scratch
 from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import Standard
@@ -27,6 +28,7 @@ _ENTRY = "entry.json"
 _FORMAT = 2  # Of a standard's whole folder. Its entry states it, or the GDC's release does.
 _LONGEST_NAME = 60
 _NAME = re.compile(rf"\w[\w.-]{{0,{_LONGEST_NAME - 1}}}")
+_NO_FOLDER_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|.*\.", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def make_folder(name: str) -> Path:
     folder = folder_of(name)
     with _writing():
         for level in (data_folder(), folder.parent, folder):
-            level.mkdir(mode=0o700, parents=True, exist_ok=True)
+            make_private_folder(level)
     return folder
 
 
@@ -95,12 +97,12 @@ def keep(
             new = replace(new, id=_hash(place + new.content))
         new = replace(new, name=name)
         if old and old.name != name:
-            old.folder.rename(new.folder)
+            move(old.folder, new.folder)
         if new.folder.exists():
             _store(new, text, new.folder)
         else:
             with atomic_folder(new.folder) as scratch:
-                scratch.chmod(0o700)
+                keep_private(scratch)
                 _store(new, text, scratch)
     return new
 
@@ -149,6 +151,8 @@ def locked(folder: Path) -> Iterator[None]:
 def _checked(name: str, taken: set[str]) -> str:
     if not _NAME.fullmatch(name):
         raise SsmError(f"A standard's name has up to {_LONGEST_NAME} letters, digits, dots and hyphens.")
+    if _NO_FOLDER_ON_WINDOWS.fullmatch(name):
+        raise SsmError(f"Windows cannot name a folder {name!r}. Choose another name.")
     if name.lower() in taken:
         raise SsmError(
             f"The name {name!r} is taken. Choose another, or give that standard a new file with "
@@ -162,6 +166,7 @@ def _free_name(origin: Path, taken: set[str]) -> str:
         return re.sub(r"[^\w.]+", "-", text.lower())[: _LONGEST_NAME - 5].strip(".-") or "standard"
 
     stem = plain(origin.name if origin.is_dir() else origin.stem)
+    stem = plain(f"standard-{stem}") if _NO_FOLDER_ON_WINDOWS.fullmatch(stem) else stem
     options = chain((stem, plain(f"{origin.parent.name}-{stem}")), (f"{stem}-{n}" for n in count(2)))
     return next(name for name in options if name not in taken)
 

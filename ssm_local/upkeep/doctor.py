@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,8 +16,11 @@ import ssm_local
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, sha256
 from ssm_local.core.folders import SHIPPED_MODELS, data_folder, default_database
+from ssm_local.core.permissions import is_private
 from ssm_local.core.progress import Progress, silent
+from ssm_local.core.windows import WINDOWS
 from ssm_local.install import packages, parts, sources
+from ssm_local.runtime.language_model import HOW_TO_ADD, has_llama
 from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
 from ssm_local.store.history import read_history
@@ -28,7 +30,7 @@ from ssm_local.store.runs import SavedRun, has_decisions, read_runs
 from ssm_local.upkeep.inventory import Stored, list_stored
 
 _PROGRAM = Path(ssm_local.__file__).parent
-_EXTRAS = ("train", "baselines")
+_EXTRAS = ("llm", "train", "baselines")
 _SAMPLE = "Patient ID,Gender,Vital status\nA1,F,Alive\nA2,M,Dead\nA3,F,Alive\n"
 _SAMPLE_PAIRS = {"Patient ID": "case.submitter_id", "Gender": "demographic.gender"}
 
@@ -176,8 +178,9 @@ def _database(path: Path, runs: list[SavedRun]) -> str:
         if has_decisions(database):
             read_history(database)
     for file in (path, key_file(path), pseudonyms_file(path)):
-        if os.name == "posix" and file.exists() and file.stat().st_mode & 0o077:
-            raise SsmError(f"Other users may read {file}. Run `chmod 600` on it.")
+        if file.exists() and not is_private(file):
+            remedy = "Remove them under Properties, Security" if WINDOWS else "Run `chmod 600` on it"
+            raise SsmError(f"Other users may read {file}. {remedy}.")
     return f"{path} is sound, and for its owner alone. Runs: {len(runs):,}."
 
 
@@ -191,17 +194,19 @@ def _self_test(*, is_safe: bool) -> str:
     with TemporaryDirectory() as scratch:
         table, output, db = (Path(scratch, name) for name in ("sample.csv", "harmonized.csv", "runs.db"))
         table.write_text(_SAMPLE, encoding="utf-8")
-        status = match(table, llm="all", db=db).columns[-1]
+        status = match(table, llm="all" if has_llama() else "off", db=db).columns[-1]
         harmonize(table, mappings=[[Pair(*pair) for pair in _SAMPLE_PAIRS.items()]], output=output, db=db)
         written = output.read_text(encoding="utf-8")
     if status.retrieved != "demographic.vital_status":
         raise SsmError("The encoder got the sample table wrong.")
+    if written.splitlines()[1:] != ["A1,female", "A2,male", "A3,female"]:
+        raise SsmError("The sample table was harmonized wrongly.")
+    if not has_llama():
+        return f"A sample table was matched and harmonized. No language model can run here. {HOW_TO_ADD}"
     if not status.llm_asked or (
         OwnModels.load().active == DEFAULT and status.llm_selected != status.retrieved
     ):
         raise SsmError("The language model got the sample table wrong.")
-    if written.splitlines()[1:] != ["A1,female", "A2,male", "A3,female"]:
-        raise SsmError("The sample table was harmonized wrongly.")
     return "A sample table was matched with the encoder and the language model, and harmonized."
 
 

@@ -6,7 +6,10 @@ from pathlib import Path
 
 _CAPPED = """
 import contextlib, sys
-with contextlib.suppress(ImportError):
+if sys.platform == "win32":
+    from ssm_local.core.windows import cap_process
+    cap_process(*{caps}[1:])
+else:
     import resource
     for limit, most in zip((resource.RLIMIT_CORE, resource.RLIMIT_CPU, resource.RLIMIT_AS), {caps}):
         with contextlib.suppress(OSError, ValueError):  # The system may set a lower cap, or have none.

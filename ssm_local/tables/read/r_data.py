@@ -9,13 +9,14 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import option
+from ssm_local.core.windows import WINDOWS
 from ssm_local.tables.read.in_memory import table_of_rows
 from ssm_local.tables.read.layout import name_columns
 from ssm_local.tables.read.limits import MOST_R_BYTES, check_held, check_width
@@ -130,7 +131,7 @@ class _Reader:
             return lambda days: date(1970, 1, 1) + timedelta(math.floor(days))
         if "POSIXct" in classes:  # With no zone, R shows a time in the machine's own.
             name = next(iter(self._attribute(vector, "tzone")), "")
-            zone = ZoneInfo(name) if name else None
+            zone = ZoneInfo(name) if name else _own_zone()
             epoch = datetime(1970, 1, 1, tzinfo=UTC)
             return lambda seconds: (epoch + timedelta(seconds=seconds)).astimezone(zone).replace(tzinfo=None)
         if "difftime" in classes:
@@ -170,3 +171,13 @@ class _Reader:
 
 def _is_present(value: object) -> bool:
     return value is not None and not (isinstance(value, float) and not math.isfinite(value))
+
+
+def _own_zone() -> tzinfo | None:
+    """None leaves it to the system, but Windows converts no time before 1970."""
+    if not WINDOWS:
+        return None
+    from tzlocal import get_localzone
+
+    zone: tzinfo = get_localzone()
+    return zone
