@@ -28,7 +28,8 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     quantized = folder / "quantized.onnx"
     logging.disable(logging.WARNING)  # The quantizer advises on the root logger.
     try:
-        with patch("uuid.uuid1", uuid4):  # To name a scratch file, onnx would open sockets.
+        # To name a scratch file, onnx would open sockets.
+        with patch("uuid.uuid1", uuid4), patch("onnx.shape_inference.infer_shapes_path", _infer_shapes):
             quantize_dynamic(
                 model, quantized, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
             )
@@ -48,3 +49,9 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
         raise OSError("ONNX Runtime could not save the encoder") from None
     quantized.unlink()
     shutil.copyfile(base / "tokenizer.json", folder / TOKENIZER)
+
+
+def _infer_shapes(source: str, target: str) -> None:
+    """On Windows, onnx's own cannot open a path with an accent, such as that of many a user's folder."""
+    inferred = onnx.shape_inference.infer_shapes(onnx.load(source, load_external_data=False))
+    Path(target).write_bytes(inferred.SerializeToString())

@@ -1,5 +1,4 @@
 import sqlite3
-import stat
 
 import pytest
 from hypothesis import given
@@ -7,6 +6,7 @@ from hypothesis import strategies as st
 
 from ssm_local.api import opening
 from ssm_local.core.errors import SsmError
+from ssm_local.core.permissions import is_private
 from ssm_local.decisions.decision import Cell, ConditionDecision, DefaultsDecision, decision_types
 from ssm_local.decisions.describe import describe, describe_entry
 from ssm_local.decisions.entry import Action, Entry
@@ -94,7 +94,7 @@ def test_only_recurring_categories_are_stored_and_other_cells_are_found_again(op
     stored = db.read_bytes().lower()
     assert b"mujer" in stored
     assert not any(secret in stored for secret in (b"canary", b"98765", b"2019-03"))
-    assert stat.S_IMODE(db.with_name("runs.db.key").stat().st_mode) == 0o600
+    assert is_private(db.with_name("runs.db.key"))
     again = opened(table)
     assert cells_of(again, "Sex")["Canarywell"] == ("unknown", "matched", "person")
     assert cells_of(again, "Weight")["98765"] == ("98765", "matched", "person")

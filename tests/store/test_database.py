@@ -1,6 +1,5 @@
 import json
 import sqlite3
-import stat
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -8,12 +7,13 @@ import pytest
 
 from ssm_local.api import match
 from ssm_local.core.errors import SsmError
+from ssm_local.core.permissions import is_private
 from ssm_local.store.database import transaction
 
 
 def test_a_run_is_saved_with_its_versions_for_its_owner_alone(installed, example, tmp_path):
     run = match(example, llm="off", db=tmp_path / "runs.db")
-    assert stat.S_IMODE((tmp_path / "runs.db").stat().st_mode) == 0o600
+    assert is_private(tmp_path / "runs.db")
     with transaction(tmp_path / "runs.db") as db:
         assert json.loads(db["runs"].get(run.id)["versions"]).keys() >= {"dictionary", "encoder"}
         sex = db["columns"].get((run.id, 1))

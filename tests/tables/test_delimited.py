@@ -265,7 +265,7 @@ def test_bad_input_names_its_cause(content, options, cause, read_content):
 
 
 def test_a_missing_file_and_a_folder_are_refused(tmp_path):
-    with pytest.raises(SsmError, match="No such file"):
+    with pytest.raises(SsmError, match=r"No such file|not found"):
         read_table(tmp_path / "absent.csv")
     with pytest.raises(SsmError, match="folder"):
         read_table(tmp_path)

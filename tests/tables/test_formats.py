@@ -75,13 +75,13 @@ def test_an_unfinished_file_is_refused(suffix, tmp_path, grid):
         grid(read_table(path))
 
 
-def test_a_header_that_crashes_the_spss_library_is_refused(tmp_path):
+def test_a_header_that_crashes_the_spss_library_is_refused(tmp_path, grid):
     path = save(tmp_path, ".sav")
     content = bytearray(path.read_bytes())
     content[212] = 57  # The second variable's width.
     path.write_bytes(content)
     with pytest.raises(SsmError, match="damaged"):
-        read_table(path)
+        grid(read_table(path))
 
 
 @pytest.mark.parametrize("block", ["", "sys.modules['pandas'] = None"])

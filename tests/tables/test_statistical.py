@@ -138,6 +138,15 @@ def test_an_r_data_frame_keeps_its_dates_factors_and_labels(read_content, grid):
     assert "'surv'" in table.notes[0]
 
 
+def test_an_r_time_before_1970_with_no_zone_is_read(read_content, grid):
+    born = r_vector([-617803200.0], Class=r_vector(["POSIXct"]))  # Noon on 4 June 1950, in UTC.
+    frame = r_vector(
+        [born], names=r_vector(["born"]), Class=r_vector(["data.frame"]), row_names=r_vector([1])
+    )
+    table = read_content(gzip.compress(b"X\n" + struct.pack(">iii", 2, 0x40301, 0x20300) + frame), "a.rds")
+    assert grid(table)[1][-1].startswith("1950-06-0")
+
+
 @pytest.mark.parametrize("compression", ["gzip", "bzip2", "xz", None])
 def test_a_workspace_offers_its_data_frames_as_sheets(compression, tmp_path, grid):
     path = tmp_path / "a.RData"

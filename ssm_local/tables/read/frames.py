@@ -88,13 +88,15 @@ def as_cells(array: pa.Array) -> pa.Array:
         text.validate(full=True)
     else:
         if pa.types.is_timestamp(kind):
-            local = pc.local_timestamp(array) if kind.tz else array
-            array = local.cast(pa.timestamp("us"), safe=False)
+            array = array.cast(pa.timestamp("us", kind.tz), safe=False)
         elif pa.types.is_duration(kind) or pa.types.is_time64(kind):
             array = array.cast(
                 pa.duration("us") if pa.types.is_duration(kind) else pa.time64("us"), safe=False
             )
-        text = text_array(list(map(spell, array.to_pylist())))
+        values = array.to_pylist()
+        if getattr(kind, "tz", None):  # Python gives the local time. On Windows, Arrow may find no zones.
+            values = [moment and moment.replace(tzinfo=None) for moment in values]
+        text = text_array(list(map(spell, values)))
     return pc.coalesce(text, text_array([""])[0]) if text.null_count else text
 
 
