@@ -22,6 +22,11 @@ test *arguments: (install "[dev]") setup
 quick *arguments: (install "[dev]") setup
     pytest --numprocesses 2 tests/core tests/harmonize tests/matching tests/review tests/store tests/values "$@"
 
+# Set up, match, review and export with Windows' Python under Wine, then run wine/tests.txt
+[positional-arguments]
+windows *arguments:
+    bash wine/check.sh "$@"
+
 # Run ruff, strict mypy and the import contracts
 lint: (install "[dev]")
     ruff check .
