@@ -13,7 +13,7 @@ from onnxruntime.quantization import QuantType, quantize_dynamic
 
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.install.weights import Weights
-from ssm_local.runtime.encoder import GRAPH, TOKENIZER
+from ssm_local.runtime.encoder import GRAPH, TOKENIZER, WEIGHTS
 
 
 def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
@@ -28,7 +28,8 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     quantized = folder / "quantized.onnx"
     logging.disable(logging.WARNING)  # The quantizer advises on the root logger.
     try:
-        with patch("uuid.uuid1", uuid4):  # To name a scratch file, onnx would open sockets.
+        # To name a scratch file, onnx would open sockets.
+        with patch("uuid.uuid1", uuid4), patch("onnx.shape_inference.infer_shapes_path", _infer_shapes):
             quantize_dynamic(
                 model, quantized, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8
             )
@@ -39,7 +40,7 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath = str(folder / GRAPH)
-    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", "weights.bin")
+    options.add_session_config_entry("session.optimized_model_external_initializers_file_name", WEIGHTS)
     onnxruntime.disable_telemetry_events()
     options.log_severity_level = 4
     try:
@@ -48,3 +49,9 @@ def build_encoder(base: Path, adapter: Path | None, folder: Path) -> None:
         raise OSError("ONNX Runtime could not save the encoder") from None
     quantized.unlink()
     shutil.copyfile(base / "tokenizer.json", folder / TOKENIZER)
+
+
+def _infer_shapes(source: str, target: str) -> None:
+    """On Windows, onnx's own cannot open a path with an accent, such as that of many a user's folder."""
+    inferred = onnx.shape_inference.infer_shapes(onnx.load(source, load_external_data=False))
+    Path(target).write_bytes(inferred.SerializeToString())
