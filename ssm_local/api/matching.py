@@ -21,7 +21,7 @@ from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.matching.retrieve import OPTIONS
 from ssm_local.matching.select import LlmMode, ballot, questions
-from ssm_local.runtime.language_model import MOST_ANSWERS
+from ssm_local.runtime.language_model import MOST_ANSWERS, has_llama
 from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
 from ssm_local.tables.profile.profiling import profile_table
@@ -106,6 +106,8 @@ def select_among_candidates(
     settled: Container[ColumnKey] = (),
 ) -> Iterator[Run]:
     """The second stage. Yields the run again each time the language model has voted."""
+    if llm == LlmMode.AUTO and not has_llama():
+        return
     unsettled = {
         place: found for place, found in enumerate(run.retrievals) if run.columns[place].key not in settled
     }

@@ -16,6 +16,7 @@ from ssm_local.cli.crashes import guard_against_crashes
 from ssm_local.cli.options import as_flag, db_option, llm_option, refuse_repeats
 from ssm_local.core.errors import SsmError, refused_paths
 from ssm_local.core.remedies import spelling_options
+from ssm_local.core.terminal import is_terminal
 from ssm_local.core.termination import handling_signals
 
 # Each is the command of the same name in the module of the same name, imported only when it is needed.
@@ -80,7 +81,7 @@ def cli(context: click.Context, db: Path | None, llm: str) -> None:
     if context.invoked_subcommand:
         if db or llm != "auto":
             raise click.UsageError("Give --db and --llm after the command's name.")
-    elif is_interactive() and sys.stdout.isatty():
+    elif is_interactive() and is_terminal(sys.stdout):
         from ssm_local.tui.launch import Settings, show_home
 
         show_home(Settings(db, llm))
@@ -90,8 +91,9 @@ def cli(context: click.Context, db: Path | None, llm: str) -> None:
 
 def _print_any_text() -> None:
     """A file or a pipe gets UTF-8, as every output does. On Windows it would get cp1252."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if is_terminal(stream) else "utf-8", errors="backslashreplace")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import json
 import os
 import sys
@@ -14,7 +15,9 @@ import click
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
+from ssm_local.core.terminal import is_terminal
 from ssm_local.core.text import printable
+from ssm_local.core.windows import WINDOWS
 
 if TYPE_CHECKING:
     import rich.progress
@@ -25,7 +28,7 @@ _UNLIMITED_WIDTH = 10_000
 
 
 def is_interactive() -> bool:
-    return sys.stdin.isatty() and sys.stderr.isatty()
+    return is_terminal(sys.stdin) and is_terminal(sys.stderr)
 
 
 def print_json(content: Any) -> None:
@@ -49,6 +52,8 @@ def _printing() -> Iterator[None]:
     except BrokenPipeError:  # The reader has seen enough, and click ends quietly.
         raise
     except OSError as error:
+        if WINDOWS and error.errno == errno.EINVAL:  # Its word for the same.
+            raise BrokenPipeError(errno.EPIPE, error.strerror) from None
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python tries again as it exits.
         raise SsmError(f"Cannot write the output: {error.strerror}.") from None
 

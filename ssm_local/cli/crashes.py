@@ -5,13 +5,17 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from ssm_local.core.windows import report_no_crashes
+
 
 def guard_against_crashes() -> None:
     """An error's message may quote a cell, and a core dump would hold the table."""
     sys.excepthook = lambda _, error, __: _report(error)
     sys.unraisablehook = lambda failure: _report(failure.exc_value)
     threading.excepthook = lambda failure: _report(failure.exc_value)
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        report_no_crashes()
+    else:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

@@ -20,6 +20,7 @@ from ssm_local.cli.options import (
     standard_option,
     table_or_codebook,
 )
+from ssm_local.core.terminal import is_terminal
 
 if TYPE_CHECKING:
     from ssm_local.api.run import Run
@@ -67,7 +68,7 @@ def match(
 
     file = table_or_codebook(file, codebook)
     standard = "gdc" if standard is None else standard
-    if is_interactive() and sys.stdout.isatty() and not (no_tui or as_json or output):
+    if is_interactive() and is_terminal(sys.stdout) and not (no_tui or as_json or output):
         _review(file, standard, codebook, options, new_run, top_k, llm, llm_k, db)
         return
     from ssm_local.api import matching

@@ -26,7 +26,10 @@ def run_setup(also_for: tuple[str, ...] = ()) -> None:
     from ssm_local.api import resources
     from ssm_local.cli.console import note, progress_display
     from ssm_local.core.folders import data_folder
+    from ssm_local.runtime.language_model import HOW_TO_ADD, has_llama
 
     with progress_display(log=True) as progress:
         resources.setup(also_for=also_for, progress=progress)
     note(f"Ready. The models are in {data_folder()}, and matching needs no network.")
+    if not has_llama():
+        note(f"llama.cpp is not installed, so matching goes without the language model. {HOW_TO_ADD}")

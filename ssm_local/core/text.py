@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+from ssm_local.core.windows import WINDOWS
+
+CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][A-Za-z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[^\W_]+|[%#+]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
@@ -55,9 +57,9 @@ def delimited_field(text: str, delimiter: str, *, guarded: bool = True) -> str:
     return '"' + text.replace('"', '""') + '"' if re.search(f'["\r\n{delimiter}]', text) else text
 
 
-def mark_for_excel(suffix: str, *, is_ascii: bool) -> str:
-    """What a file begins with. Excel takes a CSV for the local code page unless it has a byte-order mark."""
-    return "\ufeff" if suffix.lower() == ".csv" and not is_ascii else ""
+def mark_for_excel(suffix: str, *, is_ascii: Callable[[], bool]) -> str:
+    """What a file begins with. Windows' Excel takes a CSV with no byte-order mark for the local code page."""
+    return "\ufeff" if WINDOWS and suffix.lower() == ".csv" and not is_ascii() else ""
 
 
 def delimited_text(lines: Iterable[Iterable[str]], delimiter: str) -> str:

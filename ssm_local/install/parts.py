@@ -70,7 +70,7 @@ def _hashes(folder: Path) -> dict[str, str]:
     return {file.name: sha256(file) for file in folder.iterdir() if file.name != _HASHES}
 
 
-DICTIONARY = Part("dictionary", 2, (sources.DICTIONARY,))
+DICTIONARY = Part("dictionary", 3, (sources.DICTIONARY,))
 ENCODER = Part("encoder", 1, (sources.ENCODER_BASE, ENCODER_ADAPTER))
 _INDEXED = (
     "corpus/*.txt",

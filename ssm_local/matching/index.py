@@ -16,6 +16,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from ssm_local.core.windows import WINDOWS
 from ssm_local.matching.postings import Postings, Texts
 from ssm_local.meaning.concepts import Concept
 from ssm_local.meaning.implications import NodePhrases
@@ -135,9 +136,11 @@ class Index:
 
     @classmethod
     def load(cls, folder: Path) -> "Index":
+        mode: Any = None if WINDOWS else "r"  # There a mapped index could not be replaced or removed.
+
         def stored(name: str, kind: Any) -> Any:
             parts = getattr(kind, "_fields", ["all"])
-            arrays = [np.asarray(np.load(folder / f"{name}.{part}.npy", mmap_mode="r")) for part in parts]
+            arrays = [np.asarray(np.load(folder / f"{name}.{part}.npy", mode)) for part in parts]
             return kind(*arrays) if len(parts) > 1 else arrays[0]
 
         named = msgspec.json.decode((folder / "slots.json").read_bytes(), type=tuple[list[Slot], str])

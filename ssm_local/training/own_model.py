@@ -7,7 +7,7 @@ from pathlib import Path
 from random import Random
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, remove_folder, sha256
+from ssm_local.core.files import atomic_folder, move, remove_folder, sha256
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import Status
 from ssm_local.install.build_encoder import build_encoder
@@ -98,8 +98,8 @@ def train_model(course: Course, folder: Path, progress: Progress) -> Training:
     if training.is_better:
         if (folder / _MODEL).exists():
             remove_folder(folder / _EARLIER)
-            (folder / _MODEL).rename(folder / _EARLIER)
-        built.rename(folder / _MODEL)
+            move(folder / _MODEL, folder / _EARLIER)
+        move(built, folder / _MODEL)
     remove_folder(work)
     return training
 
@@ -108,7 +108,7 @@ def go_back(folder: Path) -> None:
     """Delete the model in use. The one before it, if there is one, takes its place."""
     remove_folder(folder / _MODEL)
     if (folder / _EARLIER).exists():
-        (folder / _EARLIER).rename(folder / _MODEL)
+        move(folder / _EARLIER, folder / _MODEL)
 
 
 def _fine_tune(course: Course, work: Path, progress: Progress) -> Path:

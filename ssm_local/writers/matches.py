@@ -7,7 +7,7 @@ from typing import Any
 
 from ssm_local.core.files import check_ending, write_text
 from ssm_local.core.status import Status
-from ssm_local.core.text import delimited_text
+from ssm_local.core.text import delimited_text, mark_for_excel
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.tables.profile.column_profile import ColumnProfile
 
@@ -46,4 +46,5 @@ def write_matches(
         fields = match.key.header, target, match.status, match.confidence, suggestion, match.reason
         further = match.key.occurrence, standard, match.decided_by, target
         lines.append(["" if field is None else str(field) for field in (*fields, *further)])
-    write_text(path, delimited_text(lines, DELIMITERS[check_ending(path, DELIMITERS)]), inputs)
+    text = delimited_text(lines, DELIMITERS[check_ending(path, DELIMITERS)])
+    write_text(path, mark_for_excel(path.suffix, is_ascii=text.isascii) + text, inputs)

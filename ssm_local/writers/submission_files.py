@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ssm_local import __version__
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, stand_in, writing
+from ssm_local.core.files import atomic_folder, check_replaceable, flush, is_among, move, stand_in, writing
 from ssm_local.core.scratch import clear_scratch, scratch_in
 from ssm_local.core.termination import uninterrupted
 from ssm_local.core.text import delimited_field
@@ -60,13 +60,13 @@ def _replace_in(folder: Path, texts: dict[str, str], earlier: set[str], inputs: 
             stand_in(folder / name, scratch).write_bytes(text.encode())
             flush(scratch / name)
         with uninterrupted():
-            (scratch / UNFINISHED).replace(folder / UNFINISHED)
+            move(scratch / UNFINISHED, folder / UNFINISHED)
             flush(folder)
             for name in (MANIFEST, *old):
                 (folder / name).unlink(missing_ok=True)
             for name in texts:  # The manifest is the last.
                 flush(folder)
-                (scratch / name).replace(folder / name)
+                move(scratch / name, folder / name)
             (folder / UNFINISHED).unlink()
             flush(folder)
 

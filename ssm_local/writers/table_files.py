@@ -11,7 +11,7 @@ import pyarrow as pa
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import atomic_write, check_ending
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.text import delimited_field
+from ssm_local.core.text import delimited_field, mark_for_excel
 from ssm_local.core.threads import map_ahead
 from ssm_local.harmonize.harmonized_table import MAY_RUN, HarmonizedTable, OutputColumn, rows_in
 from ssm_local.standards.standard import ValueType
@@ -59,11 +59,18 @@ def _blocks(part: dict[str, OutputColumn], cells: int = _CELLS_AT_A_TIME) -> Ite
 
 def _write_delimited(delimiter: str, table: HarmonizedTable, path: Path, written: Written) -> None:
     with path.open("wb") as file:
+        file.write(mark_for_excel(path.suffix, is_ascii=lambda: _is_ascii(table)).encode())
         file.write((delimiter.join(delimited_field(name, delimiter) for name in table.types) + "\n").encode())
         for part in filter(rows_in, table.parts):
             for rows, text in map_ahead(_Lines(list(part.values()), delimiter).spell, _blocks(part)):
                 file.write(text)
                 written(rows)
+
+
+def _is_ascii(table: HarmonizedTable) -> bool:
+    columns = (column for part in table.parts for column in part.values())
+    beyond = ((matching(column.texts, r"[^\x00-\x7f]"), column.codes) for column in columns)
+    return "".join(table.types).isascii() and not any(b.any() and b[codes].any() for b, codes in beyond)
 
 
 class _Lines:

@@ -149,6 +149,8 @@ def test_the_null_device_is_no_terminal():
         assert not is_terminal(null)
 
 
-def test_only_a_csv_that_needs_a_byte_order_mark_gets_one():
-    asked = [(".CSV", False), (".csv", True), (".tsv", False)]
-    assert [mark_for_excel(suffix, is_ascii=plain) for suffix, plain in asked] == ["\ufeff", "", ""]
+@pytest.mark.parametrize(("is_windows", "mark"), [(True, "\ufeff"), (False, "")])
+def test_only_a_csv_that_needs_a_byte_order_mark_gets_one(monkeypatch, is_windows, mark):
+    monkeypatch.setattr("ssm_local.core.text.WINDOWS", is_windows)
+    asked = [(".CSV", "é"), (".csv", "e"), (".tsv", "é")]
+    assert [mark_for_excel(suffix, is_ascii=text.isascii) for suffix, text in asked] == [mark, "", ""]
