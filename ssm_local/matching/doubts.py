@@ -1,10 +1,15 @@
 """Why a person must look at a column, however confident the models are."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from ssm_local.cells.lexicon import spellings
+from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import letters
 from ssm_local.matching.classes import is_whole
+from ssm_local.matching.column_text import ColumnText, plain_prose
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.matching.tokens import flag_share
@@ -24,11 +29,15 @@ from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.table import Column, ColumnKey
 
 _CODE = re.compile(r"\d")
+_BAND = re.compile(r"[\d.]+ ?(-|to) ?[\d.]+")
 _ABBREVIATION = re.compile(r"\w{0,3}")
 _USUAL_QUALIFIER, _USUAL_ASPECT = 0.15, 0.02  # The share of a class's known headers that have the role.
 _MOST_VALUES = 60  # The words of a longer list of values explain nothing by themselves.
 _SAME_SPELLING = 0.99
 _MOST_NAMED = 3
+_BRIEF = 8  # Words. A longer description explains a variable, and does not name it.
+_FAINT_RIVAL = math.log(0.003)
+_ALSO_THE_CONCEPT = 0.25  # Its share among those that a variable may be.
 _OF_TREATMENT = ("when.treatment", "when.surgery")
 
 
@@ -46,6 +55,10 @@ class Doubts:
             return "the variable is retired"
         if not self.index.is_catalogue and (lacking := self._lacking(retrieval, option, variable)):
             return f"the variable says '{lacking}', and the column does not"
+        if not self.index.is_catalogue and self._is_on_other_nodes(retrieval, option, variable):
+            return "other tables have this variable too"
+        if _is_of_another_type(text.cells, variable):
+            return "the cells do not fit it"
         if option.slot == retrieval.named and not text.labels:
             return "a numbered name does not confirm it" if _is_placeholder(text.header) else ""
         concept = self.index.concept(option.place)
@@ -64,12 +77,28 @@ class Doubts:
             and flag_share(text.cells)
         ):
             return "the header is a value that several variables have"
+        if self._has_no_value_to_flag(retrieval, variable):
+            return "the cells say yes or no, and the header names none of its values"
         if left := self._left_over(retrieval, option, variable):
             return "; ".join(map(str, [*dict.fromkeys(left)][:_MOST_NAMED]))
         is_terse = _ABBREVIATION.fullmatch(text.header) and text.header.isascii() and not text.labels
         if is_terse and variable.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, text.cells)):
             return "neither so short a header nor bare codes confirm it"
         return ""
+
+    def _is_on_other_nodes(self, retrieval: Retrieval, option: Option, variable: Variable) -> bool:
+        """A table's columns follow each other to one node, so together they can be sure and wrong."""
+        namesakes = (other for other in retrieval.options if other.slot.name == option.slot.name)
+        is_said = letters(variable.node) in letters(retrieval.column_text.header)
+        return not is_said and any(
+            other.slot != option.slot and other.score > _FAINT_RIVAL for other in namesakes
+        )
+
+    def _has_no_value_to_flag(self, retrieval: Retrieval, variable: Variable) -> bool:
+        text = retrieval.column_text
+        if not text.column or len(variable.values) <= _MOST_VALUES or flag_share(text.cells) < 1:
+            return False
+        return variable.id not in self.implications(text.column, variable).implied
 
     def _left_over(self, retrieval: Retrieval, option: Option, variable: Variable) -> list[Leftover]:
         column = retrieval.column_text.column or Column(ColumnKey(retrieval.column_text.header), 0)
@@ -78,9 +107,9 @@ class Doubts:
         # `Radiotherapy` is no other time where it names the treatment.
         roles = {role for role in roles_in(" ".join(naming)) if role in _OF_TREATMENT}
         sense = replace(sense, words=sense.words | retrieval.affixes | naming, roles=sense.roles | roles)
-        header, *labels = (
-            sense.left_over(_from_day_0(name, variable)) for name in (column.key.header, *column.labels[:2])
-        )
+        header = sense.left_over(_from_day_0(column.key.header, variable))
+        sense = replace(sense, words=sense.words | _boilerplate(retrieval.column_text, column))
+        labels = [sense.left_over(_from_day_0(label, variable)) for label in column.labels[:2]]
         if option.slot == retrieval.named:
             header = []
         # A label tells what a coded header stands for. A description is prose, so only its roles count.
@@ -117,10 +146,10 @@ class Doubts:
 
     def _shared_concept(self, retrieval: Retrieval, option: Option) -> int | None:
         """The place of the concept that both the column and another standard's variable are."""
-        is_shared = (
-            retrieval.concept is not None and retrieval.concept == self.index.recognized_as[option.place]
-        )
-        return retrieval.concept if is_shared else None
+        if retrieval.concept is None:
+            return None
+        shares = self.index.recognized.dot({str(retrieval.concept): 1}, len(self.index.starts))
+        return retrieval.concept if shares[option.place] >= _ALSO_THE_CONCEPT else None
 
     def _lacking(self, retrieval: Retrieval, option: Option, variable: Variable) -> str:
         """A word of the variable's own name that narrows it, and that nothing of the column accounts for."""
@@ -135,11 +164,15 @@ class Doubts:
             words.update(self.catalogue.vocabulary.at(shared).split())
             shares = zip(role_names(), self.catalogue.role_shares[:, shared], strict=True)
             roles |= {role for role, share in shares if share >= _USUAL_QUALIFIER}
+            if concept := self.catalogue.concept(shared):
+                roles |= roles_in(f"{concept.name} {concept.definition}")
+        if not words.isdisjoint(spellings("in_blood")):
+            words.update(spellings("in_blood"))
         kinds = set(role_names()) - qualifiers(role_names())
         sense = Sense(frozenset(words), allowed_roles(roles, kinds), takes_units=True)
-        left = [
-            sense.left_over(name) for name in (variable.name, variable.label or variable.description) if name
-        ]
+        is_brief = len(pieces(variable.description)) <= _BRIEF
+        names = variable.name, variable.label or variable.description * is_brief
+        left = [sense.left_over(name) for name in names if name]
         telling = [each for found in left for each in found if each.role]
         return next((each.word for each in (*telling, *min(left, key=len))), "")
 
@@ -148,6 +181,25 @@ def declared_roles(concept: Concept) -> frozenset[str]:
     return frozenset(
         f"{kind}.{name}" for kind, name in (("whose", concept.whose), ("when", concept.when)) if name
     )
+
+
+def _is_of_another_type(cells: Sequence[str], variable: Variable) -> bool:
+    """Bands for a number, or measurements for a category."""
+    if variable.is_numeric:
+        return sum(bool(_BAND.fullmatch(cell)) for cell in cells) >= max(1, len(cells) / 2)
+    fractions = [cell for cell in cells if (parse_number(cell) or 0) % 1]
+    is_listed = variable.type in (ValueType.CATEGORY, ValueType.BOOLEAN)
+    permitted = {parse_number(value.value) for value in variable.values}
+    return (
+        is_listed and len(fractions) > len(cells) / 2 and permitted.isdisjoint(map(parse_number, fractions))
+    )
+
+
+def _boilerplate(text: ColumnText, column: Column) -> set[str]:
+    """The pieces of its labels that say only where the question stands."""
+    telling = {*pieces(" ".join(text.labels))}
+    own = (label for label in column.labels[:2] if text.header not in plain_prose(label))
+    return {*pieces(" ".join(own))} - telling
 
 
 def _is_placeholder(header: str) -> bool:

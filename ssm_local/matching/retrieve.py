@@ -28,6 +28,8 @@ OPTIONS = 64
 _COLUMNS_A_REPORT = 64
 _RECOGNIZED_AS = 8  # Classes.
 _CLEAR_CONCEPT = 0.5
+_SHARPER = 1.5  # Or thousands of faint concepts would outweigh a plain one.
+_UNKNOWN_CONCEPT = 0.02  # The share at which a lone concept is as likely as one that we lack.
 _SPELT_ALIKE = 0.7
 
 
@@ -141,9 +143,9 @@ class Retriever:
         index, bags = self.index, list[Bag]()
         for _, _, evidence, _ in self.evidence(column_texts, progress, "Recognizing the variables"):
             shares = np.exp(log_shares(self.weigh(evidence)))
-            concepts = shares[len(index.slots) :]
-            # A GDC variable's own class takes a share from its concepts, which is given back.
-            concepts = concepts / max(concepts.sum() + shares[len(index.slots) - 1], _CLEAR_CONCEPT / 2)
+            # The other classes hold examples of the concepts too, so they are left out.
+            concepts = shares[len(index.slots) :] ** _SHARPER
+            concepts /= concepts.sum() + _UNKNOWN_CONCEPT**_SHARPER
             bag = {
                 str(len(index.slots) + place): concepts[place] for place in _best(concepts, _RECOGNIZED_AS)
             }
