@@ -3,7 +3,7 @@
 import json
 import sys
 import time
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from random import Random
@@ -16,7 +16,13 @@ from ssm_local.install import parts, sources
 from ssm_local.install.build_dictionary import read_dictionary
 from ssm_local.install.fetch import fetch
 from ssm_local.install.setup import set_up
-from ssm_local.matching.calibration import CALIBRATIONS, CONVENTION_WEIGHTS, GDC_WEIGHTS, OTHER_WEIGHTS
+from ssm_local.matching.calibration import (
+    CALIBRATIONS,
+    CONVENTION_WEIGHTS,
+    GDC_WEIGHTS,
+    OTHER_WEIGHTS,
+    Calibration,
+)
 from ssm_local.matching.classes import classes_of
 from ssm_local.matching.column_text import serialize, text_of_example
 from ssm_local.matching.index import Index
@@ -36,6 +42,7 @@ from ssm_local.training.projection import fit_projection
 
 _STARTED = time.monotonic()
 _PROJECTED_FROM = 6000  # Texts.
+_CORRECTIONS = {"same_spelling": 2.0, "rivals": 1.5, "shape": 0.2}  # Chosen on the development tables.
 
 
 @click.group(chain=True)
@@ -72,7 +79,7 @@ def projection() -> None:
 @steps.command()
 def calibration() -> None:
     """Fit the evidence weights and the confidence: for the GDC, for any standard, and for conventions."""
-    fitted = calibrate([_exam()], _log)
+    fitted = _for_real_tables(calibrate([_exam()], _log))
     gdc = _exam().with_calibration(fitted)
     mocks = [*mock_exams(gdc, _log), *convention_exams(gdc, taught=False)]
     for name, exams in {
@@ -116,6 +123,20 @@ def say() -> None:
     }
     _write_json(measured, parts.SELECTOR_SAY)
     print(measured)
+
+
+def _for_real_tables(fitted: Calibration) -> Calibration:
+    """Real tables repeat known headers and variables more than invented ones, and have truer cells."""
+
+    def corrected(weights: dict[str, float]) -> dict[str, float]:
+        return {kind: round(weight + _CORRECTIONS.get(kind, 0), 4) for kind, weight in weights.items()}
+
+    return replace(
+        fitted,
+        weights=corrected(fitted.weights),
+        none_weights=corrected(fitted.none_weights),
+        table_weights=corrected(fitted.table_weights),
+    )
 
 
 def _standard() -> Standard:
