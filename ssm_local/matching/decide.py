@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ssm_local.core.status import Status
+from ssm_local.matching.calibration import OTHER_WEIGHTS
 from ssm_local.matching.column_text import ColumnText
 from ssm_local.matching.doubts import Doubts
 from ssm_local.matching.meanings import Meanings
@@ -16,6 +17,8 @@ from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
 
 _TELLING_CONTEXT = 1.0
+_TRACE_OF_CONCEPT = 0.002
+_UNLIKE = 0.45  # A cosine.
 _SUREST = 1 - 1e-4
 
 
@@ -45,7 +48,10 @@ class Matcher:
         first, doubt = options[0], ""
         odds = sum(w * x for w, x in zip(calibration.confidence, confidence_inputs(retrieval), strict=True))
         confidence = 1 / (1 + math.exp(-odds))
-        if math.exp(retrieval.none.score) >= calibration.no_match_from and first.slot != retrieval.named:
+        has_none = math.exp(retrieval.none.score) >= calibration.no_match_from or self._has_no_place(
+            retrieval
+        )
+        if has_none and first.slot != retrieval.named:
             status, reason = Status.NO_MATCH, self._why_none(retrieval)
         else:
             doubt = self.doubts(retrieval, first)
@@ -68,6 +74,14 @@ class Matcher:
             retrieved=first.slot.target,
             concept=concept.definition if (concept := self.concept_of(retrieval, status)) else "",
         )
+
+    def _has_no_place(self, retrieval: Retrieval) -> bool:
+        """Whether the column is a known concept that no variable is, or resembles."""
+        index = self.retriever.index
+        if retrieval.concept is None or index.weighed_as != OTHER_WEIGHTS:
+            return False
+        shares = index.recognized.dot({str(retrieval.concept): 1}, len(index.starts))
+        return bool(shares.max() < _TRACE_OF_CONCEPT and retrieval.options[0].similarity < _UNLIKE)
 
     def concept_of(self, retrieval: Retrieval, status: Status) -> Concept | None:
         """What the column holds, if that is clear."""
