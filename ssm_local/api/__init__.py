@@ -43,6 +43,7 @@ if TYPE_CHECKING:
     from ssm_local.mapping.mapping import Constant as Constant
     from ssm_local.mapping.mapping import Pair as Pair
     from ssm_local.mapping.plan import Plan as Plan
+    from ssm_local.tables.read.study import Study as Study
     from ssm_local.tables.table import ReadOptions as ReadOptions
     from ssm_local.upkeep.bundling import Bundle as Bundle
     from ssm_local.upkeep.bundling import bundle as bundle
@@ -75,6 +76,7 @@ _NAMES = {
     "core.status": "DecidedBy Status",
     "decisions.options": "Choices",
     "mapping.mapping": "Constant Pair",
+    "tables.read.study": "Study",
     "tables.table": "ReadOptions",
     "values.value_map": "Several",
 }

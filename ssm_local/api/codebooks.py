@@ -4,27 +4,36 @@ import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from ssm_local.api.dictionaries import understood
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
 from ssm_local.store.dictionary_answers import answers_for
 from ssm_local.tables.read.files import name_of, read_table, shared_options
+from ssm_local.tables.read.study import Study, as_one_table, read_parts
 from ssm_local.tables.table import ReadOptions, Table, password_of
 
-TableSource = StrPath | Any  # A file, or a DataFrame.
+if TYPE_CHECKING:
+    from ssm_local.standards.standard import Standard
+
+TableSource = StrPath | Any  # A file, a DataFrame or a `Study`.
 
 
 def read_source(
     source: TableSource, options: ReadOptions | None = None, codebook: StrPath | None = None
 ) -> Table:
     """With no source, or the codebook itself as the source, its variables are columns with no rows."""
+    if options and options.study is not None and isinstance(source, str | os.PathLike):
+        source = Study(source, *options.study)
+    if isinstance(source, Study):
+        return _read_study(source, options or ReadOptions(), codebook)
     if codebook is None:
         if source is None:
             raise SsmError("Give a table, or a codebook to match alone.")
         return read_table(source, options)
-    from ssm_local.api.dictionaries import check_dictionary, read_dictionary, understood
+    from ssm_local.api.dictionaries import check_dictionary
     from ssm_local.standards.codebook import as_table, describe
 
     path = Path(codebook)
@@ -32,10 +41,34 @@ def read_source(
         with (watch := Watch(path)).reading():
             table = as_table(check_dictionary(path, options=options))
         return replace(table, name=name_of(path.resolve()), path=path, watch=watch)
-    table, own = read_table(source, options), beside(path, options)
+    return describe(read_table(source, options), _codebook(path, options))
+
+
+def _codebook(path: Path, options: ReadOptions | None) -> "Standard":
+    from ssm_local.api.dictionaries import read_dictionary
+
+    own = beside(path, options)
     if answers_for(path).encoding:  # It may differ from the table's.
         own = ReadOptions(password=password_of(own))
-    return describe(table, understood(path, read_dictionary(path, own, keeps_encoding=False), own))
+    return understood(path, read_dictionary(path, own, keeps_encoding=False), own)
+
+
+def _read_study(study: Study, options: ReadOptions, codebook: StrPath | None) -> Table:
+    """One codebook describes all the parts that it names."""
+    parts, notes = read_parts(study, options)
+    if codebook is not None:
+        from ssm_local.standards.codebook import describe
+
+        read = _codebook(Path(codebook), options)
+        parts = [
+            part for part in parts if not (part.path and part.path.resolve() == Path(codebook).resolve())
+        ]
+        for place, part in enumerate(parts):
+            try:
+                parts[place] = describe(part, read)
+            except SsmError as error:
+                notes.append(str(error))
+    return as_one_table(study, parts, notes)
 
 
 def codebook_for_each(

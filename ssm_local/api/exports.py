@@ -14,8 +14,11 @@ class Export(NamedTuple):
 SUBMISSION = Export("Submission", "-gdc", "A folder with a TSV for each node. It is written only if valid.")
 TABLE = Export("Harmonized table", "-harmonized.csv", "A row for each row: .csv, .tsv, .xlsx or .parquet.")
 REPORT = Export("Report", "-report.html", "For an auditor: what was mapped, changed and left out.")
+CHANGES = Export(
+    "Changes", "-changes.html", "The report, with what differs from an earlier harmonized table."
+)
 MAPPING = Export("Mapping file", "-mapping.yaml", "Everything that `ssm-local harmonize --mapping` needs.")
 SSSOM = Export("SSSOM mapping", "-mapping.sssom.tsv", "The settled matches, in the SSSOM exchange format.")
 BDI_KIT = Export("bdi-kit mapping", "-bdi-kit.csv", "The settled matches and cells, as bdi-kit reads them.")
 MATCHES = Export("Column matches", "-matches.csv", "A row for each column, with its variable and status.")
-EXPORTS = (SUBMISSION, TABLE, REPORT, MAPPING, SSSOM, BDI_KIT, MATCHES)
+EXPORTS = (SUBMISSION, TABLE, REPORT, MAPPING, SSSOM, BDI_KIT, MATCHES, CHANGES)

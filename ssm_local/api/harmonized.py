@@ -14,12 +14,13 @@ import pyarrow as pa
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, check_ending, write_text
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.remedies import edit
+from ssm_local.core.remedies import edit, option
 from ssm_local.core.status import Status
 from ssm_local.core.text import printable
+from ssm_local.harmonize.changes import changes_since
 from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
-from ssm_local.harmonize.findings import Finding, Severity, Topic, has
+from ssm_local.harmonize.findings import Finding, Severity, Topic, has, in_the_file
 from ssm_local.harmonize.harmonized_table import HarmonizedTable, formula_findings, lay_out
 from ssm_local.harmonize.pooling import (
     POOLING_CHECKS,
@@ -36,6 +37,7 @@ from ssm_local.mapping.private_cells import without_private_cells
 from ssm_local.standards.corpus import read_twins
 from ssm_local.standards.formats.assemble import some_of
 from ssm_local.tables.questions import ReadingQuestionError
+from ssm_local.tables.read.files import read_table
 from ssm_local.writers import exchange, table_files
 from ssm_local.writers.report import report_html
 from ssm_local.writers.submission_files import write_submission
@@ -137,13 +139,14 @@ class Harmonized:
         self._record_pseudonyms()
         return write_submission(self.submission, Path(folder), self.inputs, complete=self.is_complete)
 
-    def write_report(self, path: StrPath) -> None:
+    def write_report(self, path: StrPath, *, since: StrPath | None = None) -> None:
+        """`since` is a harmonized table that was written earlier. The report then says what has changed."""
         check_ending(Path(path), REPORT_ENDINGS)
         self.check_places(path)
         submission = self.submission and replace(self.submission, findings=list(self.findings))
-        write_text(
-            Path(path), report_html(self.verdict, self.cohorts, self.findings, submission), self.inputs
-        )
+        changes = changes_since(read_table(since), self.table, self.cohorts) if since else None
+        page = report_html(self.verdict, self.cohorts, self.findings, submission, self.table, changes)
+        write_text(Path(path), page, (*self.inputs, Path(since) if since else None))
 
     @property
     def pseudonyms_file(self) -> Path | None:
@@ -180,7 +183,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     """Apply the mappings, pool the tables and, given a project's code, build and validate the submission."""
     if not plans:
         raise SsmError("Give at least one plan.")
-    for watch in filter(None, (each.table.watch for each in plans)):
+    for watch in (watch for each in plans for watch in each.table.watches):
         watch.check()  # A review may have held its table for hours.
     standard = plans[0].standard
     if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
@@ -197,7 +200,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         mappings, findings = one_variable_per_concept(mappings, standard, read_twins(parts.CORPUS))
     makers = list(map(_pseudonyms_of, plans))
     applied = [
-        apply_mapping(standard, each.proposer.cells, mapping, name, progress, maker.of if maker else None)
+        apply_mapping(standard, each.cells, mapping, name, progress, maker.of if maker else None)
         for each, maker, (name, mapping) in zip(plans, makers, mappings.items(), strict=True)
     ]
     cohorts = tuple(map(checked, on_one_scale(applied) if len(plans) > 1 else applied))
@@ -218,9 +221,16 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
             Finding(Severity.ERROR, Topic.COLUMN, "no column is settled", remedies, table=cohorts[0].name)
         )
     submission = None if project is None else build_submission(cohorts, project)
+    findings = [*(finding for cohort in cohorts for finding in cohort.left_out), *_located(findings, cohorts)]
+    submission = submission and replace(submission, findings=_located(submission.findings, cohorts))
     inputs = tuple(path for each in plans for path in each.inputs)
     used = {cohort: maker for cohort, maker in zip(cohorts, makers, strict=True) if maker}
     return Harmonized(cohorts, table, submission, tuple(findings), inputs, (), tuple(questions), used)
+
+
+def _located(findings: Sequence[Finding], cohorts: Sequence[Cohort]) -> list[Finding]:
+    cells = {cohort.name: cohort.cells for cohort in cohorts}
+    return [replace(f, rows=in_the_file(f.rows, cells[f.table])) if f.rows.total else f for f in findings]
 
 
 def mapping_format(path: StrPath) -> str:
@@ -235,9 +245,7 @@ def export_mapping(plan: Plan, path: StrPath) -> str:
     Returns a sentence on the cells that were left out since they may identify someone, or "".
     """
     kind = mapping_format(path)
-    shared = without_private_cells(
-        plan.mapping, plan.standard, plan.proposer.cells, even_if_settled=kind != "full"
-    )
+    shared = without_private_cells(plan.mapping, plan.standard, plan.cells, even_if_settled=kind != "full")
     match kind:
         case "sssom":
             text = exchange.sssom_text(shared, plan.standard, plan.table.name)
@@ -268,14 +276,22 @@ def _pseudonyms_of(plan: Plan) -> Pseudonyms | None:
 
 
 def _names(plans: Sequence[Plan]) -> list[str]:
-    """Each cohort's name: its file's, or its path where that would not tell it from another."""
+    """Each cohort's own name, or its file's, or its path where that would not tell it from another."""
     counts = Counter(each.table.name for each in plans)
     names = [
-        each.table.name
-        if counts[each.table.name] == 1
-        else printable(str(each.table.path or f"{each.table.name} {number}"))
+        each.mapping.cohort
+        or (
+            each.table.name
+            if counts[each.table.name] == 1
+            else printable(str(each.table.path or f"{each.table.name} {number}"))
+        )
         for number, each in enumerate(plans, 1)
     ]
     if len(set(names)) < len(names):
-        raise SsmError("A table is given twice.")
+        is_named = any(each.mapping.cohort for each in plans)
+        raise SsmError(
+            f"Give each cohort a name of its own, with {option('cohorts')}."
+            if is_named
+            else "A table is given twice."
+        )
     return names

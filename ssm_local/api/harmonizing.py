@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from ssm_local.api.codebooks import TableSource, codebook_for_each
+from ssm_local.api.codebooks import TableSource, codebook_for_each, read_source
 from ssm_local.api.harmonized import REPORT_ENDINGS, Harmonized, check
 from ssm_local.api.planning import MappingSource, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
@@ -18,7 +18,7 @@ from ssm_local.decisions.options import Choices
 from ssm_local.harmonize.submission import require_records
 from ssm_local.mapping.mapping import Mapping
 from ssm_local.tables.headers import Headers
-from ssm_local.tables.read.files import read_table, shared_options
+from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
 from ssm_local.writers.table_files import check_format
 
@@ -33,13 +33,14 @@ def harmonize(
     gdc: StrPath | None = None,
     project: str | None = None,
     report: StrPath | None = None,
+    since: StrPath | None = None,
     choices: Choices | None = None,
     options: ReadOptions | None = None,
     llm: str = "auto",
     db: StrPath | None = None,
     progress: Progress = silent,
 ) -> Harmonized:
-    """Harmonize files or DataFrames, with one mapping for each, one for all, or none. Writes what it can.
+    """Harmonize tables or studies, with one mapping for each, one for all, or none. Writes what it can.
 
     Likewise, `codebook` is one for each table or one for all.
 
@@ -48,12 +49,18 @@ def harmonize(
 
     `output` is the table's file, `gdc` the submission's folder and `report` an HTML file. `project` alone
     validates a submission without writing it. Faults in the data are `findings`, and are not raised.
+    `since` is an earlier `output`, with which the report compares this one.
     """
     mappings = [mappings] if isinstance(mappings, str | os.PathLike) else mappings
     if output:
         check_format(Path(output))
     if report:
         check_ending(Path(report), REPORT_ENDINGS)
+    if since and not report:
+        raise SsmError(f"{option('since')} adds to the report. Give {option('report')} too.")
+    names = choices.cohorts if choices else ()
+    if len(names) not in (0, len(sources) or 1):
+        raise SsmError(f"Give {option('cohorts')} one name for each table, in the same order.")
     if run is not None:
         if mappings or standard or codebook or sources[1:]:
             raise SsmError("A run has its own table, decisions, standard and codebook. Give none beside it.")
@@ -74,22 +81,27 @@ def harmonize(
             require_records(target.standard)
         shared = len(mappings) == 1 < len(sources)
         each = _shared(mappings[0], sources, options) if shared else mappings or [None] * len(sources)
-        planned = partial(plan, standard=target, choices=choices, llm=llm, db=db, progress=progress)
+        planned = partial(plan, standard=target, llm=llm, db=db, progress=progress)
         plans = [
             planned(
                 source,
                 mapping,
                 codebook=own,
+                choices=choices and replace(choices, cohorts=names[place : place + 1]),
                 options=shared_options(source, options) if sources[1:] else options,
                 derive=project is not None,
             )
-            for source, mapping, own in zip(sources, each, codebook_for_each(codebook, sources), strict=True)
+            for place, (source, mapping, own) in enumerate(
+                zip(sources, each, codebook_for_each(codebook, sources), strict=True)
+            )
         ]
     result = check(plans, project, progress=progress)
     files = [Path(mapping) for mapping in mappings if isinstance(mapping, str | os.PathLike)]
     result = replace(result, inputs=(*result.inputs, *files))
     result.check_places(output, report, folder=gdc)
     written: list[Path] = []
+    if report and since:  # First, since the output may take the earlier one's place.
+        result.write_report(report, since=since)
     if output and not result.is_stopped:
         result.write_table(output, progress=progress)
         written.append(Path(output))
@@ -97,7 +109,8 @@ def harmonize(
         result.write_submission(gdc)
         written.append(Path(gdc))
     if report:
-        result.write_report(report)
+        if not since:
+            result.write_report(report)
         written.append(Path(report))
     return replace(result, written=tuple(written))
 
@@ -109,7 +122,7 @@ def _shared(
     given = read_given(mapping, options)
     if given is None or isinstance(given, Mapping):
         return [given] * len(sources)
-    tables = (read_table(source, shared_options(source, options)) for source in sources)
+    tables = (read_source(source, shared_options(source, options)) for source in sources)
     headers = [Headers(column.key for column in table.columns) for table in tables]
     own = [[pair for pair in given if each.find(pair.source, pair.occurrence)] for each in headers]
     named = {pair for pairs in own for pair in pairs}

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 
 from sqlite_utils import Database
@@ -89,8 +90,13 @@ def retrieve_candidates(
         if table.held_rows is None:  # The encoder loads while a long table is read. A failure recurs below.
             pool.submit(lambda: target.encoder)
         profiles = profile_table(table, progress)
-    column_texts = [text_of_column(profile) for profile in profiles]
-    retrievals = target.matcher.retriever(column_texts, max(top_k, OPTIONS), progress)
+    retrievals = [  # Each part of a study is weighed as a table of its own.
+        retrieval
+        for _, of_part in groupby(profiles, lambda profile: profile.column.key.part)
+        for retrieval in target.matcher.retriever(
+            list(map(text_of_column, of_part)), max(top_k, OPTIONS), progress
+        )
+    ]
     columns = tuple(
         target.matcher.decide(column.key, retrieval, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)

@@ -116,7 +116,7 @@ def decision_history(run: int | None = None, *, db: StrPath | None = None) -> li
 
 def _listed(entry: Entry, text: str) -> ListedDecision:
     topic = entry.decision.topic if entry.decision else None
-    header = entry.decision.column.header if isinstance(entry.decision, AboutColumn) else None
+    header = entry.decision.column.name if isinstance(entry.decision, AboutColumn) else None
     return ListedDecision(entry.id, entry.run, entry.made, entry.person, entry.action, topic, header, text)
 
 

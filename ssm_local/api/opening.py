@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -100,6 +101,7 @@ def open_review(
     options, target = options or ReadOptions(), load_target(standard, progress)
     with transaction(db) as database:
         earlier = read_runs(database, path=path)
+    earlier = [run for run in earlier if (run.layout.study is None) == (options.study is None)]
     earlier = [run for run in earlier if run.digest and run.standard_id == target.id and not anew]
     codebook = codebook or (_codebook_of(earlier[0]) if earlier else None)
     table = read_source(path, options, codebook)
@@ -217,7 +219,15 @@ def _open(
         same = saved and (saved.digest, saved.codebook) == (digest, codebook and codebook.resolve())
         if saved and same and run.versions.items() <= saved.versions.items():
             voted = read_voted(database, saved.id)
-            columns = tuple(voted.get(column.key, column) for column in run.columns)
+            # A vote is stored under its header, so it serves only if no other part has that header.
+            bare = {column.key: column.key._replace(part="") for column in run.columns}
+            counts = Counter(bare.values())
+            columns = tuple(
+                replace(voted.get(bare[column.key], column), key=column.key)
+                if counts[bare[column.key]] == 1
+                else column
+                for column in run.columns
+            )
             run = replace(run, columns=columns, versions=saved.versions)
         number = save_run(
             database,

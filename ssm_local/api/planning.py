@@ -13,6 +13,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import option
+from ssm_local.core.status import Status
 from ssm_local.decisions.decision import (
     CaseKeyDecision,
     ColumnDecision,
@@ -24,6 +25,7 @@ from ssm_local.decisions.from_mapping import decisions_in_mapping
 from ssm_local.decisions.from_pairs import decisions_in_pairs
 from ssm_local.decisions.interpreter import Interpreter
 from ssm_local.decisions.options import Choices, decisions_in_options
+from ssm_local.mapping.fitting import under_names_of
 from ssm_local.mapping.mapping import Mapping, NoMatch, Pair, Site
 from ssm_local.mapping.mapping_file import is_full_mapping, read_mapping
 from ssm_local.mapping.migration import migrated
@@ -31,13 +33,13 @@ from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.mapping.rechecks import rechecked
+from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.judge import Judge
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Variable
-from ssm_local.tables.encoded import EncodedTable
-from ssm_local.tables.headers import Headers
+from ssm_local.tables.encoded_study import encoded
 from ssm_local.tables.profile.column_profile import ColumnProfile
-from ssm_local.tables.table import ColumnKey, ReadOptions, Table
+from ssm_local.tables.table import ReadOptions, Table
 from ssm_local.values.value_map import ValueMap
 
 MappingSource = StrPath | Mapping | Sequence[Pair] | None
@@ -116,8 +118,12 @@ def decisions_in_file(path: Path, proposer: Proposer, progress: Progress = silen
     given = read_given(path)
     if not isinstance(given, Mapping):
         return decisions_in_pairs(given or (), proposer.cells, proposer.standard)[1]
-    decisions = decisions_in_mapping(_fitted(given, proposer, progress), proposer.standard)
-    return [each for each in decisions if all(key in proposer.cells.columns for key in each.columns)]
+    mapping = _fitted(given, proposer, progress)
+    present, decisions = (
+        proposer.seeing(mapping).cells.columns,
+        decisions_in_mapping(mapping, proposer.standard),
+    )
+    return [each for each in decisions if all(key in present for key in each.columns)]
 
 
 def proposer_for(table: Table, standard: StandardSource = GDC) -> Proposer:
@@ -131,7 +137,11 @@ def proposer_for(table: Table, standard: StandardSource = GDC) -> Proposer:
             profile, counts, variable, name if site and site.confirmed else None, name
         )
 
-    return Proposer(target.standard, EncodedTable(table), propose, target.implied_by)
+    def match_column(profile: ColumnProfile) -> str | None:
+        (match,) = target.matcher([text_of_column(profile)])
+        return match.target if match.status == Status.MATCHED else None
+
+    return Proposer(target.standard, encoded(table), propose, target.implied_by, match_column)
 
 
 def target_for(
@@ -166,16 +176,12 @@ def _fitted(mapping: Mapping, proposer: Proposer, progress: Progress) -> Mapping
         variable = standard.find(target)
         return variable.id if variable else target
 
-    unknown = Headers(mapping.unknown_among(proposer.cells.columns))
-
-    def in_table(column: ColumnKey) -> ColumnKey:
-        """A header may have changed its case or its surrounding spaces."""
-        alike = [] if column in proposer.cells.columns else unknown.find(str(column))
-        return alike[0] if len(alike) == 1 else column
-
-    mapping = mapping.with_columns(in_table)
+    mapping = under_names_of(proposer.cells, mapping, standard)
     links = tuple(replace(link, target=in_full(link.target)) for link in mapping.links)
     constants = tuple(replace(constant, target=in_full(constant.target)) for constant in mapping.constants)
     proposer.cells.load((key for key in mapping.used_columns if key in proposer.cells.columns), progress)
     mapping = replace(mapping, standard=standard.name, links=links, constants=constants)
-    return migrated(rechecked(mapping, proposer.cells, standard), proposer)
+    mapping = rechecked(mapping, proposer.cells, standard)
+    if mapping.derived:  # Their inputs are checked first.
+        mapping = rechecked(mapping, proposer.seeing(mapping).cells, standard)
+    return migrated(mapping, proposer)

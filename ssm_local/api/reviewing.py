@@ -207,7 +207,12 @@ class Review:
         return check(self.plans(snapshot, progress=progress), project, progress=progress)
 
     def export(
-        self, export: Export, path: Path, snapshot: Snapshot | None = None, progress: Progress = silent
+        self,
+        export: Export,
+        path: Path,
+        snapshot: Snapshot | None = None,
+        progress: Progress = silent,
+        since: Path | None = None,
     ) -> str:
         """Write it, and return the verdict on what was written."""
         from ssm_local.api.harmonized import check, export_mapping
@@ -226,7 +231,7 @@ class Review:
         elif export == TABLE:
             result.write_table(path, progress=progress)
         else:
-            result.write_report(path)
+            result.write_report(path, since=since)
         links = f"{result.pseudonyms_file} links the pseudonyms back." if result.pseudonyms_file else ""
         return " ".join(filter(None, (result.verdict, result.notice, links)))
 
@@ -250,10 +255,20 @@ class Review:
     ) -> Plan:
         from ssm_local.mapping.plan import Plan
 
-        present = (each for each in decisions if all(key in self.columns.positions for key in each.columns))
-        mapping = self._interpreter(
-            matches, (unsealed(each, self._cells_by_digest) for each in present), progress
-        )
+        proposer, decisions = self._interpreter.proposer, list(map(self.seal.with_formula, decisions))
+        present = [each for each in decisions if all(key in self.columns.positions for key in each.columns)]
+        opened = [unsealed(each, self._cells_by_digest) for each in present]
+        mapping = self._interpreter(matches, opened, progress)
+        if len(present) < len(decisions):  # A derived column's cells are known once its formula is.
+            cells = proposer.seeing(mapping).cells
+            digests = cache(lambda key: self.seal.by_digest(cells.counts(key)))
+            opened += [
+                unsealed(each, digests)
+                for each in decisions
+                if any(key in cells.sources for key in each.columns)
+                and all(key in cells.columns for key in each.columns)
+            ]
+            mapping = self._interpreter(matches, opened, progress)
         mapping = replace(mapping, made_with=tuple(self.run.versions.items()))
         files = self.run.codebook, self.run.target.origin
         return Plan(self._interpreter.proposer, mapping, files, self.warning(), self.db)

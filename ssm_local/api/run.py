@@ -41,7 +41,7 @@ class Run:
         return {
             "run": self.id,
             "table": self.table.name,
-            "rows": self.profiles[0].rows,
+            "rows": sum({profile.column.key.part: profile.rows for profile in self.profiles}.values()),
             "notes": self.table.notes,
             "standard": self.standard,
             "versions": dict(self.versions),
@@ -52,7 +52,12 @@ class Run:
         """Write what `ssm-local match -o` does: one row for each column."""
         from ssm_local.writers.matches import write_matches
 
-        inputs = (self.table.path, self.codebook, self.target.origin)
+        inputs = (
+            self.table.path,
+            *(part.path for part in self.table.parts),
+            self.codebook,
+            self.target.origin,
+        )
         write_matches(self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), inputs)
 
     @cached_property

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ssm_local import __version__
 from ssm_local.api import resources
+from ssm_local.api.study_judge import StudyJudge
 from ssm_local.core.files import atomic_folder, remove_folder, sha256
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress, silent
@@ -106,7 +107,7 @@ class Target:
         return ValueMapper(self.standard, self.examples, lambda: self.matcher.meanings, lambda: self.encoder)
 
     def judge(self, profile_of: Callable[[ColumnKey], ColumnProfile]) -> Judge:
-        return Judge(self.standard, profile_of, self.implied_by)
+        return StudyJudge(self.standard, profile_of, self.implied_by)
 
     def implied_by(self, column: Column, variable: Variable) -> dict[str, str]:
         """The values that the column's header gives, where it feeds this variable."""

@@ -91,7 +91,7 @@ def map_values(
 
 
 def _columns(planned: Plan) -> Iterator[MappedColumn]:
-    cells, mapping = planned.proposer.cells, planned.mapping
+    cells, mapping = planned.cells, planned.mapping
     for link in mapping.links:
         variable = planned.standard.find(link.target)
         usable = link.status == Status.MATCHED and link.column in cells.columns
@@ -102,7 +102,7 @@ def _columns(planned: Plan) -> Iterator[MappedColumn]:
 def _describe_unit(column: MappedColumn) -> dict[str, Any]:
     values = column.link.values
     return {
-        "source": column.column.header,
+        "source": column.column.name,
         "target": column.link.target,
         "unit": values.unit,
         "target_unit": column.variable.unit or None,
@@ -114,7 +114,7 @@ def _describe_unit(column: MappedColumn) -> dict[str, Any]:
 
 def _describe_cell(column: MappedColumn, cell: ListedCell) -> dict[str, Any]:
     return {
-        "source": column.column.header,
+        "source": column.column.name,
         "target": column.link.target,
         "raw": cell.raw,
         "rows": cell.rows,

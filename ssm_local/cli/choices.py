@@ -59,8 +59,30 @@ _CHOICES = (
     ),
     click.option("--create-parents", is_flag=True, help="Create the records that others must hang from."),
     click.option(
-        "--record-per-row", metavar="NODE", multiple=True, help="Make each row a record of this node."
+        "--record-per-row", metavar="[PART: ]NODE", multiple=True, help="Make each row a record of this node."
     ),
+    click.option(
+        "--identify-by",
+        metavar="COLUMN",
+        multiple=True,
+        help="It tells a case's rows apart, as a visit's name does.",
+    ),
+    click.option(
+        "--join", metavar="COLUMN", multiple=True, help="The case key of a study's part, as 'Labs: Subject'."
+    ),
+    click.option("--generate-ids", is_flag=True, help="Make each row a case, in a table that has no key."),
+    click.option(
+        "--derive",
+        metavar="VARIABLE=FORMULA",
+        multiple=True,
+        help="Work out a variable. A name alone accepts a proposed column.",
+    ),
+    click.option("--keep-rows", metavar="FORMULA", help="Leave out the rows on which it does not hold."),
+    click.option("--carry", metavar="COLUMN", multiple=True, help="Copy an unmapped column to the table."),
+    click.option(
+        "--cohort", "cohorts", metavar="NAME", multiple=True, help="The cohort's name: one for each table."
+    ),
+    click.option("--prefix-ids", is_flag=True, help="Put the cohort's name before each case's identifier."),
     click.option(
         "--accept", "accepted", metavar="CHECK", multiple=True, help="Accept a failed check as true."
     ),
@@ -81,6 +103,8 @@ def choice_options(command: Command) -> Command:
         given["constants"] = tuple(
             Constant(target.strip(), value, group) for (target, _, group), value in named
         )
+        formulas = (text.partition("=") for text in given["derive"])
+        given["derive"] = tuple((name.strip(), formula.strip()) for name, _, formula in formulas)
         given["units"] = tuple(given["units"])
         given["several"] = given["several"] and Several(given["several"])
         return command(choices=Choices(**given), **arguments)

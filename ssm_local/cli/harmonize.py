@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ from ssm_local.cli.options import (
     offers_setup,
     read_options,
     standard_option,
+    study_option,
 )
 
 if TYPE_CHECKING:
@@ -34,6 +36,8 @@ _CELLS_SHOWN = 5
 
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
+@study_option
+@click.option("--studies", is_flag=True, help="Take each workbook or folder as a study, and pool them.")
 @click.option(
     "--run",
     type=RUN,
@@ -51,6 +55,7 @@ _CELLS_SHOWN = 5
 @click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC or Gen3 submission to this folder.")
 @click.option("--project", metavar="CODE", help="The project's code. Alone, it validates without writing.")
 @click.option("--report", type=PATH, help="Write a report for an auditor to this .html file.")
+@click.option("--since", type=PATH, help="An earlier -o file. The report says what has changed.")
 @standard_option
 @click.option(
     "--codebook",
@@ -67,6 +72,9 @@ _CELLS_SHOWN = 5
 @offers_setup
 def harmonize(
     files: tuple[Path, ...],
+    study: bool,
+    studies: bool,
+    since: Path | None,
     mappings: tuple[Path, ...],
     run: int | None,
     output: Path | None,
@@ -89,14 +97,18 @@ def harmonize(
     from ssm_local.api import harmonizing as api
     from ssm_local.cli.console import is_interactive, print_json, progress_display
     from ssm_local.mapping.mapping_file import is_full_mapping
+    from ssm_local.tables.read.study import Study
 
     if not files and run is None:
         raise click.UsageError("Give a FILE, or a --run.")
     if gdc and not project and run is None:
         raise click.UsageError("--gdc needs --project.")
+    if (study or studies) and (run is not None or (study and studies)):
+        raise click.UsageError("Give one of --study, --studies and --run.")
+    sources = [Study(*files)] if study else [Study(file) if studies else file for file in files]
     with progress_display() as progress, naming_the_file("as FILE"):
         result = api.harmonize(
-            *files,
+            *sources,
             mappings=mappings,
             run=run,
             standard=standard,
@@ -105,6 +117,7 @@ def harmonize(
             gdc=gdc,
             project=project,
             report=report,
+            since=since,
             choices=choices,
             options=options,
             llm=llm,
@@ -122,7 +135,11 @@ def harmonize(
         if files and run is None and is_open and not any(map(is_full_mapping, mappings)):
             pairs, codebook = next(iter(mappings), None), next(iter(codebooks), None)
             given = {"--mapping": pairs, "--standard": standard, "--codebook": codebook}
-            _print_next_step(files[0], given, choices.pseudonymize)
+            _print_next_step(
+                [*files, "--study"] if study else [files[0], *["--study"] * studies],
+                given,
+                choices.pseudonymize,
+            )
     if not result.is_complete:
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
 
@@ -171,7 +188,9 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
     note(result.verdict)
 
 
-def _print_next_step(file: Path, options: dict[str, str | Path | None], pseudonymize: bool) -> None:
+def _print_next_step(
+    source: Sequence[Path | str], options: dict[str, str | Path | None], pseudonymize: bool
+) -> None:
     from shlex import join
 
     from ssm_local.cli.console import note
@@ -179,7 +198,7 @@ def _print_next_step(file: Path, options: dict[str, str | Path | None], pseudony
     command = [
         "ssm-local",
         "mapping",
-        str(file),
+        *map(str, source),
         *(str(word) for option in options.items() if option[1] for word in option),
         *["--pseudonymize"] * pseudonymize,
         "-o",

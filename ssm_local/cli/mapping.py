@@ -14,9 +14,10 @@ from ssm_local.cli.options import (
     db_option,
     llm_option,
     offers_setup,
+    one_source,
     read_options,
     standard_option,
-    table_or_codebook,
+    study_option,
 )
 
 if TYPE_CHECKING:
@@ -26,7 +27,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=PATH, required=False)
+@click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
+@study_option
 @click.option("--mapping", "start", type=PATH, help="Start from this full mapping or source,target CSV.")
 @click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
 @standard_option
@@ -37,7 +39,8 @@ if TYPE_CHECKING:
 @read_options
 @offers_setup
 def mapping(
-    file: Path | None,
+    files: tuple[Path, ...],
+    study: bool,
     start: Path | None,
     output: Path | None,
     standard: str | None,
@@ -52,7 +55,7 @@ def mapping(
     from ssm_local.api.planning import plan
     from ssm_local.cli.console import note, progress_display
 
-    file = table_or_codebook(file, codebook)
+    file, options = one_source(files, study, codebook, options)
     full = not output or mapping_format(output) == "full"
     with progress_display() as progress:
         planned = plan(

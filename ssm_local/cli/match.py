@@ -16,9 +16,10 @@ from ssm_local.cli.options import (
     json_option,
     llm_option,
     offers_setup,
+    one_source,
     read_options,
     standard_option,
-    table_or_codebook,
+    study_option,
 )
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("file", type=PATH, required=False)
+@click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
+@study_option
 @click.option("--top-k", type=click.IntRange(1), default=10, show_default=True, help="Candidates a column.")
 @llm_option
 @click.option(
@@ -46,7 +48,8 @@ if TYPE_CHECKING:
 @read_options
 @offers_setup
 def match(
-    file: Path | None,
+    files: tuple[Path, ...],
+    study: bool,
     standard: str | None,
     codebook: Path | None,
     top_k: int,
@@ -65,7 +68,7 @@ def match(
     """
     from ssm_local.cli.console import is_interactive, note, print_json, progress_display
 
-    file = table_or_codebook(file, codebook)
+    file, options = one_source(files, study, codebook, options)
     standard = "gdc" if standard is None else standard
     if is_interactive() and sys.stdout.isatty() and not (no_tui or as_json or output):
         _review(file, standard, codebook, options, new_run, top_k, llm, llm_k, db)

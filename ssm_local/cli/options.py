@@ -9,12 +9,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ssm_local.cli.asking import asks_how_to_read
 from ssm_local.core.errors import RunFileError, SsmError
+
+if TYPE_CHECKING:
+    from ssm_local.tables.table import ReadOptions
 
 Command = Callable[..., Any]
 
@@ -52,6 +55,25 @@ generator_option = click.option(
 )
 
 
+study_option = click.option(
+    "--study",
+    is_flag=True,
+    help="Take the files, and every data sheet of a workbook, as the parts of one study.",
+)
+
+
+def one_source(
+    files: tuple[Path, ...], study: bool, codebook: Path | None, options: ReadOptions
+) -> tuple[Path, ReadOptions]:
+    """The file to open, and the options that make a study of it and the others."""
+    from ssm_local.tables.read.study import Study
+
+    if files[1:] and not study:
+        raise click.UsageError("Give one FILE, or --study to take several as the parts of one study.")
+    file = table_or_codebook(next(iter(files), None), None if study else codebook)
+    return file, Study(*files).options(options) if study else options
+
+
 def table_or_codebook(file: Path | None, codebook: Path | None) -> Path:
     if source := file or codebook:
         return source
@@ -77,7 +99,9 @@ def read_options(command: Command) -> Command:
     def with_options(**arguments: Any) -> Any:
         from ssm_local.tables.table import ReadOptions
 
-        given = {field.name: arguments.pop(field.name) for field in fields(ReadOptions)}
+        given = {
+            field.name: arguments.pop(field.name) for field in fields(ReadOptions) if field.name != "study"
+        }
         given["delimiter"] = "\t" if given["delimiter"] in ("tab", r"\t") else given["delimiter"]
         given["transposed"] = given["transposed"] and given["transposed"] == "yes"
         return asks_how_to_read(command)(options=ReadOptions(**given), **arguments)
@@ -118,7 +142,9 @@ def offers_setup(command: Command) -> Command:
 
 def as_flag(name: str, value: str) -> str:
     """The command line's spelling of the option that Python calls `name`."""
-    flag = {"units": "unit", "constants": "constant", "accepted": "accept"}.get(name, name.replace("_", "-"))
+    flag = {"units": "unit", "constants": "constant", "accepted": "accept", "cohorts": "cohort"}.get(
+        name, name.replace("_", "-")
+    )
     return f"--{flag} {shlex.quote(value)}" if value else f"--{flag}"
 
 

@@ -19,9 +19,10 @@ from ssm_local.cli.options import (
     json_option,
     llm_option,
     offers_setup,
+    one_source,
     read_options,
     standard_option,
-    table_or_codebook,
+    study_option,
 )
 from ssm_local.core.status import Status
 
@@ -35,7 +36,8 @@ _MOST_ROWS = 40  # For each column.
 
 
 @click.command()
-@click.argument("file", type=PATH, required=False)
+@click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
+@study_option
 @click.option(
     "--mapping", type=PATH, help="A source,target CSV or a full mapping. Without it, columns are matched."
 )
@@ -48,7 +50,8 @@ _MOST_ROWS = 40  # For each column.
 @read_options
 @offers_setup
 def values(
-    file: Path | None,
+    files: tuple[Path, ...],
+    study: bool,
     mapping: Path | None,
     standard: str | None,
     codebook: Path | None,
@@ -62,7 +65,7 @@ def values(
     from ssm_local.api.values import map_values
     from ssm_local.cli.console import note, print_json, progress_display
 
-    file = table_or_codebook(file, codebook)
+    file, options = one_source(files, study, codebook, options)
     with progress_display() as progress:
         mapped = map_values(
             file,

@@ -26,6 +26,11 @@ class Step(StrEnum):
     NOT_REPORTED = "not_reported"
     CREATE_PARENTS = "create_parents"
     RECORD_PER_ROW = "record_per_row"
+    JOIN = "join"
+    IDENTIFY_BY = "identify_by"
+    GENERATE_IDS = "generate_ids"
+    DERIVE = "derive"
+    PREFIX_IDS = "prefix_ids"
     ACCEPT = "accepted"
 
 

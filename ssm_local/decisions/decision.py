@@ -125,7 +125,45 @@ class ConstantDecision(Decision, frozen=True, tag="constant"):
 
 class RecordPerRowDecision(Decision, frozen=True, tag="record per row"):
     SUBJECT: ClassVar[int] = 1
-    node: str
+    node: str  # In a study, perhaps after its part: `Labs: molecular_test`.
+    on: bool = True
+    stable_ids: bool = False  # Those that earlier releases stored number their records.
+
+
+class JoinDecision(AboutColumn, frozen=True, tag="join"):
+    """The column is the case key of its part of a study."""
+
+
+class GeneratedIdsDecision(Decision, frozen=True, tag="generate ids"):
+    on: bool = True
+
+
+class LabelDecision(AboutColumn, frozen=True, tag="identify by"):
+    """The column tells a case's rows apart."""
+
+    on: bool = True
+
+
+class CarryDecision(AboutColumn, frozen=True, tag="carry"):
+    on: bool = True
+
+
+class FormulaDecision(Decision, frozen=True, tag="formula"):
+    SUBJECT: ClassVar[int] = 1
+    name: str  # Of the derived column, after its part in a study.
+    formula: str | None  # None drops the column, and "" takes the formula that is proposed.
+    target: str = ""
+
+
+class FilterDecision(Decision, frozen=True, tag="keep rows"):
+    formula: str | None
+
+
+class CohortDecision(Decision, frozen=True, tag="cohort"):
+    name: str
+
+
+class PrefixDecision(Decision, frozen=True, tag="prefix ids"):
     on: bool = True
 
 

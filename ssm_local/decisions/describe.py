@@ -5,20 +5,28 @@ from datetime import datetime
 
 from ssm_local.decisions.decision import (
     AboutLink,
+    CarryDecision,
     CaseKeyDecision,
     Cell,
     CellDecision,
     CheckDecision,
+    CohortDecision,
     ColumnDecision,
     ConditionDecision,
     ConstantDecision,
     Decision,
+    FilterDecision,
+    FormulaDecision,
+    GeneratedIdsDecision,
     GroupDecision,
     IndexDateDecision,
+    JoinDecision,
+    LabelDecision,
     LinkDecision,
     NoteDecision,
     ParentsDecision,
     PoolDecision,
+    PrefixDecision,
     ProjectDecision,
     PseudonymDecision,
     RecordPerRowDecision,
@@ -80,6 +88,26 @@ def describe(decision: Decision, *, hide_cells: bool = False) -> str:
             return f"The {decision.topic} is {name or 'not set'}"
         case RecordPerRowDecision(node, on):
             return f"Each row is one {node} record: {_YES_OR_NO[on]}"
+        case JoinDecision(column):
+            return f"{column.part} is joined by {column.header}"
+        case GeneratedIdsDecision(on):
+            return f"Number the rows as cases: {_YES_OR_NO[on]}"
+        case LabelDecision(column, on):
+            return f"{column} tells a case's rows apart: {_YES_OR_NO[on]}"
+        case CarryDecision(column, on):
+            return f"Carry {column} along: {_YES_OR_NO[on]}"
+        case FormulaDecision(name, formula, target):
+            return (
+                f"{name} is not derived"
+                if formula is None
+                else f"{name} is derived for {target or 'the table'}"
+            )
+        case FilterDecision(formula):
+            return "Only the rows that fit a formula are kept" if formula else "Every row is kept"
+        case CohortDecision(name):
+            return f"The cohort is called {name or 'after its file'}"
+        case PrefixDecision(on):
+            return f"Put the cohort's name before each identifier: {_YES_OR_NO[on]}"
         case ParentsDecision(on):
             return f"Create missing parent records: {_YES_OR_NO[on]}"
         case CheckDecision(check, on):

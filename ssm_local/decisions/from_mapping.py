@@ -4,18 +4,26 @@ from collections.abc import Iterator
 
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import (
+    CarryDecision,
     CaseKeyDecision,
     Cell,
     CellDecision,
     CheckDecision,
+    CohortDecision,
     ColumnDecision,
     ConditionDecision,
     ConstantDecision,
     Decision,
+    FilterDecision,
+    FormulaDecision,
+    GeneratedIdsDecision,
     GroupDecision,
     IndexDateDecision,
+    JoinDecision,
+    LabelDecision,
     LinkDecision,
     ParentsDecision,
+    PrefixDecision,
     PseudonymDecision,
     RecordPerRowDecision,
     SeveralDecision,
@@ -23,7 +31,7 @@ from ssm_local.decisions.decision import (
     SiteDecision,
 )
 from ssm_local.decisions.link_decisions import confirming_unit
-from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.mapping import GENERATED, Link, Mapping
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
 
@@ -31,14 +39,16 @@ from ssm_local.tables.table import ColumnKey
 def decisions_in_mapping(mapping: Mapping, standard: Standard) -> Iterator[Decision]:
     own: dict[ColumnKey, str] = {}
     key, case_id = mapping.case_key, standard.roles.case_id
-    if key and key.confirmed and key.decided_by != DecidedBy.MODEL:
+    if key and key.column == GENERATED:
+        yield GeneratedIdsDecision()
+    elif key and key.confirmed and key.decided_by != DecidedBy.MODEL:
         if case_id:
             own[key.column] = case_id
             yield ColumnDecision(key.column, case_id)
         yield CaseKeyDecision(key.column)
     for link in (link for link in mapping.links if link.status == Status.MATCHED):
         target = own.setdefault(link.column, link.follows or link.target)
-        if link.decided_by != DecidedBy.MODEL:
+        if link.decided_by != DecidedBy.MODEL and not mapping.is_derived(link.column):
             is_own = target == link.target
             yield (
                 ColumnDecision(link.column, target)
@@ -58,7 +68,21 @@ def decisions_in_mapping(mapping: Mapping, standard: Standard) -> Iterator[Decis
     if mapping.create_parents:
         yield ParentsDecision()
     yield from map(ShareDecision, mapping.keep_sensitive)
-    yield from map(RecordPerRowDecision, mapping.record_per_row)
+    yield from (RecordPerRowDecision(node, True, mapping.stable_ids) for node in mapping.record_per_row)
+    yield from (
+        JoinDecision(j.column) for j in mapping.joins if j.confirmed and j.decided_by != DecidedBy.MODEL
+    )
+    yield from map(LabelDecision, mapping.identified_by)
+    yield from map(CarryDecision, mapping.carry)
+    for each in mapping.derived:
+        if each.column in own or each.column in mapping.carry:
+            yield FormulaDecision(each.column.name, each.formula, own.get(each.column, ""))
+    if mapping.keep_rows:
+        yield FilterDecision(mapping.keep_rows)
+    if mapping.cohort:
+        yield CohortDecision(mapping.cohort)
+    if mapping.prefix_ids:
+        yield PrefixDecision()
     yield from map(CheckDecision, mapping.accepted)
     for constant in mapping.constants:
         if constant.status == Status.MATCHED and constant.decided_by != DecidedBy.MODEL:

@@ -1,7 +1,7 @@
 """The one place where matches and decisions become a mapping, on every route."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 from typing import TypeVar
@@ -12,35 +12,57 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.decisions.decision import (
     AboutLink,
+    CarryDecision,
     CaseKeyDecision,
     CellDecision,
     CheckDecision,
+    CohortDecision,
     ColumnDecision,
     ConstantDecision,
     Decision,
     DefaultsDecision,
+    FilterDecision,
+    FormulaDecision,
+    GeneratedIdsDecision,
     GroupDecision,
     IndexDateDecision,
+    JoinDecision,
+    LabelDecision,
     LinkDecision,
     ParentsDecision,
+    PrefixDecision,
     PseudonymDecision,
     RecordPerRowDecision,
     ShareDecision,
     SiteDecision,
     UnitDecision,
 )
+from ssm_local.decisions.deriving import with_derived
 from ssm_local.decisions.link_decisions import decided_link, with_decided_cells, with_defaults
 from ssm_local.decisions.outdated import is_outdated, value_meant
-from ssm_local.mapping.mapping import CaseKey, Constant, Link, Mapping, NoMatch, Site
+from ssm_local.mapping.followers import with_followers_settled
+from ssm_local.mapping.mapping import GENERATED, CaseKey, Constant, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.mapping.rechecks import stamped, with_one_date_order
+from ssm_local.mapping.recipes import Recipes
 from ssm_local.mapping.required import not_reported
+from ssm_local.mapping.rows import with_rows_proposed
+from ssm_local.mapping.survival import with_survival
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import ColumnKey
 
 # The proposals depend on these. The other decisions are only laid over them.
-_BASIC = ColumnDecision | LinkDecision | ShareDecision | CaseKeyDecision | PseudonymDecision | SiteDecision
+_BASIC = (
+    JoinDecision
+    | GeneratedIdsDecision
+    | ColumnDecision
+    | LinkDecision
+    | ShareDecision
+    | CaseKeyDecision
+    | PseudonymDecision
+    | SiteDecision
+)
 
 
 class Interpreter:
@@ -53,20 +75,51 @@ class Interpreter:
         self.proposer, self._start = proposer, start or proposer.empty()
         self._derive, self._refresh = derive, refresh
         self._proposed: tuple[object, Mapping] | None = None
+        self._recipes = Recipes(proposer)
 
     def __call__(
         self, matches: Sequence[ColumnMatch], decisions: Iterable[Decision], progress: Progress = silent
     ) -> Mapping:
         """A decision about a column that is gone, or that feeds something else now, has no effect."""
-        present = self.proposer.cells.columns
-        decisions = [decision for decision in decisions if all(key in present for key in decision.columns)]
+        given = list(decisions)
+        decisions = _about(self.proposer.cells.columns, given)
         basic = [decision for decision in decisions if isinstance(decision, _BASIC)]
         if not self._proposed or self._proposed[0] != (matches, basic):
             self._proposed = (matches, basic), self._propose(matches, basic, progress)
-        mapping = self._with_links_decided(self._proposed[1], decisions)
+        is_proposing = bool(matches or self._refresh or any(isinstance(d, ColumnDecision) for d in basic))
+        mapping = self._completed(
+            self._with_links_decided(self._proposed[1], decisions), decisions, is_proposing
+        )
+        # The links that this has added take their decisions too.
+        proposer = self.proposer.seeing(mapping)
+        decisions = _about(proposer.cells.columns, given)
+        mapping = self._with_links_decided(mapping, decisions)
+        if is_proposing:
+            mapping = with_rows_proposed(mapping, proposer.cells, proposer.standard)
         for decision in sorted(decisions, key=_turn):
             mapping = self._laid_over(mapping, decision)
-        return stamped(with_one_date_order(mapping), self.proposer.cells, self.proposer.standard)
+        return stamped(with_one_date_order(mapping), proposer.cells, proposer.standard)
+
+    def _completed(self, mapping: Mapping, decisions: Sequence[Decision], is_proposing: bool) -> Mapping:
+        """With what follows from the links as they are decided."""
+        proposer = self.proposer
+        formulas = [decision for decision in decisions if isinstance(decision, FormulaDecision)]
+        for decision in decisions:
+            if isinstance(decision, GroupDecision | IndexDateDecision):
+                mapping = self._laid_over(mapping, decision)
+            elif isinstance(decision, DefaultsDecision):
+                mapping = replace(
+                    mapping, links=tuple(with_defaults(link, decision) for link in mapping.links)
+                )
+        derives = is_proposing and self._derive
+        if derives:
+            given = {link.column for link in self._start.links}
+            mapping = with_survival(mapping, proposer.cells, proposer.standard, given)
+            refused = {(d.column, d.target) for d in decisions if isinstance(d, LinkDecision) and not d.on}
+            links = tuple(link for link in mapping.links if (link.column, link.target) not in refused)
+            mapping = with_followers_settled(replace(mapping, links=links), proposer)
+        derives |= is_proposing and any(each.formula == "" for each in formulas)
+        return with_derived(mapping, proposer, self._recipes(mapping) if derives else (), formulas)
 
     def _propose(
         self, matches: Sequence[ColumnMatch], decisions: list[_BASIC], progress: Progress
@@ -82,6 +135,8 @@ class Interpreter:
                     mapping = replace(mapping, keep_sensitive=_switched(mapping.keep_sensitive, column, on))
                 case CaseKeyDecision(column):
                     mapping = mapping.with_case_key(CaseKey(column), standard.roles.case_id)
+                case JoinDecision(column):
+                    mapping = mapping.with_join(CaseKey(column), standard.roles.case_id)
                 case PseudonymDecision(on):
                     mapping = replace(mapping, pseudonymize=on)
                 case ColumnDecision(column, target):
@@ -91,8 +146,10 @@ class Interpreter:
                 ) and standard.find(target):
                     links |= {(column, target): Link(column, target, follows=own)} if on else {}
                     dropped |= set() if on else {(column, target)}
+        if GeneratedIdsDecision() in decisions:
+            mapping = replace(mapping, case_key=CaseKey(GENERATED))
         if self._refresh:
-            mapping = self.proposer.refresh(mapping)
+            mapping = self.proposer.seeing(mapping).refresh(mapping)
         if links:
             mapping = self.proposer.extend(mapping, [*links.values()], derive=self._derive, progress=progress)
         return replace(
@@ -144,8 +201,24 @@ class Interpreter:
                 return _regrouped(mapping, decision)
             case ConstantDecision():
                 return _with_constant(mapping, decision, self.proposer.standard)
-            case RecordPerRowDecision(node, on):
-                return replace(mapping, record_per_row=_switched(mapping.record_per_row, node, on))
+            case RecordPerRowDecision(node, on, stable_ids):
+                nodes = _switched(mapping.record_per_row, node, on)
+                return replace(
+                    mapping, record_per_row=nodes, stable_ids=mapping.stable_ids and (stable_ids or not on)
+                )
+            case ShareDecision(column, on):  # Of a derived column.
+                return replace(mapping, keep_sensitive=_switched(mapping.keep_sensitive, column, on))
+            case LabelDecision(column, on):
+                labels = _switched(mapping.identified_by, column, on)
+                return replace(mapping, identified_by=labels, stable_ids=mapping.stable_ids or on)
+            case CarryDecision(column, on):
+                return replace(mapping, carry=_switched(mapping.carry, column, on))
+            case FilterDecision(formula):
+                return replace(mapping, keep_rows=formula or "")
+            case CohortDecision(name):
+                return replace(mapping, cohort=name)
+            case PrefixDecision(on):
+                return replace(mapping, prefix_ids=on)
             case ParentsDecision(on):
                 return replace(mapping, create_parents=on)
             case CheckDecision(check, on):
@@ -156,6 +229,10 @@ class Interpreter:
 
 
 _Item = TypeVar("_Item")
+
+
+def _about(columns: Container[ColumnKey], decisions: Iterable[Decision]) -> list[Decision]:
+    return [decision for decision in decisions if all(key in columns for key in decision.columns)]
 
 
 def _turn(decision: Decision) -> int:

@@ -45,7 +45,7 @@ class Precedent(NamedTuple):
 def known_as(column: ColumnKey) -> ColumnKey:
     """Columns are the same if their headers are, with case, spacing and punctuation set aside."""
     signs = "".join(sign for sign in column.header if sign in "<>≤≥")
-    return ColumnKey(letters(column.header) + signs, column.occurrence)
+    return ColumnKey(letters(column.header) + signs, column.occurrence, letters(column.part))
 
 
 class Memory:

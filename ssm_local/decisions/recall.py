@@ -34,7 +34,7 @@ class Recall:
             profile: ColumnProfile, counts: Mapping[str, int], variable: Variable, site: Site | None
         ) -> ValueMap:
             column = profile.column.key
-            if (key := (column, variable.id, site)) not in kept:
+            if (key := (column, variable.id, site, profile.frequent)) not in kept:
                 kept[key] = self(propose(profile, counts, variable, site), column, counts, variable)
             return kept[key]
 

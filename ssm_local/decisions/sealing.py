@@ -12,7 +12,14 @@ from typing import TYPE_CHECKING
 from msgspec import structs
 
 from ssm_local.cells.lists import splits
-from ssm_local.decisions.decision import Cell, CellDecision, ConditionDecision, Decision
+from ssm_local.decisions.decision import (
+    Cell,
+    CellDecision,
+    ConditionDecision,
+    Decision,
+    FilterDecision,
+    FormulaDecision,
+)
 from ssm_local.standards.public_words import public_among
 from ssm_local.tables.table import ColumnKey
 
@@ -31,6 +38,8 @@ class Seal:
 
     def sealed(self, decision: Decision, categories: Collection[str]) -> Decision:
         """The decision as it may be stored. `categories` are the recurring ones of the cell's column."""
+        if isinstance(decision, FormulaDecision | FilterDecision) and decision.formula:
+            return structs.replace(decision, formula=self.encrypted(decision.formula))
         if not isinstance(decision, CellDecision | ConditionDecision):
             return decision
         text = decision.cell.text
@@ -39,6 +48,12 @@ class Seal:
         if isinstance(decision, CellDecision) and decision.value == text:
             decision = structs.replace(decision, value=_AS_IT_STANDS)
         return structs.replace(decision, cell=Cell("", self.of(text)))
+
+    def with_formula(self, decision: Decision) -> Decision:
+        """A stored decision with its formula, which may quote cells, readable again."""
+        if isinstance(decision, FormulaDecision | FilterDecision) and decision.formula:
+            return structs.replace(decision, formula=self.decrypted(decision.formula))
+        return decision
 
     def by_digest(self, cells: Iterable[str]) -> dict[str, str]:
         """The cells, and the parts of those that hold several values."""

@@ -98,7 +98,7 @@ def _visible(folder: Path) -> list[Path]:
 
 
 def _gold(file: Path, table: Table, standard: Standard) -> dict[ColumnKey, frozenset[str]]:
-    keys = {(c.key.header.strip(), c.key.occurrence): c.key for c in reversed(table.columns)}
+    keys = {ColumnKey(c.key.header.strip(), c.key.occurrence): c.key for c in reversed(table.columns)}
     gold: dict[ColumnKey, frozenset[str]] = defaultdict(frozenset)
     for pair in read_pairs(file):
         if pair.confirmed:

@@ -79,13 +79,18 @@ def _past_the_cap(feed: VariableColumn, age: Floats) -> Mask:
 def _uncapped(feeds: list[VariableColumn]) -> Iterable[Finding]:
     """Another standard has no way to say that an age was changed, so its ages are only pointed out."""
     for feed in feeds:
-        variable = feed.variable
-        if not variable.values and _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
-            unit = variable.unit or "years"
-            numbers, others = split(feed.values)
-            spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
-            if (rows := np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(unit, np.inf)).any():
-                yield _note(feed, rows, "an age over 89 may identify people, and this standard has no cap")
+        if (rows := over_89(feed)).any():
+            yield _note(feed, rows, "an age over 89 may identify people, and this standard has no cap")
+
+
+def over_89(feed: VariableColumn) -> Mask:
+    """Of a variable that is an age by its name alone."""
+    variable = feed.variable
+    if variable.values or not _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
+        return np.zeros(len(feed.codes), bool)
+    numbers, others = split(feed.values)
+    spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
+    return np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(variable.unit or "years", np.inf)
 
 
 class _Life:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.core.status import DecidedBy
-from ssm_local.harmonize.ages import OLDEST_DAYS, protect_ages
+from ssm_local.harmonize.ages import OLDEST_DAYS, over_89, protect_ages
 from ssm_local.harmonize.cohort import Cohort, RecordKind
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.harmonized_table import as_text
@@ -30,7 +30,7 @@ _Failure = tuple[str, list[VariableColumn], Mask, str, Remedy]  # The check, wha
 
 def checked(cohort: Cohort) -> Cohort:
     """The cohort as it may be written: what its rows deny is left out, and its ages are protected."""
-    cohort, count = _withheld(cohort), len(cohort.constants)
+    cohort, count = _without_old_ages(_without_nameless(_withheld(cohort))), len(cohort.constants)
     feeds, changes, ages = protect_ages([*cohort.constants, *cohort.feeds], cohort.cases, cohort.standard)
     findings = [*cohort.findings, *(replace(finding, table=cohort.name) for finding in changes)]
     return replace(cohort, constants=feeds[:count], feeds=feeds[count:], findings=findings, age_at_index=ages)
@@ -56,6 +56,50 @@ def _withheld(cohort: Cohort) -> Cohort:
         feed.emptied(failing[feed], Rank.UNSETTLED) if feed in failing else feed for feed in cohort.feeds
     ]
     return replace(cohort, feeds=feeds, denied=findings)
+
+
+def _without_nameless(cohort: Cohort) -> Cohort:
+    """Where a column names each row's test, a row whose test is not written makes no record."""
+    roles, nameless, findings = cohort.standard.roles, dict[VariableColumn, Mask](), []
+    for kind, fed in cohort.kinds.items():
+        feeds = [feed for each in fed.values() for feed in each]
+        names = [feed for feed in feeds if feed.variable.id in roles.test_names]
+        is_given = any(
+            c.variable.id in roles.test_names and c.group for c in cohort.constants_of(*kind).values()
+        )
+        results = [feed for feed in feeds if feed.variable.id in (roles.test_value, roles.test_result)]
+        if not (names and results) or is_given:
+            continue
+        rows = cohort.rows_of(kind) & np.all([feed.row_ranks >= Rank.PLACEHOLDER for feed in names], axis=0)
+        if rows.any():
+            nameless |= {feed: rows for feed in feeds if feed not in names}
+            message = "not written: the row's test has no value, so its result would be of nothing"
+            finding = about_column(results[0], Severity.NOTE, Topic.CHANGE, message, rows=rows_where(rows))
+            findings.append(replace(finding, table=cohort.name))
+    feeds = [feed.emptied(nameless[feed]) if feed in nameless else feed for feed in cohort.feeds]
+    return replace(cohort, feeds=feeds, findings=[*cohort.findings, *findings])
+
+
+def _without_old_ages(cohort: Cohort) -> Cohort:
+    """A column that is carried along has no cap, so its ages over 89 are left out where others are capped."""
+    carried, findings = [], []
+    for feed in cohort.carried:
+        rows = over_89(feed) & bool(cohort.standard.profile.writer)
+        carried.append(feed.emptied(rows))
+        if rows.any():
+            message = "left empty: an age over 89 may identify people"
+            findings.append(
+                Finding(
+                    Severity.NOTE,
+                    Topic.CHANGE,
+                    message,
+                    (),
+                    feed.columns,
+                    rows=rows_where(rows),
+                    table=cohort.name,
+                )
+            )
+    return replace(cohort, carried=carried, findings=[*cohort.findings, *findings])
 
 
 def incomplete(cohort: Cohort, severity: Severity) -> Iterator[Finding]:

@@ -8,10 +8,11 @@ from functools import cached_property, partial
 import numpy as np
 import pyarrow as pa
 
+from ssm_local.cells.missing import is_missing
 from ssm_local.cells.units import DATE
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress, silent
-from ssm_local.core.remedies import Remedy, Step, correct, edit
+from ssm_local.core.remedies import Remedy, Step, correct, edit, option
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.converting import (
     constant_values,
@@ -23,14 +24,17 @@ from ssm_local.harmonize.converting import (
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, about_column, rows_where
 from ssm_local.harmonize.merging import merge_columns
 from ssm_local.harmonize.mismatch import mismatches
+from ssm_local.harmonize.selection import selected
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
 from ssm_local.mapping.embedded_keys import with_key_replaced
-from ssm_local.mapping.held_back import HOLDS_KEY, gets_pseudonyms, held_back_as, key_held_back_as
-from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.held_back import HOLDS_KEY, as_copy, gets_pseudonyms, held_back_as, key_held_back_as
+from ssm_local.mapping.mapping import GENERATED, Link, Mapping
+from ssm_local.mapping.shaping import Shaped
 from ssm_local.meaning.origins import BIRTH, DIAGNOSIS
 from ssm_local.standards.standard import Standard, Variable
+from ssm_local.tables.arrays import text_array
 from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
-from ssm_local.tables.encoded import CodedColumn, EncodedTable
+from ssm_local.tables.encoded import CodedColumn
 from ssm_local.values.value_map import ValueMap
 
 RecordKind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
@@ -51,7 +55,7 @@ CONFIRM_KEY = Remedy(Step.CASE_KEY, "confirm it, or choose another,")
 class Cohort:
     name: str
     standard: Standard
-    cells: EncodedTable
+    cells: Shaped
     mapping: Mapping
     key: CodedColumn | None  # As it is written, so perhaps as pseudonyms. None when it may not be.
     keyless: Mask  # The rows that name no case.
@@ -62,6 +66,8 @@ class Cohort:
     findings: list[Finding]
     denied: Sequence[Finding] = ()  # The checks that its rows fail. In a submission they are errors.
     age_at_index: Floats | None = None  # Of each row, in days, where ages are protected.
+    carried: Sequence[VariableColumn] = ()  # For the harmonized table alone.
+    left_out: Sequence[Finding] = ()  # On the file's rows that it does not hold.
 
     @cached_property
     def kinds(self) -> dict[RecordKind, dict[str, list[VariableColumn]]]:
@@ -74,6 +80,10 @@ class Cohort:
     @property
     def index_event(self) -> str:
         return self.mapping.index_event(self.standard.roles.index_event)
+
+    def has_row_records(self, node: str) -> Mask:
+        """The rows that are each a record of the node."""
+        return self.cells.rows_in(*(p for p in self.cells.parts if self.mapping.has_record_per_row(node, p)))
 
     def constants_of(self, node: str, group: str) -> dict[str, VariableColumn]:
         """The node's constants, with the group's own in their place."""
@@ -92,7 +102,7 @@ class Cohort:
 
 def apply_mapping(
     standard: Standard,
-    cells: EncodedTable,
+    cells: Shaped,
     mapping: Mapping,
     name: str,
     progress: Progress = silent,
@@ -100,18 +110,25 @@ def apply_mapping(
 ) -> Cohort:
     """`checked` must follow, before anything is written."""
     cells.load((key for key in mapping.used_columns if key in cells.columns), progress)
-    return _Application(standard, cells, mapping, pseudonymize).run(name, progress)
+    if mapping.prefix_ids and not mapping.cohort:
+        raise SsmError(
+            f"Identifiers take the cohort's name as their prefix. Give it with {option('cohorts')}."
+        )
+    cells, left_out = selected(cells, mapping, standard)
+    cohort = _Application(standard, cells, mapping, pseudonymize).run(name, progress)
+    return replace(cohort, left_out=[replace(finding, table=name) for finding in left_out])
 
 
 def changes_by_visit(feeds: Sequence[VariableColumn], mapping: Mapping, standard: Standard) -> bool:
     """Whether they are the vital status at each visit. `resolve` then gives Dead, which sorts last."""
     is_status = [feed.variable.id for feed in feeds] == [standard.roles.vital_status]
-    return is_status and standard.profile.graph.visit in mapping.record_per_row
+    visit = standard.profile.graph.visit
+    return is_status and all(mapping.has_record_per_row(visit, column.part) for column in feeds[0].columns)
 
 
 class _Application:
     def __init__(
-        self, standard: Standard, cells: EncodedTable, mapping: Mapping, pseudonymize: Pseudonymize | None
+        self, standard: Standard, cells: Shaped, mapping: Mapping, pseudonymize: Pseudonymize | None
     ) -> None:
         self._standard, self._cells, self._mapping = standard, cells, mapping
         self._pseudonymize = pseudonymize
@@ -125,7 +142,7 @@ class _Application:
             progress("Converting cells", done, len(mapping.links))
             if variable := self._usable(link):
                 applied[link] = self._feed(link, variable)
-        constants = list(self._constants())
+        constants, carried = list(self._constants()), list(self._carried())
         feeds, clashes = merge_columns(applied)
         feeds += merge_columns(dict(self._implied(applied)))[0]
         findings = [
@@ -147,6 +164,7 @@ class _Application:
             feeds,
             constants,
             findings,
+            carried=carried,
         )
 
     @cached_property
@@ -170,6 +188,13 @@ class _Application:
             assert self._pseudonymize
             key = CodedColumn(key.codes, self._pseudonymize(key))
             self._findings.append(about_key(Severity.NOTE, message="written as pseudonyms"))
+        if self._mapping.prefix_ids:
+            prefix = f"{self._mapping.cohort}-"
+            ids = ["" if is_missing(text) else prefix + text for text in key.distinct.to_pylist()]
+            key = CodedColumn(key.codes, text_array(ids))
+        if role.column == GENERATED:
+            message = "each row is a case, named by its number: a later extract must keep the rows' order"
+            self._findings.append(Finding(Severity.NOTE, Topic.CASE_KEY, message))
         if held:
             message = f"left out: the case key may identify people ({held})"
             self._findings.append(
@@ -202,7 +227,19 @@ class _Application:
         topic = Topic.COLUMN
         if link.status == Status.NO_MATCH:
             return None
-        if absent := [column for column in needed if column not in self._cells.columns]:
+        if self._is_replaced(link):
+            self._findings.append(
+                about(link, Severity.NOTE, Topic.DERIVED, "a formula of this column takes its place")
+            )
+            return None
+        if link.status == Status.REVIEW and self._mapping.is_derived(link.column):
+            remedy = Remedy(Step.DERIVE, "to write it, accept it", str(link.column))
+            message = f"can be derived: {link.reason or 'its formula is in review'}"
+            self._findings.append(about(link, Severity.NOTE, Topic.DERIVED, message, remedy))
+            return None
+        if link.column not in self._cells.columns and self._mapping.is_derived(link.column):
+            cause, remedies = "the table lacks a column that its formula needs", [edit("correct the formula")]
+        elif absent := [column for column in needed if column not in self._cells.columns]:
             cause, remedies = (
                 f"the table has no column {str(absent[0])!r}",
                 [edit("rename or remove the link")],
@@ -224,6 +261,33 @@ class _Application:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", *remedies))
         return None
+
+    def _is_replaced(self, link: Link) -> bool:
+        """Whether a settled formula that reads the link's column feeds the same variable."""
+        return any(
+            (other.target, other.status, other.group) == (link.target, Status.MATCHED, link.group)
+            for column, sources in self._cells.sources.items()
+            if link.column in sources and link.column.part == column.part
+            for other in self._mapping.links_of(column)
+        )
+
+    def _carried(self) -> Iterator[VariableColumn]:
+        for column in self._mapping.carry:
+            link, variable = as_copy(column)
+            if column not in self._cells.columns:
+                topic, cause, remedy = (
+                    Topic.COLUMN,
+                    "the table has no such column",
+                    edit("remove it from `carry`"),
+                )
+            elif held := held_back_as(link, self._mapping, variable, self._cells):
+                topic, cause, remedy = Topic.SENSITIVE, f"it may identify people ({held})", _KEEP
+            else:
+                yield self._feed(link, variable)
+                continue
+            self._findings.append(
+                Finding(Severity.REVIEW, topic, f"not carried along: {cause}", (remedy,), (column,))
+            )
 
     def _counts_from_elsewhere(self, link: Link) -> bool:
         if not link.origin or link.values.unit == DATE:
@@ -250,13 +314,21 @@ class _Application:
     def _feed(self, link: Link, variable: Variable) -> VariableColumn:
         role, key, column = self._mapping.case_key, self._cases[0], None
         if role and key and gets_pseudonyms(link, self._mapping, variable, self._cells):
-            link = replace(link, values=ValueMap()) if link.column == role.column else link
+            link = replace(link, values=ValueMap()) if link.column in self._mapping.keys else link
             column = with_key_replaced(self._cells[link.column], self._cells[role.column], key.distinct)
             self._findings.append(
                 about(link, Severity.NOTE, Topic.CHANGE, "pseudonyms stand for the case key in it")
             )
+        elif key and self._mapping.prefix_ids and link.column in self._mapping.keys and not variable.values:
+            column = key
         feed, findings = convert_link(link, variable, self._cells, column)
         self._findings += findings
+        if (failed := self._cells.failures(link.column)).any():
+            message = "not written: the formula cannot be worked out from these cells"
+            remedies = correct("correct them"), edit("settle its inputs, or change the formula,")
+            finding = about(link, Severity.REVIEW, Topic.DERIVED, message, *remedies)
+            self._findings.append(replace(finding, rows=rows_where(failed)))
+            feed = feed.emptied(failed, Rank.UNSETTLED)
         if not holds_dates(feed):
             return feed
         cause = self._cannot_count(link)
@@ -264,10 +336,8 @@ class _Application:
             feed, link, np.full(len(feed.codes), np.nan) if cause else self._index
         )
         if cause:
-            remedies = (Remedy(Step.INDEX_DATE, "confirm the column from which days are counted"),)
-            findings = [
-                replace(finding, message=f"not written: {cause}", remedies=remedies) for finding in findings
-            ]
+            remedy = Remedy(Step.INDEX_DATE, "confirm the column from which days are counted")
+            findings = [replace(f, message=f"not written: {cause}", remedies=(remedy,)) for f in findings]
         self._findings += findings
         return feed
 
@@ -334,7 +404,12 @@ class _Application:
                         if by_visit.value and feed.variable.id == standard.roles.vital_status
                         else []
                     )
-                    message, rows = "the rows of a case give different values", rows_where(conflicts[cases])
+                    message, rows = (
+                        "the rows of a case give different values",
+                        rows_where(
+                            conflicts[cases] & self._cells.rows_in(*(column.part for column in feed.columns))
+                        ),
+                    )
                     yield about_column(
                         feed, severity, Topic.CONFLICT, message, *first, *SETTLE_CONFLICT, rows=rows
                     )

@@ -5,23 +5,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from difflib import get_close_matches
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ssm_local.cells.missing import absence, is_missing
+from ssm_local.cells.missing import absence
 from ssm_local.cells.units import DATE, DAYS_IN_YEAR
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import Remedy, Step, correct
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, conditions_of, rows_where
 from ssm_local.harmonize.variable_column import ManyValues, Rank, Values, VariableColumn, split
-from ssm_local.mapping.mapping import Condition, IndexDate, Link
+from ssm_local.mapping.link_cells import rows_answered, rows_applied, with_row_units
+from ssm_local.mapping.mapping import IndexDate, Link
 from ssm_local.mapping.roles import DAYS_TO_INDEX
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.tables.arrays import numeric_array, text_array
+from ssm_local.tables.arrays import numeric_array
 from ssm_local.tables.codes import Codes, Floats, Mask, compact
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
 from ssm_local.tables.profile.column_profile import Kind
@@ -46,41 +46,6 @@ def cells_can_be_shown(cells: EncodedTable, column: ColumnKey) -> bool:
     return (codes or categories) and not profile.sensitive
 
 
-def rows_applied(link: Link, cells: EncodedTable) -> Mask:
-    applies = np.ones(cells.rows, bool)
-    for condition in link.when:
-        if condition.column in cells.columns:
-            applies &= cells[condition.column].rows_with(condition.cells)
-    return applies
-
-
-def _rows_answered(link: Link, cells: EncodedTable) -> Mask:
-    def any_holds(conditions: Sequence[Condition]) -> Mask:
-        rows = (cells[each.column].rows_with(each.cells) for each in conditions)
-        return reduce(np.logical_or, rows, np.zeros(cells.rows, bool))
-
-    return (any_holds(link.needs_any) | (not link.needs_any)) & ~any_holds(link.unless)
-
-
-def with_row_units(link: Link, cells: EncodedTable) -> CodedColumn:
-    """The link's column, each number followed by the unit that its row gives, if a column gives them."""
-    column = cells[link.column]
-    if not link.values.unit_column:
-        return column
-    units, listed = cells[link.values.unit_column], {cell.raw for cell in link.values.cells}
-    pairs, codes = np.unique(
-        column.codes.astype(np.int64) * len(units.distinct) + units.codes, return_inverse=True
-    )
-    numbers, names = column.distinct.to_pylist(), units.distinct.to_pylist()
-    joined = [
-        f"{numbers[number]} {names[name]}"
-        if numbers[number][-1:].isdigit() and numbers[number] not in listed and not is_missing(names[name])
-        else numbers[number]
-        for number, name in zip(*(part.tolist() for part in np.divmod(pairs, len(names))), strict=True)
-    ]
-    return CodedColumn(codes, text_array(joined))
-
-
 def convert_link(
     link: Link, variable: Variable, cells: EncodedTable, column: CodedColumn | None = None
 ) -> tuple[VariableColumn, list[Finding]]:
@@ -92,7 +57,7 @@ def convert_link(
     )
     rows = compact(codes, len(values))[column.codes] if in_bulk else column.codes
     feed = VariableColumn(variable, link.group, (link.column,), rows, values, ranks)
-    applies, answered = rows_applied(link, cells), _rows_answered(link, cells)
+    applies, answered = rows_applied(link, cells), rows_answered(link, cells)
     findings = list(_trace(link, column, cells, alike, applies & answered))
     if (silent := ~answered & (feed.row_ranks < Rank.EMPTY)).any():
         note = about(link, Severity.NOTE, Topic.CHANGE, "left empty: the question was not answered")

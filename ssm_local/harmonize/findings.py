@@ -1,17 +1,21 @@
 """What harmonizing has to tell a person, each item pointing at its cause."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
+from itertools import groupby, repeat
 from typing import NamedTuple
 
 import numpy as np
 
 from ssm_local.core.remedies import Remedy
+from ssm_local.formulas.formula import TOKEN
 from ssm_local.harmonize.variable_column import VariableColumn
 from ssm_local.mapping.mapping import Link
 from ssm_local.standards.public_words import is_public, public_among
 from ssm_local.tables.codes import Mask
+from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.table import ColumnKey
 
 NOT_SHOWN = "(not shown)"
@@ -22,9 +26,16 @@ _ROWS_SHOWN = 5
 class Rows(NamedTuple):
     total: int
     first: tuple[int, ...]  # Counted from 1, below the header.
+    parts: tuple[str, ...] = ()  # In a study, the part of each of those.
 
     def __str__(self) -> str:
-        shown = ", ".join(map(str, self.first[:_ROWS_SHOWN]))
+        by_part = groupby(
+            zip(self.parts or repeat(""), self.first[:_ROWS_SHOWN], strict=False), lambda row: row[0]
+        )
+        shown = "; ".join(
+            ", ".join(str(number) for _, number in rows) + (f" of {part}" if part else "")
+            for part, rows in by_part
+        )
         more = f" and {self.total - _ROWS_SHOWN:,} more" if self.total > _ROWS_SHOWN else ""
         return f"{'row' if self.total == 1 else 'rows'} {shown}{more}" if self.total else ""
 
@@ -37,9 +48,11 @@ def rows_where(mask: Mask) -> Rows:
     return Rows(len(positions), tuple((positions[:_ROWS_KEPT] + 1).tolist()))
 
 
-def rows_at(positions: Iterable[int]) -> Rows:
-    numbers = sorted({position + 1 for position in positions})
-    return Rows(len(numbers), tuple(numbers[:_ROWS_KEPT]))
+def in_the_file(rows: Rows, cells: EncodedTable) -> Rows:
+    """Rows that were counted among the cells, by their parts and their numbers there."""
+    places, names = np.array(rows.first, np.int64) - 1, cells.parts
+    parts = tuple(names[part] for part in cells.row_parts[places].tolist()) if cells.table.parts else ()
+    return Rows(rows.total, tuple(cells.row_numbers[places].tolist()), parts)
 
 
 class Severity(StrEnum):
@@ -57,6 +70,8 @@ class Topic(StrEnum):
     INDEX_DATE = "index date"
     CONFLICT = "conflict"
     POOLING = "pooling"
+    ROWS = "rows"
+    DERIVED = "derived"
     REQUIRED = "required"
     VALIDATION = "validation"
 
@@ -84,8 +99,9 @@ class Finding:
 
     def to_json(self) -> dict[str, object]:
         rows = {"count": self.rows.total, "rows": self.rows.first}
+        rows |= {"parts": self.rows.parts} if self.rows.parts else {}
         remedies = {"fix": self.fix, "remedies": [remedy._asdict() for remedy in self.remedies]}
-        return vars(self) | rows | remedies | {"columns": [column.header for column in self.columns]}
+        return vars(self) | rows | remedies | {"columns": [column.name for column in self.columns]}
 
     @property
     def subject(self) -> str:
@@ -118,3 +134,12 @@ def about_column(
     rows: Rows = NO_ROWS,
 ) -> Finding:
     return Finding(severity, topic, message, remedies, fed.columns, fed.variable.id, fed.group, rows)
+
+
+def shown_formula(formula: str) -> str:
+    """With no text that is not public, and no number that could be a patient's."""
+
+    def shown(found: re.Match[str]) -> str:
+        return found[0] if found["cell"] or found["value"] or is_public(found[0].strip("'\"")) else NOT_SHOWN
+
+    return re.sub(rf"{TOKEN.pattern}|(?<![\w.])\d{{4,}}", shown, formula)

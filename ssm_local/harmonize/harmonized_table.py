@@ -14,11 +14,13 @@ from ssm_local.core.text import spreadsheet_safe
 from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn, split
+from ssm_local.mapping.mapping import GENERATED
+from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.arrays import matching, numeric_array, text_array
 from ssm_local.tables.codes import Codes
 
-ORIGIN = "cohort"
+ORIGIN, PART = "cohort", "part"
 _VALUES_AT_A_TIME = 20_000
 MAY_RUN = r"^\s*[=+@-]"  # Texts that a spreadsheet might take for a formula.
 
@@ -34,6 +36,7 @@ class HarmonizedTable:
     types: dict[str, ValueType]  # Every column, in order.
     parts: list[dict[str, OutputColumn]]  # One for each cohort, with every column.
     findings: list[Finding]
+    key: str = ""  # The column that holds the case key.
 
     @property
     def rows(self) -> int:
@@ -60,7 +63,13 @@ def lay_out(cohorts: Sequence[Cohort]) -> HarmonizedTable:
     names = _Names([feeds[0] for of_cohort in slots for feeds in of_cohort], cohorts)
     parts, findings = [], []
     for cohort, of_cohort in zip(cohorts, slots, strict=True):
-        part = {ORIGIN: _filled(cohort.name, len(cohort.cases))} if len(cohorts) > 1 else {}
+        part = (
+            {ORIGIN: _filled(cohort.name, len(cohort.cases))}
+            if len(cohorts) > 1 or cohort.mapping.cohort
+            else {}
+        )
+        if cohort.cells.table.parts:
+            part[PART] = OutputColumn(ValueType.TEXT, cohort.cells.row_parts, text_array(cohort.cells.parts))
         if cohort.key and not _key_is_written(cohort):
             part[names.key] = OutputColumn(ValueType.TEXT, cohort.key.codes, cohort.key.distinct)
         for feeds in of_cohort:
@@ -71,19 +80,25 @@ def lay_out(cohorts: Sequence[Cohort]) -> HarmonizedTable:
                 if unique != name:
                     message = f"another column feeds this variable too, so this one is written as {unique!r}"
                     findings.append(_note(cohort, feed, Topic.CONFLICT, message))
+        for feed in cohort.carried:
+            part[_unused(feed.variable.name, feed, part)] = _column(feed)
         parts.append(part)
-    types = _types(parts, first=(ORIGIN, names.key))
+    types = _types(parts, first=(ORIGIN, PART, names.key))
     whole = [
         {name: part.get(name) or _filled("", len(cohort.cases)) for name in types}
         for cohort, part in zip(cohorts, parts, strict=True)
     ]
-    return HarmonizedTable(types, whole, findings)
+    return HarmonizedTable(types, whole, findings, names.key_in(cohorts[0], slots[0]))
 
 
 def formula_findings(cohort: Cohort) -> Iterator[Finding]:
     """Where CSV and TSV get a leading apostrophe."""
     message = "a leading ' is added in CSV and TSV, so that no spreadsheet runs the cell"
-    texts = [(feed, _column(feed)) for feed in cohort.feeds if feed.variable.type == ValueType.TEXT]
+    texts = [
+        (feed, _column(feed))
+        for feed in (*cohort.feeds, *cohort.carried)
+        if feed.variable.type == ValueType.TEXT
+    ]
     sources = [(feed.columns, column.codes, column.texts) for feed, column in texts]
     if cohort.key and cohort.mapping.case_key:
         sources.append(((cohort.mapping.case_key.column,), cohort.key.codes, cohort.key.distinct))
@@ -119,6 +134,9 @@ def _slots(cohort: Cohort) -> Iterator[list[VariableColumn]]:
         for constant in cohort.constants_of(node, group).values():
             rows = np.ones(len(cohort.cases), bool) if everywhere else cohort.rows_of((node, group))
             feeds = slots.get((constant.variable.id, group), [])
+            beside = feeds or [feed for each in cohort.kinds.get((node, group), {}).values() for feed in each]
+            parts = [column.part for feed in beside for column in feed.columns]
+            rows &= cohort.cells.rows_in(*parts or [cohort.mapping.main_part])
             for feed in feeds:
                 rows &= feed.row_ranks == Rank.EMPTY
             if feeds:
@@ -136,12 +154,25 @@ class _Names:
             cohort.mapping.case_key.column for cohort in cohorts if cohort.key and cohort.mapping.case_key
         ]
         case_id = self._case_id = cohorts[0].standard.find(cohorts[0].standard.roles.case_id)
-        self.key = case_id.name if case_id else str(keys[0]) if keys else ""
+        self.key = (
+            case_id.name
+            if case_id
+            else (ID if keys[0] == GENERATED else str(keys[0]._replace(part="")))
+            if keys
+            else ""
+        )
         variables = {feed.variable.id: feed.variable for feed in feeds} | (
             {case_id.id: case_id} if case_id and keys else {}
         )
         self._nodes = Counter(variable.name for variable in variables.values())
         self._groups = Counter(target for target, _ in {(feed.variable.id, feed.group) for feed in feeds})
+
+    def key_in(self, cohort: Cohort, slots: Sequence[Sequence[VariableColumn]]) -> str:
+        if not _key_is_written(cohort):
+            return self.key
+        return next(
+            self.of(f) for feeds in slots for f in feeds if not set(f.columns).isdisjoint(cohort.mapping.keys)
+        )
 
     def of(self, feed: VariableColumn) -> str:
         name = self._variable(feed.variable)

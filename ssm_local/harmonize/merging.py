@@ -37,15 +37,16 @@ def merge_columns(applied: dict[Link, VariableColumn]) -> tuple[list[VariableCol
 
 
 def _alternating(applied: dict[Link, VariableColumn]) -> Iterator[tuple[Link, VariableColumn]]:
-    """Links to one variable whose conditions exclude each other make one feed."""
+    """Links to one variable whose conditions or parts exclude each other make one feed."""
     sets: list[list[Link]] = []
-    conditional: list[list[Link]] = []
+    slots: dict[tuple[str, str], list[list[Link]]] = {}
     for link in applied:
+        conditional = slots.setdefault((link.target, link.group), [])
         if partners := next((links for links in conditional if all(map(link.alternates_with, links))), None):
             partners.append(link)
         else:
             sets.append([link])
-            conditional += sets[-1:] if link.when else []
+            conditional += sets[-1:] if link.when or link.column.part else []
     for links in sets:
         feed, *others = (applied[link] for link in links)
         for other in others:

@@ -171,6 +171,7 @@ def _shared_ids(cohorts: Sequence[Cohort]) -> Iterator[Finding]:
                 "another cohort has the same case identifiers",
                 (
                     correct("make them differ"),
+                    Remedy(Step.PREFIX_IDS, "put each cohort's name before them"),
                     Remedy(Step.ACCEPT, "tell cases apart by cohort, and accept it", SHARED_CASE_IDS),
                 ),
                 (cohort.mapping.case_key.column,),

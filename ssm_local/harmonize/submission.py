@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ssm_local.core.errors import SsmError
 from ssm_local.core.remedies import Remedy, Step, correct, edit, option
 from ssm_local.core.status import Status
@@ -11,19 +13,23 @@ from ssm_local.harmonize.ages import shorten_intervals
 from ssm_local.harmonize.checks import incomplete
 from ssm_local.harmonize.cohort import CONFIRM_KEY, SETTLE_HELD_KEY, Cohort
 from ssm_local.harmonize.converting import convert_constant
-from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, has, rows_at
-from ssm_local.harmonize.records import Record, build_records
+from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, has, rows_where
+from ssm_local.harmonize.record_sets import Records, RecordSet
+from ssm_local.harmonize.records import build_records
+from ssm_local.harmonize.row_identity import labels_of
 from ssm_local.harmonize.validation import schema_failures
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, uniform
+from ssm_local.mapping.rows import can_be_per_row
 from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard
+from ssm_local.tables.codes import Mask
 
 
 @dataclass(frozen=True)
 class Submission:
     standard: Standard
     project: str
-    records: dict[str, list[Record]]  # By node, parents first.
+    records: dict[str, Records]  # By node, parents first.
     findings: list[Finding]
 
     @property
@@ -46,25 +52,33 @@ def require_records(standard: Standard) -> None:
 def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
     standard = cohorts[0].standard
     require_records(standard)
-    for node in (node for cohort in cohorts for node in cohort.mapping.record_per_row):
-        if not standard.graph.parent_of(node) or standard.graph.is_one_per_case(node):
-            raise SsmError(f"{option('record_per_row')} needs a node that repeats, not {node!r}.")
-    by_node: dict[str, list[Record]] = defaultdict(list)
+    for cohort in cohorts:
+        for entry in cohort.mapping.record_per_row:
+            part, _, node = entry.rpartition(": ")
+            if not can_be_per_row(node, standard):
+                raise SsmError(f"{option('record_per_row')} needs a node that repeats, not {node!r}.")
+            if (
+                part
+                and part not in cohort.cells.parts
+                and all(key.name.rpartition(": ")[0] != part for key in cohort.mapping.keys)
+            ):
+                raise SsmError(f"{option('record_per_row')} names {part!r}, which is no part of the study.")
+    by_node: dict[str, Records] = defaultdict(lambda: Records([]))
     findings: list[Finding] = []
-    taken = Counter[tuple[str, str]]()
+    taken: dict[str, Counter[str]] = defaultdict(Counter)
     for cohort in cohorts:
         records, found = _of_cohort(cohort, project)
-        found += _repeated_ids(records, taken)
+        found += _repeated_ids(records, taken, standard)
         findings += [replace(finding, table=cohort.name) for finding in found]
-        for record in records:
-            by_node[record.node].append(record)
+        for each in records:
+            by_node[each.node].sets.append(each)
     if not by_node and not findings:
         findings.append(Finding(Severity.ERROR, Topic.CASE_KEY, "no row names a case", (CONFIRM_KEY,)))
     nodes = sorted(by_node, key=lambda node: (len(standard.graph.ancestors(node)), node))
     return Submission(standard, project, {node: by_node[node] for node in nodes}, findings)
 
 
-def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding]]:
+def _of_cohort(cohort: Cohort, project: str) -> tuple[list[RecordSet], list[Finding]]:
     if no_key := _lack_of_key(cohort):
         return [], [no_key]
     left_out = {
@@ -81,6 +95,11 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[Record], list[Finding
     findings += (
         replace(f, severity=Severity.ERROR) if f.severity == Severity.REVIEW else f for f in cohort.denied
     )
+    for column in set(cohort.mapping.identified_by) - set(labels_of(cohort)):
+        message = "it cannot go into identifiers: it is absent, holds dates or may identify people"
+        findings.append(
+            Finding(Severity.ERROR, Topic.ROWS, message, (edit("remove it from `identified_by`"),), (column,))
+        )
     return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
 
 
@@ -88,6 +107,11 @@ def _lack_of_key(cohort: Cohort) -> Finding | None:
     role, case_id = cohort.mapping.case_key, cohort.standard.roles.case_id
     if not role:
         message, remedies = "a submission needs a case key", [Remedy(Step.CASE_KEY, "name its column")]
+        remedies += (
+            []
+            if cohort.cells.table.parts
+            else [Remedy(Step.GENERATE_IDS, "if each row is a patient, number them")]
+        )
     elif not cohort.key:
         message, remedies = "the case key is held back, since it may identify people", [*SETTLE_HELD_KEY]
     elif not role.confirmed:
@@ -128,7 +152,7 @@ def _implied_constants(cohort: Cohort) -> Iterator[VariableColumn]:
             yield uniform(variable, "", values, Rank.EXACT, len(cohort.cases))
 
 
-def _idle_constants(cohort: Cohort, records: Sequence[Record]) -> Iterator[Finding]:
+def _idle_constants(cohort: Cohort, records: Sequence[RecordSet]) -> Iterator[Finding]:
     kinds = {(record.node, record.group) for record in records}
     kinds |= {
         (link.target.partition(".")[0], link.group)
@@ -143,20 +167,23 @@ def _idle_constants(cohort: Cohort, records: Sequence[Record]) -> Iterator[Findi
             yield about_column(feed, severity, Topic.COLUMN, message, edit("link one, or correct the group,"))
 
 
-def _repeated_ids(records: Sequence[Record], taken: Counter[tuple[str, str]]) -> Iterator[Finding]:
+def _repeated_ids(
+    sets: Sequence[RecordSet], taken: dict[str, Counter[str]], standard: Standard
+) -> Iterator[Finding]:
     """`taken` counts the identifiers of earlier cohorts, and gains these."""
-    taken.update((record.node, record.id) for record in records)
-    repeated: dict[str, list[int]] = defaultdict(list)
-    for record in records:
-        if taken[record.node, record.id] > 1 and not (
-            record.parent and taken[record.parent.node, record.parent.id] > 1
-        ):
-            repeated[record.node] += record.rows
+    for each in sets:
+        taken[each.node].update(each.ids)
+    repeated: dict[str, Mask] = {}
+    for each in (each for each in sets if taken[each.node].total() > len(taken[each.node])):
+        own, parents = taken[each.node], taken[next(iter(standard.graph.ancestors(each.node)), "")]
+        which = [
+            own[name] > 1 >= parents[parent] for name, parent in zip(each.ids, each.parent_ids, strict=True)
+        ]
+        repeated[each.node] = each.rows(np.array(which)) | repeated.get(each.node, False)
+    message = "another record has the same identifier"
+    remedies = (correct("make them differ, or submit the cohorts apart"),)
     for node, rows in repeated.items():
-        message, remedy = (
-            "another record has the same identifier",
-            correct("make them differ, or submit the cohorts apart"),
-        )
-        yield Finding(
-            Severity.ERROR, Topic.VALIDATION, message, (remedy,), (), f"{node}.{ID}", "", rows_at(rows)
-        )
+        if rows.any():
+            yield Finding(
+                Severity.ERROR, Topic.VALIDATION, message, remedies, (), f"{node}.{ID}", "", rows_where(rows)
+            )

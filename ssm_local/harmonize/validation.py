@@ -1,36 +1,24 @@
 """Checks records against the dictionary's JSON Schemas."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
+
+import numpy as np
 
 from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.harmonize.cohort import Cohort
-from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_at
-from ssm_local.harmonize.records import Record
-from ssm_local.harmonize.variable_column import Rank
+from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
+from ssm_local.harmonize.record_sets import RecordSet
+from ssm_local.harmonize.variable_column import Rank, Values
 from ssm_local.standards.profile import ID
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Variable
+from ssm_local.tables.codes import Mask, combined, firsts_of
 
 _ABSENT = "required"
 
 
-def as_document(record: Record, standard: Standard, project: str) -> dict[str, Any]:
-    """The record as the receiver reads it from a TSV."""
-    document: dict[str, Any] = {"type": record.node, ID: record.id}
-    link, key = standard.graph.link_of(record.node)
-    document[link] = {key: record.parent.id if record.parent else project}
-    for name, values in record.values.items():
-        variable = standard.variable(f"{record.node}.{name}")
-        if values:
-            document[name] = list(values) if variable.is_array else values[0]
-        elif variable.required and standard.graph.is_nullable(variable.node, variable.name):
-            document[name] = None
-    return document
-
-
-def schema_failures(records: Sequence[Record], cohort: Cohort, project: str) -> Iterator[Finding]:
+def schema_failures(sets: Sequence[RecordSet], cohort: Cohort, project: str) -> Iterator[Finding]:
     from jsonschema.validators import validator_for
 
     standard = cohort.standard
@@ -51,22 +39,54 @@ def schema_failures(records: Sequence[Record], cohort: Cohort, project: str) -> 
             ("", rule) for rule in rules - {_ABSENT}
         ]
 
-    value_faults: dict[tuple[str, str, str], set[str]] = {}
-    failed: dict[tuple[str, str, str, str], list[int]] = defaultdict(list)
-    for record in records:
-        node, document = record.node, as_document(record, standard, project)
-        faults = list(shape_faults(node, tuple(document)))
-        for name, value in document.items():
-            if (seen := (node, name, repr(value))) not in value_faults:
-                value_faults[seen] = {error.validator for error in validator(node, name).iter_errors(value)}
-            faults += [(name, rule) for rule in value_faults[seen]]
-        for name, rule in faults:
-            failed[node, record.group, name, rule] += record.rows
-    for (node, group, name, rule), rows in failed.items():
-        yield _finding(cohort, node, group, name, rule, rows)
+    def broken(node: str, name: str, value: object) -> frozenset[str]:
+        return frozenset(error.validator for error in validator(node, name).iter_errors(value))
+
+    def value_faults(variable: Variable, values: Values) -> frozenset[str]:
+        value = list(values) if variable.is_array else next(iter(values), None)
+        return broken(variable.node, variable.name, value) if values else frozenset()
+
+    def faults(records: RecordSet) -> Iterator[tuple[str, str, Mask]]:
+        node, everywhere = records.node, np.ones(len(records.ids), bool)
+        link, key = standard.graph.link_of(node)
+        # A parent's identifier is checked as its own, and one identifier stands for all if any text will do.
+        alike: dict[str, object] = {"type": node, link: {key: records.parent_ids[0] or project}}
+        rules = validator(node, ID).schema.keys() & validator(node, ID).VALIDATORS.keys()
+        judged = {}
+        if rules <= {"type"}:
+            alike[ID] = records.ids[0]
+        else:
+            judged[ID] = np.fromiter((broken(node, ID, each) for each in records.ids), object)
+        yield from (
+            (name, rule, everywhere) for name, value in alike.items() for rule in broken(node, name, value)
+        )
+        present = dict.fromkeys(("type", ID, link), everywhere)
+        for name, column in records.columns.items():
+            variable = standard.variable(f"{node}.{name}")
+            is_null = variable.required and standard.graph.is_nullable(node, name)
+            present[name] = column.of_each(bool, bool) | is_null
+            judged[name] = column.of_each(partial(value_faults, variable))
+        for name, each in judged.items():
+            for rule in sorted(frozenset().union(*set(each.tolist()))):
+                yield name, rule, np.array([rule in own for own in each.tolist()])
+        shapes = combined(
+            *(rows.astype(np.uint8) for rows in present.values() if rows is everywhere or not rows.all())
+        )
+        for shape, first in enumerate(firsts_of(shapes).tolist()):
+            for name, rule in shape_faults(
+                node, tuple(name for name, rows in present.items() if rows[first])
+            ):
+                yield name, rule, shapes == shape
+
+    for records in sets:
+        failed: dict[tuple[str, str], Mask] = {}
+        for name, rule, which in faults(records):
+            failed[name, rule] = which | failed.get((name, rule), False)
+        for (name, rule), which in failed.items():
+            yield _finding(cohort, records.node, records.group, name, rule, records.rows(which))
 
 
-def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: list[int]) -> Finding:
+def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: Mask) -> Finding:
     target = f"{node}.{name}" if name else node
     columns = tuple(
         link.column for link in cohort.mapping.links if (link.target, link.group) == (target, group)
@@ -84,4 +104,4 @@ def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: 
         if variable and (variable.not_reported or cohort.standard.graph.is_nullable(node, name)):
             remedies.append(Remedy(Step.NOT_REPORTED, "say that it is not reported"))
         remedies.append(Remedy(Step.CONSTANT, "give a constant", f"{where}=VALUE"))
-    return Finding(Severity.ERROR, topic, message, tuple(remedies), columns, target, group, rows_at(rows))
+    return Finding(Severity.ERROR, topic, message, tuple(remedies), columns, target, group, rows_where(rows))

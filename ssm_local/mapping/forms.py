@@ -5,6 +5,7 @@ from dataclasses import replace
 from ssm_local.cells.lexicon import phrases
 from ssm_local.mapping.mapping import Condition, Link
 from ssm_local.tables.encoded import EncodedTable
+from ssm_local.tables.table import in_part
 
 _FILLED_IN = ("1", "2", "Complete", "Unverified")
 _TICKED = ("1", "Checked", "Yes")
@@ -15,9 +16,13 @@ def with_form_read(link: Link, cells: EncodedTable) -> Link:
     field, has_code, _ = link.column.header.partition("___")
     if not has_code or link.needs_any:
         return link
-    boxes = [key for key in cells.columns if key.header.startswith(f"{field}___")]
+    boxes = [key for key in cells.columns if key.name.startswith(in_part(link.column.part, f"{field}___"))]
     missing = [key for key in boxes if key.header.partition("___")[2].lower() in phrases("redcap_missing")]
-    later = cells.table.columns[cells.columns[link.column].position :]
+    later = [
+        c
+        for c in cells.table.columns[cells.columns[link.column].position :]
+        if c.key.part == link.column.part
+    ]
     form = next((column.key for column in later if column.key.header.endswith("_complete")), None)
     if link.column in missing:
         return link

@@ -1,6 +1,7 @@
 """Which columns are kept out of every output until a person lets them through."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from ssm_local.mapping.embedded_keys import embeds, with_key_replaced
 from ssm_local.mapping.identifying_text import FREE_TEXT, in_codes, in_text
-from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.mapping import GENERATED, Link, Mapping
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.arrays import matching, missing_in, numeric_array, text_array
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
@@ -30,7 +31,9 @@ def identifying_key(column: ColumnKey, cells: EncodedTable) -> str:
 
 def key_held_back_as(mapping: Mapping, cells: EncodedTable) -> str:
     key = mapping.case_key.column if mapping.case_key else None
-    if key is None or key not in cells.columns or mapping.pseudonymize or key in mapping.keep_sensitive:
+    if key in (None, GENERATED) or key not in cells.columns or mapping.pseudonymize:
+        return ""
+    if key is None or not set(mapping.keys).isdisjoint(mapping.keep_sensitive):
         return ""
     return identifying_key(key, cells)
 
@@ -45,7 +48,9 @@ def held_back_as(link: Link, mapping: Mapping, variable: Variable, cells: Encode
     """The identifying data that keeps a link out of every output, or "". Dates may become days or years."""
     key = mapping.case_key.column if mapping.case_key else None
     is_replaced = gets_pseudonyms(link, mapping, variable, cells)
-    if link.column == key and mapping.pseudonymize and not variable.values:
+    if held := _in_sources(link, mapping, variable, cells):
+        return held
+    if link.column in mapping.keys and mapping.pseudonymize and not variable.values:
         return "" if is_replaced else HOLDS_KEY
     if link.column in mapping.keep_sensitive:
         return ""
@@ -61,12 +66,36 @@ def held_back_as(link: Link, mapping: Mapping, variable: Variable, cells: Encode
     return _once(cells[link.column], around, lambda: _in_copy(link.column, cells, around))
 
 
+def as_copy(column: ColumnKey) -> tuple[Link, Variable]:
+    """What stands for a link and its variable, where a column's cells are written as they are."""
+    return Link(column, str(column)), Variable("", str(column))
+
+
+def copy_held_back_as(column: ColumnKey, mapping: Mapping, cells: EncodedTable) -> str:
+    link, variable = as_copy(column)
+    return held_back_as(link, mapping, variable, cells)
+
+
+def _in_sources(link: Link, mapping: Mapping, variable: Variable, cells: EncodedTable) -> str:
+    """A derived column is held back if one of its inputs would be. A formula cannot take a date apart."""
+    for column in cells.sources.get(link.column, ()):
+        source = replace(link, column=column)
+        if mapping.pseudonymize and _holds_key(source, mapping, variable, cells):
+            return HOLDS_KEY
+        held = "" if link.column in mapping.keep_sensitive else held_back_as(source, mapping, variable, cells)
+        if held and cells.profile(column).sensitive != "date":
+            return held
+    return ""
+
+
 def _holds_key(link: Link, mapping: Mapping, variable: Variable, cells: EncodedTable) -> bool:
     """Whether the link would write the case key, alone or within a longer identifier."""
     key = mapping.case_key.column if mapping.case_key else None
     if key is None or key not in cells.columns or variable.values:
         return False
-    return link.column == key or (variable.type == ValueType.TEXT and embeds(cells[link.column], cells[key]))
+    return link.column in mapping.keys or (
+        variable.type == ValueType.TEXT and embeds(cells[link.column], cells[key])
+    )
 
 
 def _in_copy(column: ColumnKey, cells: EncodedTable, key: ColumnKey | None) -> str:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.matching.result import Caution, ColumnMatch
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import ColumnKey, in_part
 from ssm_local.values.value_map import ValueMap
 
 
@@ -29,6 +29,17 @@ class CaseKey:
     column: ColumnKey
     confirmed: bool = True  # By a person, or by a sure match.
     decided_by: DecidedBy = DecidedBy.PERSON
+
+
+GENERATED = ColumnKey("(row number)")  # The case key of a table that has none.
+
+
+@dataclass(frozen=True)
+class Derived:
+    """A column that is worked out from others. Links take it like any other."""
+
+    column: ColumnKey
+    formula: str
 
 
 @dataclass(frozen=True)
@@ -95,10 +106,15 @@ class Link:
             *filter(None, [self.values.unit_column]),
         )
 
+    @property
+    def node(self) -> str:
+        return self.target.rpartition(".")[0]
+
     def alternates_with(self, other: Link) -> bool:
         """Whether the two feed one variable, and never in the same row."""
         same = (self.target, self.group) == (other.target, other.group)
-        return same and any(mine.excludes(theirs) for mine in self.when for theirs in other.when)
+        excluded = any(mine.excludes(theirs) for mine in self.when for theirs in other.when)
+        return same and (excluded or self.column.part != other.column.part)
 
 
 @dataclass(frozen=True)
@@ -131,23 +147,50 @@ class Mapping:
     no_match: tuple[NoMatch, ...] = ()
     keep_sensitive: tuple[ColumnKey, ...] = ()  # Look identifying, and a person has let them through.
     constants: tuple[Constant, ...] = ()
-    record_per_row: tuple[str, ...] = ()  # Nodes of which each row, not each case, is a record.
+    # Nodes of which each row, not each case, is a record. `Labs: molecular_test` holds in one part.
+    record_per_row: tuple[str, ...] = ()
     create_parents: bool = False
     accepted: tuple[str, ...] = ()  # Checks across variables whose failures a person has found to be true.
     made_with: tuple[tuple[str, str], ...] = ()  # The models that matched the columns, with their versions.
     pseudonymize: bool = False  # Whether pseudonyms are written in place of the case key.
     is_first_format: bool = False  # As read from a file of format 1, before `migrated` completes it.
+    joins: tuple[CaseKey, ...] = ()  # In a study, the key of each part but that of `case_key`.
+    identified_by: tuple[ColumnKey, ...] = ()  # They tell a case's rows apart, as a visit's name does.
+    stable_ids: bool = True  # If not, a case's records are numbered in the order of their days.
+    derived: tuple[Derived, ...] = ()
+    keep_rows: str = ""  # A formula. The rows on which it does not hold are left out.
+    carry: tuple[ColumnKey, ...] = ()  # Copied to the harmonized table as they are.
+    cohort: str = ""  # Its name, in place of the file's.
+    prefix_ids: bool = False  # Whether that name goes before each case's identifier.
+
+    @property
+    def keys(self) -> tuple[ColumnKey, ...]:
+        """The columns that hold the case key: one in each part."""
+        return tuple(role.column for role in (self.case_key, *self.joins) if role)
+
+    @property
+    def main_part(self) -> str:
+        """The part that lists the patients."""
+        return self.case_key.column.part if self.case_key else ""
+
+    def has_record_per_row(self, node: str, part: str) -> bool:
+        return node in self.record_per_row or in_part(part, node) in self.record_per_row
+
+    def is_derived(self, column: ColumnKey) -> bool:
+        return any(each.column == column for each in self.derived)
 
     @property
     def used_columns(self) -> tuple[ColumnKey, ...]:
         """The columns that are read to apply the mapping."""
-        keys = [role.column for role in (self.case_key, self.index_date) if role]
+        keys = [*self.keys, *self.identified_by, *self.carry]
+        keys += [self.index_date.column] if self.index_date else []
         keys += [link.column for link in self.links]
         keys += [column for link in self.links for column in link.other_columns]
         return tuple(dict.fromkeys(keys))
 
     def unknown_among(self, columns: Iterable[ColumnKey]) -> tuple[ColumnKey, ...]:
         known = {*self.used_columns, *(entry.column for entry in self.no_match)}
+        known |= {each.column for each in self.derived}
         return tuple(column for column in columns if column not in known)
 
     def links_of(self, column: ColumnKey) -> tuple[Link, ...]:
@@ -180,6 +223,10 @@ class Mapping:
             links=tuple(links),
             no_match=tuple(replace(entry, column=rename(entry.column)) for entry in self.no_match),
             keep_sensitive=tuple(map(rename, self.keep_sensitive)),
+            joins=tuple(replace(join, column=rename(join.column)) for join in self.joins),
+            identified_by=tuple(map(rename, self.identified_by)),
+            derived=tuple(replace(each, column=rename(each.column)) for each in self.derived),
+            carry=tuple(map(rename, self.carry)),
         )
 
     def with_link(self, old: Link, new: Link) -> Mapping:
@@ -187,9 +234,16 @@ class Mapping:
         return replace(self, links=tuple(new if link == old else link for link in self.links))
 
     def with_case_key(self, key: CaseKey, case_id: str) -> Mapping:
+        return replace(self, case_key=key).with_join(key, case_id)
+
+    def with_join(self, key: CaseKey, case_id: str) -> Mapping:
+        """The mapping with this key for its part."""
+        is_main = self.case_key is not None and key.column.part == self.main_part
+        others = tuple(join for join in self.joins if join.column.part != key.column.part)
         return replace(
             self,
-            case_key=key,
+            case_key=key if is_main else self.case_key,
+            joins=others if is_main else (*others, key),
             links=tuple(link for link in self.links if (link.column, link.target) != (key.column, case_id)),
             no_match=tuple(entry for entry in self.no_match if entry.column != key.column),
         )

@@ -13,6 +13,7 @@ from ssm_local.mapping.mapping import (
     CaseKey,
     Condition,
     Constant,
+    Derived,
     IndexDate,
     Link,
     Mapping,
@@ -41,6 +42,8 @@ def read_mapping(path: Path) -> Mapping:
     with Fields(parse_yaml(path, strict=True).document, path.name) as top:
         if (found := top.text("format")) not in ("1", str(FORMAT)):
             raise top.error(f"format {found} is unknown: this release reads formats 1 to {FORMAT}")
+        joins = top.parts("joins", _case_key, short="column")
+        identified_by = top.parts("identified_by", _column, short="column")
         return Mapping(
             standard=top.text("standard"),
             version=top.text("version", ""),
@@ -57,6 +60,16 @@ def read_mapping(path: Path) -> Mapping:
             accepted=top.texts("accept"),
             made_with=top.named_parts("made_with", lambda name, f: (name, f.text("version")), "version"),
             is_first_format=found == "1",
+            joins=joins,
+            identified_by=identified_by,
+            stable_ids=top.flag("stable_ids", bool(joins or identified_by)),
+            derived=top.named_parts(
+                "derived", lambda name, f: Derived(ColumnKey(name), f.text("formula")), "formula"
+            ),
+            keep_rows=top.text("keep_rows", ""),
+            carry=top.parts("carry", _column, short="column"),
+            cohort=top.text("cohort", ""),
+            prefix_ids=top.flag("prefix_ids", False),
         )
 
 
@@ -187,18 +200,21 @@ def mapping_text(mapping: Mapping) -> str:
         standard=mapping.standard,
         version=mapping.version,
         made_with=dict(mapping.made_with),
-        case_key=key
-        and _about(
-            key.column,
-            confirmed=key.confirmed,
-            decided_by=_unless_person(key.decided_by) if key.confirmed else None,
-        ),
+        cohort=mapping.cohort,
+        prefix_ids=mapping.prefix_ids or None,
+        case_key=key and _key_entry(key),
+        joins=list(map(_key_entry, mapping.joins)),
+        keep_rows=mapping.keep_rows,
         pseudonymize=mapping.pseudonymize or None,
         index_date=index
         and _about(index.column, confirmed=index.confirmed, date_order=index.date_order, event=index.event),
         site=site and _given(name=site.name, confirmed=site.confirmed),
         create_parents=mapping.create_parents,
         record_per_row=list(mapping.record_per_row),
+        identified_by=[_about(column) for column in mapping.identified_by],
+        stable_ids=mapping.stable_ids or None,
+        carry=[_about(column) for column in mapping.carry],
+        derived=Block({each.column.name: each.formula for each in mapping.derived}),
         accept=list(mapping.accepted),
         keep_sensitive=[_about(column) for column in mapping.keep_sensitive],
         constants=[
@@ -219,7 +235,12 @@ def _given(**entries: object) -> dict[str, object]:
 
 def _about(column: ColumnKey, **entries: object) -> dict[str, object]:
     occurrence = column.occurrence if column.occurrence > 1 else None
-    return {"column": column.header} | _given(occurrence=occurrence, **entries)
+    return {"column": column.name} | _given(occurrence=occurrence, **entries)
+
+
+def _key_entry(key: CaseKey) -> dict[str, object]:
+    decided_by = _unless_person(key.decided_by) if key.confirmed else None
+    return _about(key.column, confirmed=key.confirmed, decided_by=decided_by)
 
 
 def _unless_person(by: DecidedBy) -> str | None:
@@ -246,7 +267,7 @@ def _link_entry(link: Link) -> dict[str, object]:
         link.column,
         target=link.target,
         **_standing_entries(
-            link.status, link.confidence, link.decided_by, _mark(link.column.header, link.target)
+            link.status, link.confidence, link.decided_by, _mark(link.column.name, link.target)
         ),
         reason=link.reason,
         cautions=[caution.name.lower() for caution in link.cautions],

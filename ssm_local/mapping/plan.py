@@ -10,6 +10,7 @@ from ssm_local.mapping.mapping import Mapping
 from ssm_local.mapping.mapping_file import mapping_text
 from ssm_local.mapping.private_cells import without_private_cells
 from ssm_local.mapping.proposer import Proposer
+from ssm_local.mapping.shaping import Shaped, shaped
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey, Table
 
@@ -27,7 +28,9 @@ class Plan:
     @property
     def inputs(self) -> tuple[Path, ...]:
         """The files that no output may replace."""
-        return tuple(path for path in (self.table.path, *self.files) if path)
+        return tuple(
+            path for path in (self.table.path, *(part.path for part in self.table.parts), *self.files) if path
+        )
 
     @property
     def table(self) -> Table:
@@ -38,6 +41,10 @@ class Plan:
         return self.proposer.standard
 
     @cached_property
+    def cells(self) -> Shaped:
+        return shaped(self.proposer.cells, self.mapping, self.standard)
+
+    @cached_property
     def targets(self) -> dict[ColumnKey, str]:
         """Each settled column's own variable."""
         key, case_id = self.mapping.case_key, self.standard.roles.case_id
@@ -46,4 +53,4 @@ class Plan:
 
     def to_yaml(self) -> str:
         """The text of the full mapping file. It lists no identifying cell that a person has not settled."""
-        return mapping_text(without_private_cells(self.mapping, self.standard, self.proposer.cells))
+        return mapping_text(without_private_cells(self.mapping, self.standard, self.cells))

@@ -9,11 +9,13 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.mapping import roles
 from ssm_local.mapping.forms import with_form_read
-from ssm_local.mapping.groups import grouped
+from ssm_local.mapping.groups import with_groups
 from ssm_local.mapping.header_units import unit_in_header
 from ssm_local.mapping.held_back import held_back_as, identifying_key
+from ssm_local.mapping.joins import with_parts_joined
 from ssm_local.mapping.mapping import CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.private_cells import with_private_cells_in_review
+from ssm_local.mapping.shaping import shaped
 from ssm_local.matching.result import Caution
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
 from ssm_local.tables.encoded import EncodedTable
@@ -35,6 +37,7 @@ class Proposer:
     cells: EncodedTable
     propose_values: ProposeValues
     implied_by: Callable[[Column, Variable], dict[str, str]]  # The values that a header gives.
+    match_column: Callable[[ColumnProfile], str | None] = lambda _: None  # Its variable, if that is sure.
 
     def empty(self) -> Mapping:
         return Mapping(self.standard.name, self.standard.version)
@@ -52,18 +55,25 @@ class Proposer:
         unmatched = [entry for entry in decided if isinstance(entry, NoMatch)]
         self.cells.load((link.column for link in links), progress)
         mapping = self._with_case_key(replace(mapping, no_match=(*mapping.no_match, *unmatched)), links)
-        key, named = mapping.case_key and mapping.case_key.column, self.standard.roles
-        links = [link for link in links if (link.column, link.target) != (key, named.case_id)]
+        case_id = self.standard.roles.case_id
+        links = [link for link in links if link.target != case_id or link.column not in mapping.keys]
         mapping = self._with_proposed_site(mapping, links)
         links += self._derived(mapping, links) if derive else []
+        return self.with_links(mapping, links, progress)
+
+    def with_links(self, mapping: Mapping, links: Sequence[Link], progress: Progress = silent) -> Mapping:
+        """Add links, each with a proposed value map and record group."""
+        proposed = []
         for done, link in enumerate(links):
             progress("Mapping values", done, len(links))
-            column = self.cells.columns[link.column]
+            implied = self.implied_by(self.cells.columns[link.column], self.standard.variable(link.target))
             link = self.with_values(mapping, with_form_read(self.with_header_read(link), self.cells))
-            mapping = grouped(
-                mapping, link, self.standard, self.implied_by(column, self.standard.variable(link.target))
-            )
-        return self._with_proposed_index_date(mapping)
+            proposed.append((link, implied))
+        return self._with_proposed_index_date(with_groups(mapping, proposed, self.standard, self.cells))
+
+    def seeing(self, mapping: Mapping) -> "Proposer":
+        """The proposer, with the mapping's joined key and derived columns among its cells."""
+        return replace(self, cells=shaped(self.cells, mapping, self.standard))
 
     def with_header_read(self, link: Link) -> Link:
         """The link with what its header says of its origin and its unit."""
@@ -147,6 +157,7 @@ class Proposer:
     ) -> ValueMap:
         values = self.propose_values(profile, self.cells.counts(link.column), variable, site)
         choices = values.unit_choices(variable) if values.unit != DATE and not link.when else []
+        choices = [] if link.column in self.cells.sources else choices
         if not (column := roles.unit_column_of(link.column, self.cells, choices)):
             return values
         doubt = doubt_about_marks(profile, self.cells.counts(link.column), None, variable) or doubt_about(
@@ -164,6 +175,8 @@ class Proposer:
 
     def _with_case_key(self, mapping: Mapping, links: Sequence[Link]) -> Mapping:
         """The column that was matched to the case's identifier, or else one whose header says that it is."""
+        if self.cells.table.parts:
+            return with_parts_joined(mapping, links, self.cells, self.standard)
         if mapping.case_key:
             return mapping
         case_id, profile = self.standard.roles.case_id, self.cells.profile

@@ -26,8 +26,8 @@ _NO_INDEX_EVENT = ("when.recurrence", "when.death", "when.last", "scope.second",
 def unit_column_of(key: ColumnKey, cells: EncodedTable, choices: Sequence[str]) -> ColumnKey | None:
     """The column that gives this one's units: `WEIGHTU`, `Age type` over units, or a `Unit` just after it."""
     stem, after = letters(key.header).removesuffix("value"), cells.columns[key].position + 1
-    named = [cells.by_letters.get(stem + word) for word in sorted(phrases("unit"))]
-    for column in cells.table.columns[after : after + 1]:
+    named = [cells.by_letters.get((key.part, stem + word)) for word in sorted(phrases("unit"))]
+    for column in (each for each in cells.table.columns[after : after + 1] if each.key.part == key.part):
         header = letters(column.key.header)
         if header in phrases("unit") or (
             stem and header.startswith(stem) and _holds_units(column.key, cells, choices)

@@ -5,27 +5,32 @@ from collections.abc import Callable, Iterable
 from ssm_local.cells.dates import ORDERS
 from ssm_local.core.errors import SsmError
 from ssm_local.decisions.decision import (
+    CarryDecision,
     CaseKeyDecision,
     Cell,
     ColumnDecision,
     ConditionDecision,
     ConstantDecision,
     Decision,
+    FormulaDecision,
+    GeneratedIdsDecision,
     GroupDecision,
     IndexDateDecision,
+    JoinDecision,
+    LabelDecision,
     LinkDecision,
     RecordPerRowDecision,
     SiteDecision,
 )
 from ssm_local.harmonize.converting import constant_values
-from ssm_local.mapping.mapping import Link
+from ssm_local.mapping.mapping import GENERATED, Link
 from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.required import not_reported
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.profile.case_keys import key_like
 from ssm_local.tables.profile.column_profile import Kind
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import ColumnKey, in_part
 from ssm_local.values.categories.icdo import primary_sites
 
 ORDER_NAMES = {"ymd": "year, month, day", "dmy": "day, month, year", "mdy": "month, day, year"}
@@ -41,17 +46,27 @@ def permitted(variable: Variable) -> dict[str, str]:
 class Questions:
     def __init__(self, plan: Plan) -> None:
         self.proposer, self.mapping, self.targets = plan.proposer, plan.mapping, plan.targets
-        self.standard, self.cells = plan.standard, plan.proposer.cells
+        self.standard, self.cells = plan.standard, plan.cells
 
     def feeding(self, link: Link, *, feeds: bool) -> Decision:
         """The decision that confirms or drops a link."""
+        if derived := next((each for each in self.mapping.derived if each.column == link.column), None):
+            return FormulaDecision(link.column.name, derived.formula if feeds else None, link.target)
         own = self.targets.get(link.column)
         if own in (None, link.target):
             return ColumnDecision(link.column, link.target if feeds else None)
         return LinkDecision(link.column, link.target, own or "", feeds)
 
+    def leaving_out(self, column: ColumnKey) -> list[Decision]:
+        dropped = (
+            FormulaDecision(column.name, None)
+            if self.mapping.is_derived(column)
+            else ColumnDecision(column, None)
+        )
+        return [dropped, *([CarryDecision(column, on=False)] if column in self.mapping.carry else [])]
+
     def case_key(self) -> Question:
-        cells, named, key = self.cells, key_like(self.cells.columns), self.mapping.case_key
+        cells, named, key = self.cells.base, key_like(self.cells.columns), self.mapping.case_key
 
         def rank(column: ColumnKey) -> tuple[bool, bool, bool, int]:
             return (
@@ -65,17 +80,32 @@ class Questions:
             profile = cells.profile(column)
             detail = f"{profile.distinct:,} distinct in {profile.rows:,} rows"
             decisions: list[Decision] = [CaseKeyDecision(column)]
+            decisions += [GeneratedIdsDecision(on=False)] if key and key.column == GENERATED else []
             if case_id := self.standard.roles.case_id:
                 decisions.append(ColumnDecision(column, case_id))
             warning = f"; looks like a {profile.sensitive}" if profile.sensitive else ""
             return choice(str(column), *decisions, detail=detail + warning)
 
+        choices = [*map(as_key, sorted(cells.columns, key=rank))]
+        if not cells.table.parts:
+            choices.append(
+                choice("None: number the rows", GeneratedIdsDecision(), detail="each row is a patient")
+            )
+        return Question("Which column identifies the patient?", choices)
+
+    def join(self, part: str) -> Question:
+        keys, named = self.mapping.keys, key_like(self.cells.columns)
+        columns = sorted(
+            (c for c in self.cells.base.columns if c.part == part),
+            key=lambda c: (c not in keys, c not in named),
+        )
         return Question(
-            "Which column identifies the patient?", [*map(as_key, sorted(cells.columns, key=rank))]
+            f"Which column of {part} identifies the patient?",
+            [choice(c.header, JoinDecision(c)) for c in columns],
         )
 
     def index_date(self) -> Question:
-        cells, index = self.cells, self.mapping.index_date
+        cells, index = self.cells.base, self.mapping.index_date
         dated = [
             column
             for column in cells.columns
@@ -136,14 +166,40 @@ class Questions:
         )
 
     def record_per_row(self) -> Question:
-        nodes = dict.fromkeys(link.target.partition(".")[0] for link in self.mapping.links)
-        repeating = [node for node in nodes if not self.standard.graph.is_one_per_case(node)]
-        return Question("Of which node is each row a record?", [*map(self.as_record_per_row, repeating)])
+        fed = dict.fromkeys((link.column.part, link.node) for link in self.mapping.links)
+        repeating = [
+            in_part(part, node) for part, node in fed if not self.standard.graph.is_one_per_case(node)
+        ]
+        choices = [
+            *map(self.as_record_per_row, repeating),
+            Choice("Say what tells a case's rows apart", then=self.labels),
+        ]
+        return Question("Of which node is each row a record?", choices)
 
-    def as_record_per_row(self, node: str) -> Choice:
-        on = node not in self.mapping.record_per_row
+    def labels(self) -> Question:
+        chosen = self.mapping.identified_by
+        columns = [
+            c
+            for c in self.cells.base.columns
+            if c not in self.mapping.keys and not self.cells.profile(c).sensitive
+        ]
+        choices = [
+            choice(
+                f"No longer {column}" if column in chosen else str(column),
+                LabelDecision(column, column not in chosen),
+            )
+            for column in sorted(dict.fromkeys((*chosen, *columns)), key=lambda column: column not in chosen)
+        ]
+        hint = (
+            "Its cell goes into each record's identifier, in place of the day. A visit's name "
+            "will do, and no result."
+        )
+        return Question("Which column tells a case's rows apart?", choices, hint=hint)
+
+    def as_record_per_row(self, entry: str) -> Choice:
+        on, (part, _, node) = entry not in self.mapping.record_per_row, entry.rpartition(": ")
         label = f"Make each row one {node} record" if on else f"Go back to one {node} record for each case"
-        return choice(label, RecordPerRowDecision(node, on))
+        return choice(in_part(part, label), RecordPerRowDecision(entry, on, stable_ids=True))
 
     def group(self, link: Link) -> Question:
         def joining(group: str) -> Choice:
@@ -179,7 +235,10 @@ class Questions:
         others: Iterable[ColumnKey] = (
             column
             for column in cells.columns
-            if column != link.column and 0 < cells.profile(column).distinct <= 30
+            if column != link.column
+            and column.part == link.column.part
+            and column in cells.base.columns
+            and 0 < cells.profile(column).distinct <= 30
         )
         choices = [
             Choice(str(other), self.targets.get(other) or "", then=on_cell_of(other))

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
+
 from ssm_local.core.remedies import Remedy, Step
 from ssm_local.core.status import Status
 from ssm_local.decisions.decision import (
     Cell,
     CellDecision,
     CheckDecision,
-    ColumnDecision,
     ConditionDecision,
+    GeneratedIdsDecision,
     ParentsDecision,
     PseudonymDecision,
     ShareDecision,
@@ -21,6 +23,7 @@ from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.roles import needs_index_date
 from ssm_local.review.question import Choice, choice
 from ssm_local.review.questions import Questions
+from ssm_local.review.settings import cohort_question
 from ssm_local.store.runs import Place
 
 
@@ -87,16 +90,32 @@ def _choices(remedy: Remedy, finding: Finding, questions: Questions) -> Iterator
             yield choice("Create the parent records", ParentsDecision())
         case Step.RECORD_PER_ROW:
             yield questions.as_record_per_row(remedy.value)
+        case Step.JOIN:
+            yield Choice(f"Choose the key of {finding.target}", then=partial(questions.join, finding.target))
+        case Step.IDENTIFY_BY:
+            yield Choice("Say what tells the rows apart", then=questions.labels)
+        case Step.GENERATE_IDS:
+            yield choice("Number the rows: each is a patient", GeneratedIdsDecision())
+        case Step.PREFIX_IDS:
+            yield Choice(
+                "Name the cohort, and put that before its identifiers",
+                then=partial(cohort_question, questions),
+            )
+        case Step.DERIVE:
+            for link in questions.mapping.links_of(finding.columns[0]):
+                yield choice(f"Derive {link.column}", questions.feeding(link, feeds=True))
         case Step.TIME_OF_DEATH:
             yield from _times_of_death(questions)
         case Step.EMPTY_CELLS if len(finding.columns) == 1:
             column = questions.cells[key := finding.columns[0]]
-            cells = {column.distinct[column.codes[row - 1]].as_py() for row in finding.rows.first} - {""}
+            cells = {
+                *column.at(np.isin(questions.cells.row_numbers, finding.rows.first)).distinct.to_pylist()
+            } - {""}
             emptied = (CellDecision(key, finding.target, Cell(cell), None) for cell in sorted(cells))
             yield choice("Leave such cells empty", *emptied)
         case Step.KEEP_SENSITIVE:
             for key in finding.columns:
-                yield choice(f"Leave {key} out", ColumnDecision(key, None))
+                yield choice(f"Leave {key} out", *questions.leaving_out(key))
                 yield choice(f"Let {key} through: it may be shared", ShareDecision(key))
 
 
@@ -105,7 +124,12 @@ def _times_of_death(questions: Questions) -> Iterator[Choice]:
     index, roles = questions.mapping.index_date, questions.standard.roles
     if needs_index_date(questions.mapping, questions.standard) and not (index and index.confirmed):
         yield Choice("Choose the index date", then=questions.index_date)
-    if any(link.target == roles.days_to_death for link in questions.mapping.links):
+    if deaths := [link for link in questions.mapping.links if link.target == roles.days_to_death]:
+        for link in (link for link in deaths if link.follows and link.status == Status.REVIEW):
+            yield choice(
+                f"Take the time of death from {link.column}, for the dead",
+                questions.feeding(link, feeds=True),
+            )
         return
     links = [link for link in questions.mapping.links if questions.targets.get(link.column) == link.target]
     for status in (link for link in links if link.target == roles.vital_status):
@@ -141,9 +165,11 @@ def _causes(finding: Finding, questions: Questions, links: list[Link]) -> Iterat
             continue
         link = next((link for link in links if link.column == column), None)
         about_match = finding.topic == Topic.COLUMN and link and link.status == Status.MATCHED
-        if link and column in questions.targets and not about_match:
+        if link and (
+            (column in questions.targets and not about_match) or questions.mapping.is_derived(column)
+        ):
             yield Choice(f"Go to the values of {column}", place=Place("values", column, link.target))
-        else:
+        elif column in questions.cells.base.columns:
             yield Choice(f"Go to the column {column}", place=Place("columns", column))
     constants = {(constant.target, constant.group) for constant in questions.mapping.constants}
     if not finding.columns and (finding.target, finding.group) in constants:

@@ -5,12 +5,16 @@ from functools import partial
 
 from ssm_local.core.errors import SsmError
 from ssm_local.decisions.decision import (
+    CarryDecision,
     CheckDecision,
+    CohortDecision,
     ParentsDecision,
     PoolDecision,
+    PrefixDecision,
     ProjectDecision,
     PseudonymDecision,
 )
+from ssm_local.review.formulas import filter_question
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import Questions
 
@@ -53,6 +57,23 @@ def settings_of(
         (True, Choice("Pooled with", names or "no other run", then=partial(_pooling, pooled, others))),
     ]
     settings = [setting for applies, setting in offered if applies]
+    joins = {join.column.part: join for join in mapping.joins}
+    for part in (part for part in questions.cells.parts if key and part != mapping.main_part):
+        join = joins.get(part)
+        state = _state(join and join.column.header, join and join.confirmed)
+        settings.append(Choice(f"Key of {part}", state, then=partial(questions.join, part)))
+    cohort = f"{mapping.cohort}{', before each id' * mapping.prefix_ids}" if mapping.cohort else "as its file"
+    settings += [
+        Choice("Cohort", cohort, then=partial(cohort_question, questions)),
+        Choice(
+            "Rows kept",
+            "by a formula" if mapping.keep_rows else "all",
+            then=partial(filter_question, questions),
+        ),
+        Choice(
+            "Carried", ", ".join(map(str, mapping.carry)) or "no column", then=partial(_carrying, questions)
+        ),
+    ]
     for check in mapping.accepted:
         settings.append(choice("Accepted", CheckDecision(check, on=False), detail=check))
     fed = {link.target for link in mapping.links}
@@ -72,6 +93,29 @@ def project_question(project: str | None) -> Question:
 
     hint = "The code that the receiver gave the project, such as LUAD."
     return Question("What is the project's code?", typed=typed, hint=hint, text=project or "")
+
+
+def cohort_question(questions: Questions) -> Question:
+    def typed(name: str) -> Choice:
+        plain = choice("Leave them as they are", CohortDecision(name), PrefixDecision(on=False))
+        prefixed = choice(f"Put {name}- before each", CohortDecision(name), PrefixDecision())
+        question = Question("And its cases' identifiers?", [plain, prefixed])
+        return Choice(name, then=lambda: question) if name else plain._replace(label="Call it after its file")
+
+    return Question("What is the cohort called?", typed=typed, text=questions.mapping.cohort)
+
+
+def _carrying(questions: Questions) -> Question:
+    mapping = questions.mapping
+    free = (
+        column for column in questions.cells.base.columns if column not in (*questions.targets, *mapping.keys)
+    )
+    choices = [
+        choice(f"No longer {c}" if c in mapping.carry else str(c), CarryDecision(c, c not in mapping.carry))
+        for c in dict.fromkeys((*mapping.carry, *free))
+    ]
+    hint = "It is copied to the harmonized table as it is, unless it may identify people."
+    return Question("Carry which column along?", choices, hint=hint)
 
 
 def _state(value: object, confirmed: object) -> str:

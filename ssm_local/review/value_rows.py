@@ -14,7 +14,6 @@ from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import (
     Cell,
     CellDecision,
-    ColumnDecision,
     Decision,
     SeveralDecision,
     ShareDecision,
@@ -25,10 +24,12 @@ from ssm_local.decisions.describe import AS_THEY_ARE, DECIMAL_MARKS
 from ssm_local.decisions.link_decisions import confirming_unit, with_unit
 from ssm_local.decisions.outdated import spelt_out
 from ssm_local.harmonize.converting import constant_values
+from ssm_local.harmonize.findings import shown_formula
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.private_cells import may_identify
+from ssm_local.review.formulas import examples, formula_question
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
@@ -89,7 +90,13 @@ class ValueRows:
         mapping = questions.mapping
         kept: dict[object, LinkRows] = {}
         for link in mapping.links:
-            if link.column in questions.targets and link.target != questions.standard.roles.case_id:
+            if link.column in questions.cells.sources and questions.standard.find(link.target):
+                kept[link] = _RowMaker(questions, link).listed_link()  # Its cells follow other links.
+            elif (
+                link.column in questions.targets
+                and link.column in questions.cells.columns
+                and link.target != questions.standard.roles.case_id
+            ):
                 shared = link.column in mapping.keep_sensitive, mapping.case_key, mapping.pseudonymize
                 index = mapping.index_date if link.values.unit == DATE else None
                 key = link, questions.targets[link.column], index, mapping.site, shared
@@ -114,12 +121,18 @@ class _RowMaker:
 
     def _items(self) -> Iterator[ValueRow]:
         link, variable, mapping = self._link, self._variable, self._questions.mapping
-        if self._questions.targets[link.column] != link.target:
+        if derived := next((each for each in mapping.derived if each.column == link.column), None):
+            yield self._formula(derived.formula)
+        elif self._questions.targets[link.column] != link.target:
             yield self._also_feeds()
         held = held_back_as(link, mapping, variable, self._cells)
         if held or link.column in mapping.keep_sensitive:
             yield self._identifying(held)
         if held:
+            return
+        if derived and link.status == Status.REVIEW:
+            shown = examples(self._questions, derived.formula, _PREVIEWED)
+            yield from (ValueRow(given, result, is_cell=True) for given, result in shown)
             return
         if link.column not in mapping.keep_sensitive and self._settles_private_cells():
             yield self._private_cells()
@@ -148,9 +161,17 @@ class _RowMaker:
             cells = [item._replace(status=None) for item in cells]
         yield from cells
         if counts_days or not listed:
-            pairs = preview(link, variable, self._cells, mapping.index_date, _PREVIEWED)
-            shown = dict.fromkeys(pair for pair in pairs if pair[0] not in self._mappings)
-            yield from (ValueRow(before, after, is_cell=True) for before, after in shown)
+            pairs = preview(link, variable, self._cells, mapping, _PREVIEWED)
+            unlisted = dict.fromkeys(pair for pair in pairs if pair[0] not in self._mappings)
+            yield from (ValueRow(before, after, is_cell=True) for before, after in unlisted)
+
+    def _formula(self, formula: str) -> ValueRow:
+        link = self._link
+        yes, no = (self._questions.feeding(link, feeds=feeds) for feeds in (True, False))
+        ask = partial(formula_question, name=link.column.name, target=link.target, text=formula)
+        return ValueRow(
+            "Formula", shown_formula(formula), link.status, link.reason, (yes,), (no,), ask, link.decided_by
+        )
 
     def _also_feeds(self) -> ValueRow:
         link = self._link
@@ -171,7 +192,7 @@ class _RowMaker:
 
     def _identifying(self, held: str) -> ValueRow:
         column = self._link.column
-        drop = ColumnDecision(column, None), ShareDecision(column, on=False)
+        drop = *self._questions.leaving_out(column), ShareDecision(column, on=False)
         choices = [
             choice("Leave the column out", *drop),
             choice("Let it through: it may be shared", ShareDecision(column)),
@@ -241,7 +262,7 @@ class _RowMaker:
 
         def offer(answer: UnitDecision) -> Choice:
             tried = replace(link, values=with_unit(link.values, answer))
-            pairs = preview(tried, self._variable, self._cells, questions.mapping.index_date, 3)
+            pairs = preview(tried, self._variable, self._cells, questions.mapping, 3)
             detail = ",  ".join(f"{before} → {after or '?'}" for before, after in pairs)
             return choice(answers[answer], answer, detail=detail)
 

@@ -30,6 +30,9 @@ class Graph(_Declared, frozen=True):
     of_relatives: tuple[str, ...] = ()
     visit: str = ""
     specimens: dict[str, str] = field(default_factory=dict)  # A header's word, and the node that it names.
+    # The first of each list that a row gives goes into the identifier of its record.
+    identify_a_record: tuple[str, ...] = ()
+    time_a_record: tuple[str, ...] = ()
 
 
 class Roles(_Declared, frozen=True):
@@ -83,6 +86,9 @@ class StandardProfile(_Declared, frozen=True):
     roles: Roles = Roles()
     variables: tuple[dict[str, Any], ...] = ()  # Each has `names`, and fields for the variables so named.
     checks: dict[str, RowCheck] = field(default_factory=dict)
+    # Patterns for names, the best first: of the variables that can be derived or help to, and of headers.
+    derived: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    headers: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @cache

@@ -48,3 +48,16 @@ def filled_within_case(numbers: Floats, cases: Codes) -> Floats:
     """Each row's number or, where it has none, its case's, if the case has only one."""
     largest, least = largest_in_case(numbers, cases), -largest_in_case(-numbers, cases)
     return np.where(np.isnan(numbers) & (largest == least), largest, numbers)
+
+
+def combined(*columns: Codes) -> Codes:
+    """One code for each distinct combination of the columns' codes."""
+    codes = np.zeros(len(columns[0]), np.int64)
+    for column in columns:
+        codes = np.unique(codes * (int(column.max(initial=0)) + 1) + column, return_inverse=True)[1]
+    return codes
+
+
+def firsts_of(codes: Codes) -> Codes:
+    """The first row of each distinct code, in the order of the codes."""
+    return np.unique(codes, return_index=True)[1]

@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters
 from ssm_local.core.threads import map_ahead
-from ssm_local.tables.arrays import missing_in, text_array
-from ssm_local.tables.codes import Codes, Mask, encode
+from ssm_local.tables.arrays import missing_in, numeric_array, text_array
+from ssm_local.tables.codes import Codes, Mask, compact, encode
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.profile.profiling import MOST_EXACT, mark_shown, profile_counts, profile_table
 from ssm_local.tables.profile.tally import Tally
-from ssm_local.tables.table import ColumnKey, Table
+from ssm_local.tables.table import Column, ColumnKey, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +38,25 @@ class CodedColumn:
         wanted = set(cells)
         return np.array([cell in wanted for cell in self.distinct.to_pylist()], bool)[self.codes]
 
+    def at(self, rows: Mask | Codes) -> "CodedColumn":
+        """Some of its rows, and none of the other rows' cells."""
+        met, codes = np.unique(self.codes[rows], return_inverse=True)
+        return CodedColumn(compact(codes, len(met)), self.distinct.take(numeric_array(met)))
+
+    def spread_over(self, rows: Mask) -> "CodedColumn":
+        """Its cells in these rows, with empty ones in the others."""
+        if rows.all():
+            return self
+        places, distinct = encode(pa.concat_arrays([self.distinct, text_array([""])]))
+        codes = np.full(len(rows), places[-1])
+        codes[rows] = places[self.codes]
+        return CodedColumn(codes, distinct)
+
+    def profiled_as(self, column: Column) -> ColumnProfile:
+        tally = Tally(MOST_EXACT)
+        tally.take(self.distinct, self.tally.astype(np.int64))
+        return profile_counts(column, tally.finish())
+
 
 class EncodedTable:
     """Reads each column once, so that a mapping can be changed and checked again at no cost."""
@@ -48,6 +67,7 @@ class EncodedTable:
         self._profiles: dict[ColumnKey, ColumnProfile] = {}
         self._is_profiled = False
         self._coded: dict[ColumnKey, CodedColumn] = {}
+        self.sources: dict[ColumnKey, tuple[ColumnKey, ...]] = {}  # Of each column that is derived.
 
     def load(self, keys: Iterable[ColumnKey], progress: Progress = silent) -> None:
         """Read these columns in one pass over the table."""
@@ -62,7 +82,7 @@ class EncodedTable:
                 pieces[key].append(piece)
             rows += len(encoded[0][0])
             progress(f"Reading {self.table.name}", rows, 0)
-        self._coded.update(zip(wanted, map_ahead(_joined, map(pieces.pop, wanted)), strict=True))
+        self._coded.update(zip(wanted, map_ahead(stacked, map(pieces.pop, wanted)), strict=True))
 
     def __getitem__(self, key: ColumnKey) -> CodedColumn:
         self.load([key])
@@ -73,9 +93,27 @@ class EncodedTable:
         return len(self[next(iter(self._coded or self.columns))].codes)
 
     @cached_property
-    def by_letters(self) -> dict[str, ColumnKey]:
-        """The columns by header, with case, spaces and punctuation set aside."""
-        return {letters(key.header): key for key in self.columns}
+    def by_letters(self) -> dict[tuple[str, str], ColumnKey]:
+        """The columns by part and header, with case, spaces and punctuation set aside."""
+        return {(key.part, letters(key.header)): key for key in self.columns}
+
+    @property
+    def parts(self) -> list[str]:
+        """A table that is no study has one, with no name."""
+        return [part.name for part in self.table.parts] or [""]
+
+    @property
+    def row_parts(self) -> Codes:
+        """Each row's place in `parts`."""
+        return np.zeros(self.rows, np.uint8)
+
+    @property
+    def row_numbers(self) -> Codes:
+        """Within each row's part, counted from 1."""
+        return np.arange(1, self.rows + 1)
+
+    def rows_in(self, *parts: str) -> Mask:
+        return np.array([part in parts for part in self.parts])[self.row_parts]
 
     def counts(self, key: ColumnKey) -> dict[str, int]:
         """With no rows, as when a codebook is matched alone, the cells that the column may hold."""
@@ -87,9 +125,7 @@ class EncodedTable:
     def profile(self, key: ColumnKey) -> ColumnProfile:
         """What `profile_table` gives for the column, but for a decimal mark that only others show."""
         if key not in self._profiles:
-            tally = Tally(MOST_EXACT)
-            tally.take(self[key].distinct, self[key].tally.astype(np.int64))
-            self._profiles[key] = profile_counts(self.columns[key], tally.finish())
+            self._profiles[key] = self[key].profiled_as(self.columns[key])
         return self._profiles[key]
 
     def profile_with_mark(self, key: ColumnKey) -> ColumnProfile:
@@ -103,7 +139,8 @@ class EncodedTable:
         self._profiles, self._is_profiled = {profile.column.key: profile for profile in profiles}, True
 
 
-def _joined(pieces: list[tuple[Codes, pa.Array]]) -> CodedColumn:
+def stacked(pieces: list[tuple[Codes, pa.Array]]) -> CodedColumn:
+    """The rows of each piece in turn."""
     seen = pa.concat_arrays([text_array([]), *(distinct for _, distinct in pieces)])
     places, distinct = encode(pc.utf8_trim_whitespace(seen))
     starts = np.cumsum([0, *(len(distinct) for _, distinct in pieces)])

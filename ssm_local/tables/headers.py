@@ -13,7 +13,7 @@ class Headers:
         self._table_name = table_name
         self._spelt, self._loose = (defaultdict[str, list[ColumnKey]](list) for _ in range(2))
         for key in columns:
-            for name in {key.header, str(key), spreadsheet_safe(key.header)}:
+            for name in {key.header, key.name, str(key), spreadsheet_safe(key.name)}:
                 self._spelt[name].append(key)
             self._loose[one_line(str(key)).casefold()].append(key)
 

@@ -28,11 +28,14 @@ class ReadOptions:
     encoding: str | None = None  # To name it also confirms it.
     transposed: bool | None = None  # Whether each column is a patient.
     hidden_rows: str | None = None  # "keep" or "omit" what a sheet hides or strikes through.
+    # To read the file's sheets as the parts of one study, together with these other files.
+    study: tuple[str, ...] | None = None
     password: InitVar[str | None] = None  # Of a workbook. It is never stored, compared or shown.
 
     def __post_init__(self, password: str | None) -> None:
         if self.hidden_rows not in (None, "keep", "omit"):
             raise SsmError('`hidden_rows` must be "keep" or "omit".')
+        object.__setattr__(self, "study", None if self.study is None else tuple(self.study))
         object.__setattr__(self, "password", password)  # As no field, it escapes `asdict` and `repr`.
 
 
@@ -52,9 +55,18 @@ class ColumnKey(NamedTuple):
 
     header: str  # As it stands in the file.
     occurrence: int = 1  # 2 for the second column with this header.
+    part: str = ""  # Its sheet or file, in a study.
+
+    @property
+    def name(self) -> str:
+        return in_part(self.part, self.header)
 
     def __str__(self) -> str:
-        return self.header if self.occurrence == 1 else f"{self.header} ({self.occurrence})"
+        return self.name if self.occurrence == 1 else f"{self.name} ({self.occurrence})"
+
+
+def in_part(part: str, name: str) -> str:
+    return f"{part}: {name}" if part else name
 
 
 @dataclass(frozen=True)
@@ -91,11 +103,16 @@ class Table:
     questions: tuple[ReadingQuestionError, ...] = field(default=(), compare=False)
     # The rows under the header that were read as part of it. In a dictionary they may be variables.
     subheadings: Sequence[Sequence[str]] = field(default=(), repr=False, compare=False)
+    parts: tuple[Table, ...] = field(default=(), repr=False)  # Of a study. Their rows follow each other.
 
     @property
     def digest(self) -> str:
         """Of the file as it was read. A DataFrame has none."""
-        return self.watch.digest if self.watch else ""
+        return " ".join(dict.fromkeys(watch.digest for watch in self.watches))
+
+    @property
+    def watches(self) -> list[Watch]:
+        return [table.watch for table in (self, *self.parts) if table.watch]
 
     def with_note(self, note: str) -> Table:
         if not isinstance(self.notes, list):

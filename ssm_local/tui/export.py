@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.exports import EXPORTS, SUBMISSION, Export
+from ssm_local.api.exports import CHANGES, EXPORTS, SUBMISSION, Export
 from ssm_local.api.harmonized import Harmonized
 from ssm_local.api.opening import list_runs
 from ssm_local.api.reviewing import Snapshot
@@ -52,6 +52,7 @@ class ExportPane(Pane):
         self._questions: Questions | None = None
         self._result: Harmonized | None = None
         self._folder = Path()
+        self._since: Path | None = None
         self.verdict = Bar(lambda width: [self._verdict_line(width)], "verdict")
         self.findings: RowList[Finding] = RowList(
             self._finding_row, "findings", lambda: self.about.update(), "Checking…"
@@ -138,9 +139,15 @@ class ExportPane(Pane):
         )
         await self.host.ask(question, lambda chosen: self._start(exports[chosen.label]))
 
-    def _start(self, export: Export) -> None:
+    def _start(self, export: Export, since: Path | None = None) -> None:
+        self._since = since
         if export == SUBMISSION and self._result and self._result.has_errors:
             self.host.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
+        elif export == CHANGES and not since:
+            hint = "The harmonized table that was written from an earlier extract."
+            self.host.prompt(
+                "Compare with which file?", lambda typed: self._start(export, typed_path(typed)), hint=hint
+            )
         elif export == SUBMISSION and not self.review.snapshot().project:
             self.host.inquire(project_question(None), lambda: self._start(export))
         else:
@@ -164,7 +171,7 @@ class ExportPane(Pane):
         snapshot = self.review.snapshot()
         self.host.run_task(
             f"Writing {path}",
-            lambda progress: self.review.export(export, path, snapshot, progress),
+            lambda progress: self.review.export(export, path, snapshot, progress, self._since),
             lambda verdict: self.host.say(f"Wrote {path}. {verdict}", "good"),
         )
 

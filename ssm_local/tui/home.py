@@ -235,7 +235,7 @@ def _run_row(run: SavedRun, width: int) -> Line:
         Span(f" {run.to_review:,} to review", "warn", 16) if run.to_review else Span(" ✓ settled", "good", 16)
     )
     facts = f"{counted(run.columns, 'column'):>14}{counted(run.decisions, 'decision'):>17}  " * (width > 100)
-    sheet = f" ({run.layout.sheet})" if run.layout.sheet else ""
+    sheet = f" ({run.layout.sheet})" if run.layout.sheet else " (study)" * (run.layout.study is not None)
     standard = "" if run.standard_id == standards.GDC else f" → {run.standard}"
     return [
         Span(f"{run.id:>3} ", "dim"),

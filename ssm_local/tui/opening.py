@@ -13,6 +13,7 @@ from ssm_local.api.opening import Preview, hold_password, preview_table
 from ssm_local.core.errors import SsmError
 from ssm_local.review.question import Choice, Question
 from ssm_local.tables.questions import GuessedEncodingError, PasswordError, ReadingQuestionError
+from ssm_local.tables.read.study import TABLE_ENDINGS, Study
 from ssm_local.tables.table import ReadOptions
 from ssm_local.tui.background import in_background
 from ssm_local.tui.dictionaries import ENCODINGS, encoding_question
@@ -20,11 +21,6 @@ from ssm_local.tui.frame import Frame, Opening
 from ssm_local.tui.text import Line, Span, counted, flowed, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
 
-_ENDINGS = (
-    *(".csv", ".tsv", ".tab", ".txt", ".dat", ".gz", ".parquet"),
-    *(".xlsx", ".xlsm", ".xls", ".xlsb", ".ods", ".sav", ".zsav", ".dta", ".sas7bdat", ".xpt"),
-    *(".por", ".rds", ".rda", ".rdata"),
-)
 _DELIMITERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space": " "}
 _DELIMITER_NAMES = {sign: name for name, sign in _DELIMITERS.items()}
 _TURNS = {"Each row is a patient": False, "Each column is a patient": True}
@@ -69,6 +65,8 @@ class OpenScreen(Frame):
     AUTO_FOCUS = "#files"
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "choose", "Open", "Review the file, or go into the folder"),
+        key("w", "study", "Study", "Review as one study the marked files, or else this workbook or folder"),
+        key("space", "mark", "Mark", "Mark the file as a part of a study", show=False),
         key("slash", "type_path", "Path", "Type the path of any file or folder"),
         key("s", "correct('sheet')", "Sheet", "Choose the workbook's sheet"),
         key("r", "correct('header_row')", "Header row", "Say which row holds the headers"),
@@ -89,6 +87,7 @@ class OpenScreen(Frame):
         self._codebook: Path | None = None
         self._read: Preview | SsmError | None = None
         self._reading = False
+        self._marked: list[Path] = []
         self.files: RowList[Path] = RowList(self._file_row, "files", self._on_file)
         self.preview = Page(self._preview_lines, "preview")
 
@@ -107,6 +106,21 @@ class OpenScreen(Frame):
         elif path and not isinstance(self._read, SsmError):
             self.app.pop_screen()
             self._chosen(path, self._options, self._codebook)
+
+    def action_mark(self) -> None:
+        if (path := self.files.current) and not path.is_dir():
+            self._marked = (
+                [p for p in self._marked if p != path] if path in self._marked else [*self._marked, path]
+            )
+            self.files.refresh()
+            self.say(f"{counted(len(self._marked), 'file')} marked. w opens them as one study.")
+
+    def action_study(self) -> None:
+        if files := self._marked or [
+            path for path in [self.files.current] if path and path != self._folder.parent
+        ]:
+            self.app.pop_screen()
+            self._chosen(files[0], Study(*files).options(replace(self._options, sheet=None)), self._codebook)
 
     def action_shift(self, steps: int) -> None:
         widest = max(
@@ -182,7 +196,9 @@ class OpenScreen(Frame):
         except OSError as error:
             self.say(f"Cannot list {folder}: {error.strerror}.", "warn")
             return
-        paths = [path for path in paths if path in folders or path == at or path.suffix.lower() in _ENDINGS]
+        paths = [
+            path for path in paths if path in folders or path == at or path.suffix.lower() in TABLE_ENDINGS
+        ]
         paths.sort(key=lambda path: (path in folders, path.name.casefold()))
         self._folder, paths = folder, [folder.parent, *paths]
         self.files.show(paths, paths.index(at) if at in paths[1:] else 1)
@@ -215,6 +231,8 @@ class OpenScreen(Frame):
     def _file_row(self, path: Path, width: int) -> Line:
         if path == self._folder.parent:
             return [Span("../", "accent")]
+        if path in self._marked:
+            return [Span(f"● {path.name}", "bold", width)]
         return [Span(f"{path.name}/", "accent", width) if path.is_dir() else Span(path.name, width=width)]
 
     def _preview_lines(self, width: int) -> list[Line]:

@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from ssm_local.api.reviewing import Snapshot
+from ssm_local.api.search import search_variables
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import Decision
 from ssm_local.mapping.mapping import Link
+from ssm_local.review.formulas import formula_question
 from ssm_local.review.question import Choice, Question
 from ssm_local.review.questions import Questions
 from ssm_local.review.value_rows import LinkRows, ValueRow, ValueRows
@@ -45,6 +48,7 @@ class ValuesPane(Pane):
         key("d", "drop", "Drop", "Stop the column from feeding this variable", show=False),
         key("w", "condition", "Only where", "Use the column in some rows only", show=False),
         key("g", "group", "Group", "Say which record the column belongs to", show=False),
+        key("f", "formula", "Formula", "Work out a variable, or a new column, from other columns"),
         key("left", "turn_to('links')"),
         key("right", "turn_to('items')"),
     ]
@@ -125,6 +129,25 @@ class ValuesPane(Pane):
 
     async def action_group(self) -> None:
         await self._ask(Questions.group)
+
+    async def action_formula(self) -> None:
+        if await self.host.prepared() and (questions := self._questions):
+
+            def search(query: str) -> list[Choice]:
+                found = [
+                    (v.id, v.description, v.name, v.id)
+                    for v in search_variables(query, self.review.run.target)
+                ]
+                found += [
+                    (f"A new column, {name}", "for the harmonized table alone", name, "")
+                    for name in [query.strip()]
+                    if name
+                ]
+                return [
+                    Choice(*row[:2], then=partial(formula_question, questions, *row[2:])) for row in found
+                ]
+
+            await self.host.inquire(Question("A formula for which variable?", search=search))
 
     async def _ask(self, ask: Callable[[Questions, Link], Question]) -> None:
         if await self._current() and (listed_link := self.links.current) and (questions := self._questions):
@@ -221,12 +244,11 @@ class ValuesPane(Pane):
 
     def _link_row(self, listed_link: LinkRows, width: int) -> Line:
         left = f" {listed_link.to_review:,}" if listed_link.to_review else ""
-        besides = (
-            self._questions
-            and self._questions.targets.get(listed_link.link.column) != listed_link.link.target
-        )
+        link, questions = listed_link.link, self._questions
+        is_derived = bool(questions and questions.mapping.is_derived(link.column))
+        besides = questions and questions.targets.get(link.column) != link.target and not is_derived
         room = width - 2 - len(left)
-        name = f"+ {listed_link.variable.name}" if besides else str(listed_link.link.column)
+        name = f"+ {listed_link.variable.name}" if besides else f"{'= ' * is_derived}{link.column}"
         used = room if room < 48 else room // 2
         target = "" if besides else f" {listed_link.variable.name}"
         return [

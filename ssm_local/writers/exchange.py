@@ -27,7 +27,11 @@ def _settled(mapping: Mapping, standard: Standard) -> Iterator[tuple[Link, list[
             [],
         )
     for link in mapping.links:
-        if link.status == Status.MATCHED and standard.find(link.target):
+        if (
+            link.status == Status.MATCHED
+            and standard.find(link.target)
+            and not mapping.is_derived(link.column)
+        ):
             yield link, [cell for cell in link.values.cells if cell.status == Status.MATCHED and cell.value]
 
 
@@ -35,7 +39,7 @@ def bdi_kit_text(mapping: Mapping, standard: Standard) -> str:
     """A line for each mapped cell, or one with no cell for a column that is kept as it is."""
     lines: list[Sequence[str]] = [_BDI_KIT_COLUMNS]
     for link, cells in _settled(mapping, standard):
-        names = (link.column.header, standard.key(standard.variable(link.target)))
+        names = (link.column.name, standard.key(standard.variable(link.target)))
         lines += [(*names, cell.raw, cell.value or "", _score(cell.confidence) or "1.0") for cell in cells]
         lines += [] if cells else [(*names, "", "", _score(link.confidence) or "1.0")]
     return delimited_text(lines, ",")

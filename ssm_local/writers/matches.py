@@ -20,7 +20,7 @@ _HEADERS = (
 
 def describe_column(match: ColumnMatch, profile: ColumnProfile) -> dict[str, Any]:
     return {
-        "source": match.key.header,
+        "source": match.key.name,
         "occurrence": match.key.occurrence,
         **({"context": profile.column.context} if profile.column.context else {}),
         "status": match.status,
@@ -43,7 +43,7 @@ def write_matches(
     lines: list[Iterable[str]] = [_HEADERS]
     for match in matches:
         target, suggestion = (match.target, "") if match.status == Status.MATCHED else ("", match.target)
-        fields = match.key.header, target, match.status, match.confidence, suggestion, match.reason
+        fields = match.key.name, target, match.status, match.confidence, suggestion, match.reason
         further = match.key.occurrence, standard, match.decided_by, target
         lines.append(["" if field is None else str(field) for field in (*fields, *further)])
     write_text(path, delimited_text(lines, DELIMITERS[check_ending(path, DELIMITERS)]), inputs)

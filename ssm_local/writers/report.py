@@ -10,15 +10,19 @@ import numpy as np
 
 from ssm_local import __version__
 from ssm_local.core.text import printable
+from ssm_local.harmonize.changes import Changes
 from ssm_local.harmonize.cohort import Cohort
-from ssm_local.harmonize.converting import cells_can_be_shown, rows_applied
-from ssm_local.harmonize.findings import NOT_SHOWN, Finding, Severity, conditions_of
+from ssm_local.harmonize.converting import cells_can_be_shown
+from ssm_local.harmonize.findings import NOT_SHOWN, Finding, Severity, conditions_of, shown_formula
+from ssm_local.harmonize.harmonized_table import HarmonizedTable
 from ssm_local.harmonize.submission import Submission, snapshot_notice
 from ssm_local.harmonize.variable_column import Rank
+from ssm_local.mapping.link_cells import rows_applied
 from ssm_local.mapping.mapping import Constant, Link
 from ssm_local.standards.public_words import is_public, public_among
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.values.value_map import CellMapping
+from ssm_local.writers.distributions import FEWEST, distributions, masked
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,12 @@ class _LinkView:
 
 
 def report_html(
-    verdict: str, cohorts: Sequence[Cohort], findings: Sequence[Finding], submission: Submission | None
+    verdict: str,
+    cohorts: Sequence[Cohort],
+    findings: Sequence[Finding],
+    submission: Submission | None,
+    table: HarmonizedTable,
+    changes: Changes | None = None,
 ) -> str:
     from jinja2 import Environment, StrictUndefined
 
@@ -40,6 +49,8 @@ def report_html(
     environment.filters["text"] = lambda value: printable(str(value))
     environment.filters["count"] = "{:,}".format
     environment.filters["conditions"] = conditions_of
+    environment.filters["masked"] = masked
+    environment.filters["formula"] = shown_formula
     template = environment.from_string((files(__package__) / "report.html.j2").read_text("utf-8"))
     standard = cohorts[0].standard
     return template.render(
@@ -50,6 +61,9 @@ def report_html(
         now=datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC"),
         findings={severity.value: [f for f in findings if f.severity == severity] for severity in Severity},
         submission=submission,
+        distributions=list(distributions(table, cohorts)),
+        changes=changes,
+        fewest=FEWEST,
         cohorts=[_cohort_view(cohort) for cohort in cohorts],
     )
 
@@ -58,14 +72,15 @@ def _cohort_view(cohort: Cohort) -> dict[str, object]:
     mapping = cohort.mapping
     links = [_link_view(link, cohort) for link in mapping.links]
     used = {view.link.column for view in links if view.written is not None}
-    used |= {mapping.case_key.column} if mapping.case_key and cohort.key else set()
+    used |= {*mapping.keys} if cohort.key else set()
+    used |= {source for column in used for source in cohort.cells.sources.get(column, ())}
     return {
         "name": cohort.name,
         "sha256": cohort.cells.table.digest,
         "rows": len(cohort.cases),
         "cases": len(set(cohort.cases[~cohort.keyless].tolist())),
-        "columns": len(cohort.cells.columns),
-        "used": len(used),
+        "columns": len(cohort.cells.table.columns),
+        "used": len(used & cohort.cells.base.columns.keys()),
         "mapping": mapping,
         "links": links,
         "constants": [_constant_view(constant, cohort.standard) for constant in mapping.constants],

@@ -1,8 +1,10 @@
 """Writes a submission as a TSV for each node, in place of any earlier one."""
 
 import json
+import re
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ssm_local import __version__
@@ -13,8 +15,9 @@ from ssm_local.core.termination import uninterrupted
 from ssm_local.core.text import delimited_field
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.submission import Submission, snapshot_notice
+from ssm_local.harmonize.variable_column import Values
 from ssm_local.standards.profile import ID
-from ssm_local.standards.standard import Standard
+from ssm_local.standards.standard import Standard, Variable
 
 MANIFEST = "submission.json"
 UNFINISHED = "UNFINISHED.json"  # In the folder while one submission replaces another.
@@ -80,17 +83,33 @@ def _earlier_files(folder: Path, standard: Standard) -> set[str]:
 
 
 def _tsv(submission: Submission, node: str) -> str:
-    standard, records = submission.standard, submission.records[node]
-    used = {name for record in records for name, values in record.values.items() if values}
+    standard, sets = submission.standard, submission.records[node].sets
+    used = {
+        name for each in sets for name, column in each.columns.items() if column.of_each(bool, bool).any()
+    }
     variables = [
         v for v in standard.variables if v.node == node and v.name != ID and (v.required or v.name in used)
     ]
-    lines = [["type", ID, ".".join(standard.graph.link_of(node)), *(v.name for v in variables)]]
-    for record in sorted(records, key=lambda record: record.id):
-        names = (node, record.id, record.parent.id if record.parent else submission.project)
-        fields = [
-            delimited_field(as_text(record.values.get(v.name, ())), "\t", guarded=not v.values)
+    ids, lines = [], list[str]()
+    for each in sets:
+        count, parents = len(each.ids), [parent or submission.project for parent in each.parent_ids]
+        fields = (
+            each.columns[v.name].of_each(partial(_field, v)).tolist()
+            if v.name in each.columns
+            else [""] * count
             for v in variables
-        ]
-        lines.append([*(delimited_field(name, "\t") for name in names), *fields])
-    return "".join("\t".join(line) + "\n" for line in lines)
+        )
+        lines += map("\t".join, zip([node] * count, _names(each.ids), _names(parents), *fields, strict=True))
+        ids += each.ids
+    header = "\t".join(["type", ID, ".".join(standard.graph.link_of(node)), *(v.name for v in variables)])
+    return "\n".join([header, *(lines[place] for place in sorted(range(len(ids)), key=ids.__getitem__)), ""])
+
+
+def _field(variable: Variable, values: Values) -> str:
+    return delimited_field(as_text(values), "\t", guarded=not variable.values)
+
+
+def _names(ids: list[str]) -> list[str]:
+    """Most need neither quotes nor a guard, which one search of them all shows."""
+    is_plain = not re.search(r'["\r\n\t]|\0\s*[=+@-]', "\0" + "\0".join(ids))
+    return ids if is_plain else [delimited_field(name, "\t") for name in ids]

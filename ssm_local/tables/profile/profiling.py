@@ -31,6 +31,9 @@ _Counts = Callable[[], "dict[str, int] | ApproximateCounts"]
 
 def profile_table(table: Table, progress: Progress = silent) -> tuple[ColumnProfile, ...]:
     """The same profiles in any order of the rows and the columns."""
+    if table.parts:
+        of_parts = (profile for part in table.parts for profile in profile_table(part, progress))
+        return tuple(replace(p, column=column) for p, column in zip(of_parts, table.columns, strict=True))
     counts = _count(table, range(len(table.columns)), progress)
     profiles, misled = [], {}
     for column, counted in zip(table.columns, counts, strict=True):

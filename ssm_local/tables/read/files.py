@@ -43,6 +43,10 @@ def read_table(source: object, options: ReadOptions | None = None) -> Table:
     return replace(table, watch=watch, batches=lambda positions: watch.over(table.batches(positions)))
 
 
+def is_workbook(path: Path) -> bool:
+    return _format_of(path) == ".xlsx"
+
+
 def name_of(path: Path) -> str:
     """The file's name as text that can be stored and shown, whatever bytes it is made of."""
     return path.name.encode(errors="replace").decode()

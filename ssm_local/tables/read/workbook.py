@@ -151,19 +151,19 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
         return book.get_sheet_by_name(name, load_merged_cells=False)
 
 
+def data_sheets(path: Path, options: ReadOptions) -> list[str]:
+    """The visible sheets that hold a table of data, of a workbook that `read_workbook` has read."""
+    content = decrypted(path, path.read_bytes(), password_of(options))
+    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
+        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        return [name for name in names if not any(_faults(book, _load(book, name))[:3])]
+
+
 def _likeliest_sheet(path: Path, book: CalamineWorkbook, names: tuple[str, ...]) -> CalamineSheet:
     """The first visible sheet that holds a table, passing over covers, notes and lists of the columns."""
-    hidden = {sheet.name for sheet in book.sheets_metadata if sheet.visible != SheetVisibleEnum.Visible}
     best: tuple[tuple[bool | int, ...], CalamineSheet] | None = None
     for name in names:
-        sheet = _load(book, name)
-        top = [list(map(spell, row)) for row in sheet.to_python(nrows=_ROWS_JUDGED)]
-        rows = [[cell for cell in cells if cell.strip()] for cells in top]
-        width = min(3, sorted(map(len, rows))[-2]) if len(rows) > 1 else 0
-        lists_columns = any(cells and _LIST_OF_COLUMNS.fullmatch(cells[0].strip()) for cells in rows[:3])
-        is_about = lists_columns or _ABOUT_THE_DATA.fullmatch(name) is not None
-        is_short = sheet.height < _ROWS_JUDGED // 2
-        faults = (not width, name in hidden, is_about, 3 - width if is_short or width < 2 else 0)
+        faults = _faults(book, sheet := _load(book, name))
         if sheet.height and (best is None or faults < best[0]):
             best = faults, sheet
         if not any(faults):
@@ -171,3 +171,15 @@ def _likeliest_sheet(path: Path, book: CalamineWorkbook, names: tuple[str, ...])
     if best is None:
         raise SsmError(f"{path.name} is empty.")
     return best[1]
+
+
+def _faults(book: CalamineWorkbook, sheet: CalamineSheet) -> tuple[bool | int, ...]:
+    """Whether it has no table, is hidden or is about the data, and how narrow it is."""
+    hidden = {each.name for each in book.sheets_metadata if each.visible != SheetVisibleEnum.Visible}
+    top = [list(map(spell, row)) for row in sheet.to_python(nrows=_ROWS_JUDGED)]
+    rows = [[cell for cell in cells if cell.strip()] for cells in top]
+    width = min(3, sorted(map(len, rows))[-2]) if len(rows) > 1 else 0
+    lists_columns = any(cells and _LIST_OF_COLUMNS.fullmatch(cells[0].strip()) for cells in rows[:3])
+    is_about = lists_columns or _ABOUT_THE_DATA.fullmatch(sheet.name) is not None
+    is_short = sheet.height < _ROWS_JUDGED // 2
+    return not width, sheet.name in hidden, is_about, 3 - width if is_short or width < 2 else 0
