@@ -6,7 +6,7 @@ from math import isnan
 from pathlib import Path
 from statistics import median
 
-from benchmarks.speed.measure import Bench, Command, Timing, print_table, typical
+from benchmarks.speed.measure import EXAMPLES, Bench, Command, Timing, print_table, typical
 from benchmarks.speed.terminal import answers_to_keys, first_results
 
 PYTHON = sys.executable
@@ -232,6 +232,28 @@ def wide(bench: Bench) -> None:
     _growth(bench, "columns", (120, 1200, 12_000), measure)
 
 
+def _submitting(source: str, mapping: str) -> Command:
+    return *CLI, "harmonize", source, "--mapping", EXAMPLES / mapping, "--gdc", "submission", "--project", "P"
+
+
+def submission(bench: Bench) -> None:
+    """The example's patients over and over, which make 872,500 records."""
+    timing = bench.time(_submitting(bench.input("cohort-100000.csv"), "mapping.yaml"))
+    print_table("A submission", ("Cases", "`harmonize --gdc`"), [("100,000", timing)])
+    bench.at_most("A submission of 100,000 cases: seconds", timing.seconds, 8)
+    bench.at_most("A submission of 100,000 cases: MB", timing.megabytes, 700)
+
+
+def study(bench: Bench) -> None:
+    """The example's five parts, with about twelve rows for each patient."""
+
+    def measure(size: int) -> dict[str, Timing]:
+        command = *_submitting(bench.input(f"study-{size}"), "study.yaml"), "--study"
+        return {"`harmonize --study --gdc`": bench.time(command)}
+
+    _growth(bench, "patients", (200, 2000, 20_000), measure)
+
+
 def large_standard(bench: Bench) -> None:
     """The encoder's work is the same for each variable, and `indexing` shows it. Here it is left out."""
     table = bench.input(f"plain-{ROWS[0]}.csv")
@@ -261,6 +283,8 @@ FEATURES = {
         indexing,
         augmentation,
         wide,
+        submission,
+        study,
         large_standard,
     )
 }

@@ -15,6 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.csv
 import yaml
 
+from benchmarks.speed.measure import EXAMPLES
+from examples.make_study import sheets
 from ssm_local.api.resources import load_examples, load_standard
 from ssm_local.standards.standard import Variable
 
@@ -153,6 +155,14 @@ def generate(path: Path) -> None:
     size = int(digits)
     if kind == "wide":
         write_rows(path, wide_rows(path, size))
+    elif kind == "cohort":
+        with (EXAMPLES / "cohort.csv").open(encoding="utf-8", newline="") as file:
+            header, *rows = map(tuple, csv.reader(file))
+        write_rows(path, [header, *((f"SYN-{n:06}", *rows[n % len(rows)][1:]) for n in range(size))])
+    elif kind == "study":
+        path.mkdir()
+        for name, lines in sheets(size).items():
+            write_rows(path / f"{name}.csv", lines)
     elif kind == "dictionary":
         write_rows(path, dictionary_rows(size))
     elif kind == "varied":

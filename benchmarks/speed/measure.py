@@ -20,6 +20,7 @@ from typing import NamedTuple
 from ssm_local.core.folders import data_folder
 
 ROOT = Path(__file__).resolve().parent.parent.parent
+EXAMPLES = ROOT / "examples"
 _INCOMPLETE = 3  # The exit status of `harmonize` when something is left to review.
 _REPEATED_FOR = 0.8  # Seconds.
 

@@ -52,6 +52,8 @@ def with_derived(
     for key, recipe, status in wanted.values():
         by = DecidedBy.MODEL if status == Status.REVIEW else DecidedBy.PERSON
         link = Link(key, recipe.target, status, None, by, recipe.values, reason=recipe.reason)
+        if recipe.constant:
+            link, mapping = replace(link, group=recipe.constant.group), mapping.with_constant(recipe.constant)
         if key in proposer.cells.columns and proposer.standard.find(link.target):
             links.append(link)
         elif link.target:

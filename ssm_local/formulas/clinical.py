@@ -16,7 +16,7 @@ _CATEGORY = re.compile(
 )
 _HAS_C = ("T1", "T2", "T3", "T4", "N1", "N2", "N3")
 _MARKERS = {"er": "ER", "pr": "PR|PgR", "her2": r"HER-? ?2(?:/neu)?"}
-_RESULT = r"[ :=(]*(?:(?P<yes>\++(?!/?-)|pos[a-z]*)|(?P<no>[-−–](?!\w*\d|pos)|neg[a-z]*))"
+_RESULT = r"[ :=(]*(?:(?P<yes>\+(?!\+|/?-)|-?pos[a-z]*)|(?P<no>-?neg[a-z]*|[-−–](?=$|[\s/,;)]|[EPH][RgE])))"
 _ICD_10 = re.compile(r"([CD])(\d[\dAB])(?:\.?(\d)\w{0,3}|\.-)?(?: .*)?", re.IGNORECASE)
 _ICD_10_KINDS = (
     ("C77", "C79", "metastasis"), ("C7B", "C7B", "metastasis"), ("C00", "C97", "primary"),
@@ -29,14 +29,14 @@ _OTHER_TOPOGRAPHY = {"C261": "C42.2", "C450": "C38.4", "C451": "C48.2", "C452": 
 def tnm(cell: str, wanted: str, unmarked: str = "") -> str | None:
     """A prefix holds for the categories that follow it. `unmarked` is that of a cell which has none.
 
-    The `c` of `pT1cN0` ends the T, where the standard has such a category.
+    The `c` of `pT1cN0` ends the T.
     """
     prefix, carried = unmarked, ""
     for found in _CATEGORY.finditer(cell):
         prefix = carried or found["prefix"] or prefix
         code = found["axis"] + found["code"].replace("x", "X")
         ends_in_c = bool(found["c"]) and code in _HAS_C
-        if ends_in_c and code != "T1" and prefix != "c":
+        if ends_in_c and (code != "T1" or prefix == "c" or "cM" in cell):
             raise ValueError  # `pT2cN0` is as likely to hold a clinical N.
         carried = "c" if found["c"] and not ends_in_c else ""
         if found["axis"] == wanted[-1:].upper() and wanted[:-1] in ("", prefix.removeprefix("y")):

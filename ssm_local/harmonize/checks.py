@@ -120,7 +120,9 @@ def unfed_required(cohort: Cohort) -> Iterator[Finding]:
     """On a standard that has no submission to refuse it, for the nodes that the table feeds."""
     standard, mapping = cohort.standard, cohort.mapping
     nodes = {feed.variable.node for feed in cohort.feeds}
-    given = {link.target for link in mapping.links} | {constant.target for constant in mapping.constants}
+    given = {link.target for link in mapping.intended_links} | {
+        constant.target for constant in mapping.constants
+    }
     severity = Severity.NOTE if REQUIRED_ABSENT in mapping.accepted else Severity.REVIEW
     remedies = (
         edit("link a column to it, or give it a constant,"),

@@ -28,6 +28,7 @@ from ssm_local.harmonize.selection import selected
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
 from ssm_local.mapping.embedded_keys import with_key_replaced
 from ssm_local.mapping.held_back import HOLDS_KEY, as_copy, gets_pseudonyms, held_back_as, key_held_back_as
+from ssm_local.mapping.link_cells import is_replaced
 from ssm_local.mapping.mapping import GENERATED, Link, Mapping
 from ssm_local.mapping.shaping import Shaped
 from ssm_local.meaning.origins import BIRTH, DIAGNOSIS
@@ -227,7 +228,7 @@ class _Application:
         topic = Topic.COLUMN
         if link.status == Status.NO_MATCH:
             return None
-        if self._is_replaced(link):
+        if is_replaced(link, self._mapping, self._cells):
             self._findings.append(
                 about(link, Severity.NOTE, Topic.DERIVED, "a formula of this column takes its place")
             )
@@ -261,15 +262,6 @@ class _Application:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", *remedies))
         return None
-
-    def _is_replaced(self, link: Link) -> bool:
-        """Whether a settled formula that reads the link's column feeds the same variable."""
-        return any(
-            (other.target, other.status, other.group) == (link.target, Status.MATCHED, link.group)
-            for column, sources in self._cells.sources.items()
-            if link.column in sources and link.column.part == column.part
-            for other in self._mapping.links_of(column)
-        )
 
     def _carried(self) -> Iterator[VariableColumn]:
         for column in self._mapping.carry:

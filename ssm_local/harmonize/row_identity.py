@@ -1,6 +1,5 @@
 """What tells apart the records that a case's rows make. It is never a result, and never a calendar date."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,8 +10,7 @@ from ssm_local.harmonize.cohort import Cohort, RecordKind
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.record_sets import Coded
 from ssm_local.harmonize.variable_column import Values
-from ssm_local.mapping.embedded_keys import embeds
-from ssm_local.mapping.held_back import copy_held_back_as
+from ssm_local.mapping.held_back import can_label_records
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.codes import Codes, Mask, combined, encode
 from ssm_local.tables.table import ColumnKey
@@ -50,16 +48,8 @@ def identity_of_rows(cohort: Cohort, kind: RecordKind) -> RowIdentity | None:
 
 
 def labels_of(cohort: Cohort) -> list[ColumnKey]:
-    """The columns that tell rows apart, and may be written. A date never does."""
-    cells, mapping = cohort.cells, cohort.mapping
-    return [
-        column
-        for column in mapping.identified_by
-        if column in cells.columns
-        and cells.profile(column).sensitive != "date"
-        and not copy_held_back_as(column, replace(mapping, pseudonymize=False), cells)
-        and not (mapping.pseudonymize and mapping.keys and embeds(cells[column], cells[mapping.keys[0]]))
-    ]
+    """The columns that tell rows apart, and may be written."""
+    return [c for c in cohort.mapping.identified_by if can_label_records(c, cohort.mapping, cohort.cells)]
 
 
 def slug(text: str) -> str:

@@ -89,7 +89,7 @@ def schema_failures(sets: Sequence[RecordSet], cohort: Cohort, project: str) -> 
 def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: Mask) -> Finding:
     target = f"{node}.{name}" if name else node
     columns = tuple(
-        link.column for link in cohort.mapping.links if (link.target, link.group) == (target, group)
+        link.column for link in cohort.mapping.intended_links if (link.target, link.group) == (target, group)
     )
     feeds = cohort.kinds.get((node, group), {}).get(name, ())
     topic, message = Topic.REQUIRED, "required, and empty" if columns else "required, and no column feeds it"

@@ -71,9 +71,16 @@ def as_copy(column: ColumnKey) -> tuple[Link, Variable]:
     return Link(column, str(column)), Variable("", str(column))
 
 
-def copy_held_back_as(column: ColumnKey, mapping: Mapping, cells: EncodedTable) -> str:
+def can_label_records(column: ColumnKey, mapping: Mapping, cells: EncodedTable) -> bool:
+    """Whether its cells may go into identifiers. Dates never may, and the names of REDCap's events always."""
+    if column not in cells.columns or cells.profile(column).sensitive == "date":
+        return False
+    if column.header.startswith("redcap_") and not cells.profile(column).sensitive:
+        return True
     link, variable = as_copy(column)
-    return held_back_as(link, mapping, variable, cells)
+    return not (
+        held_back_as(link, mapping, variable, cells) or gets_pseudonyms(link, mapping, variable, cells)
+    )
 
 
 def _in_sources(link: Link, mapping: Mapping, variable: Variable, cells: EncodedTable) -> str:

@@ -6,7 +6,8 @@ from functools import reduce
 import numpy as np
 
 from ssm_local.cells.missing import is_missing
-from ssm_local.mapping.mapping import Condition, Link
+from ssm_local.core.status import Status
+from ssm_local.mapping.mapping import Condition, Link, Mapping
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.codes import Mask
 from ssm_local.tables.encoded import CodedColumn, EncodedTable
@@ -45,3 +46,13 @@ def with_row_units(link: Link, cells: EncodedTable) -> CodedColumn:
         for number, name in zip(*(part.tolist() for part in np.divmod(pairs, len(names))), strict=True)
     ]
     return CodedColumn(codes, text_array(joined))
+
+
+def is_replaced(link: Link, mapping: Mapping, cells: EncodedTable) -> bool:
+    """Whether a settled formula that reads the link's column feeds the same variable."""
+    return any(
+        (other.target, other.status, other.group) == (link.target, Status.MATCHED, link.group)
+        for column, sources in cells.sources.items()
+        if link.column in sources and link.column.part == column.part
+        for other in mapping.links_of(column)
+    )

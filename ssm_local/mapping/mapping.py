@@ -176,6 +176,11 @@ class Mapping:
     def has_record_per_row(self, node: str, part: str) -> bool:
         return node in self.record_per_row or in_part(part, node) in self.record_per_row
 
+    @property
+    def intended_links(self) -> list[Link]:
+        """All but the derived ones that are only proposed, for which nothing waits."""
+        return [x for x in self.links if x.status != Status.REVIEW or not self.is_derived(x.column)]
+
     def is_derived(self, column: ColumnKey) -> bool:
         return any(each.column == column for each in self.derived)
 

@@ -1,14 +1,15 @@
 """Finds the variables and the headers that a standard's profile names by pattern."""
 
-from collections.abc import Sequence
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ssm_local.core.text import words
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import ColumnKey
 
 
-def _place(name: str, patterns: Sequence[str]) -> int | None:
+@lru_cache(maxsize=100_000)
+def _place(name: str, patterns: tuple[str, ...]) -> int | None:
     plain = "_".join(words(name))
     return next((place for place, pattern in enumerate(patterns) if fnmatchcase(plain, pattern)), None)
 

@@ -2,16 +2,17 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
 
 from ssm_local.cells import units
-from ssm_local.core.status import Status
+from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import letters, words
 from ssm_local.formulas import clinical
 from ssm_local.formulas.formula import Input
-from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.mapping import Constant, Link, Mapping
 from ssm_local.mapping.names import header_is, variable_is, variables_for
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.mapping.roles import likeliest_index_date
@@ -23,7 +24,7 @@ from ssm_local.values.value_map import Several, ValueMap
 
 _MOSTLY, _SOME = 0.7, 0.2  # Shares of a column's rows.
 _TNM = re.compile(r"T ?(?:is|[0-4xXa]).{0,12}N ?[0-3xX]")
-_MARKERS = ("ER", "PR", "HER2")
+_MARKERS = {"ER": "ESR1", "PR": "PGR", "HER2": "ERBB2"}  # With their genes.
 _SEVERAL_MARKERS = re.compile(r"(?i)(?<![a-z])(ER|PR|PgR|HER-? ?2)\W.*(?<![a-z])(ER|PR|PgR|HER-? ?2)\W")
 _TWO_NUMBERS = re.compile(r"^(\d{1,3}) ?(?:/|of) ?(\d{1,3})(?: ?mmHg)?$")
 _ICD_10 = re.compile(r"^[CD]\d\d(\.?\d{1,3})?$")
@@ -36,6 +37,7 @@ class Recipe(NamedTuple):
     formula: str
     reason: str = ""
     values: ValueMap = ValueMap()  # What is known of its unit and its lists.
+    constant: Constant | None = None  # It names the record, and gives it a group.
 
 
 class Recipes:
@@ -50,9 +52,12 @@ class Recipes:
     def __call__(self, mapping: Mapping) -> Iterator[Recipe]:
         links = [link for link in mapping.links if link.column in self._cells.columns]
         columns = [key for key in self._cells.columns if key not in mapping.keys]
-        self._cells.load(columns)
+        self._cells.profile_all()
+        targets: dict[ColumnKey, tuple[str, ...]] = defaultdict(tuple)
+        for link in links:
+            targets[link.column] += (link.target,)
         for column in columns:
-            for recipe in self._splits(column, tuple(link.target for link in mapping.links_of(column))):
+            for recipe in self._splits(column, targets[column]):
                 if self._is_wanted(recipe, column, links):
                     yield recipe
         fed = {link.target for link in links}
@@ -65,6 +70,16 @@ class Recipes:
         """A recipe for the standard's variable of that kind, if it has one."""
         return [Recipe(name, v.id, formula, reason, ValueMap(**values)) for v in self._variables(kind)[:1]]
 
+    def _marker(self, name: str, formula: str, reason: str) -> list[Recipe]:
+        """Where one variable takes the result of any test, the marker's gene goes beside it."""
+        recipes, gene = self._for(name, name, formula, reason), _MARKERS[name]
+        if not recipes or not variable_is("any_result", recipes[0].target, self._standard):
+            return recipes
+        return [
+            recipes[0]._replace(constant=Constant(variable.id, gene, gene, decided_by=DecidedBy.MODEL))
+            for variable in self._variables("gene")[:1]
+        ]
+
     def _is_wanted(self, recipe: Recipe, column: ColumnKey, links: Sequence[Link]) -> bool:
         """Unless another column feeds its variable. Each test or treatment is a record of its own."""
         roles = self._standard.roles
@@ -72,7 +87,7 @@ class Recipes:
         return not any(
             link.target == recipe.target and link.column != column and link.status == Status.MATCHED
             for link in links
-            if not repeats or recipe.name in link.column.header.split()
+            if not repeats or (recipe.constant and recipe.constant.group in link.group.split())
         )
 
     def _splits_of(self, column: ColumnKey, targets: tuple[str, ...]) -> list[Recipe]:
@@ -100,7 +115,7 @@ class Recipes:
                     found += self._for(name, name, f'tnm({cell}, "{name}"{unmarked})', reason)
         if share(_SEVERAL_MARKERS.search) >= _MOSTLY:
             for name in (name for name in _MARKERS if share(re.compile(name[:3], re.IGNORECASE).search)):
-                found += self._for(name, name, f'marker({cell}, "{name}")', reason)
+                found += self._marker(name, f'marker({cell}, "{name}")', reason)
         if share(_TWO_NUMBERS.search) >= _MOSTLY:
             if is_about("blood_pressure", "systolic", "diastolic"):
                 found += self._for("systolic", "Systolic pressure", f"part({cell}, 1)", reason)

@@ -13,7 +13,7 @@ def not_reported(mapping: Mapping, standard: Standard) -> Iterator[Constant]:
     targets, graph = settled + [constant.target for constant in mapping.constants], standard.graph
     nodes = {graph.case, *(variable.node for variable in map(standard.find, targets) if variable)}
     nodes |= {parent for node in nodes for parent in graph.ancestors(node)}
-    waiting = {link.target for link in mapping.links} - {*settled}
+    waiting = {link.target for link in mapping.intended_links} - {*settled}
     taken = waiting | {constant.target for constant in mapping.constants if not constant.group}
     if mapping.site and mapping.site.confirmed:
         taken.add(standard.roles.site)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ssm_local.core.status import Status
-from ssm_local.mapping.held_back import copy_held_back_as
+from ssm_local.mapping.held_back import can_label_records
 from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.mapping.names import header_is
 from ssm_local.standards.profile import ID
@@ -49,7 +49,7 @@ def with_rows_proposed(mapping: Mapping, cells: EncodedTable, standard: Standard
         if column.part in parts
         and header_is("row_label", column, standard)
         and 0 < cells.profile(column).distinct <= _MOST_LABELS
-        and not copy_held_back_as(column, mapping, cells)
+        and can_label_records(column, mapping, cells)
     )
     return replace(
         mapping,

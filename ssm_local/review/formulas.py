@@ -38,20 +38,27 @@ def formula_question(questions: Questions, name: str, target: str, text: str = "
         key = derived_key(name, formula, questions.cells.base, questions.mapping, questions.standard)
         key = key._replace(header=f"{key.header} (derived)") if key in questions.cells.base.columns else key
         decisions = [FormulaDecision(key.name, formula, target), *([] if target else [CarryDecision(key)])]
-        return choice(_preview(questions, formula), *decisions)
+        return choice(formula, *decisions, detail=_preview(questions, formula))
 
-    return Question(f"The formula of {name}", typed=typed, hint=_HINT, text=text, shows_cells=True)
+    return Question(
+        f"The formula of {name}", typed=typed, hint=_HINT, text=text, shows_cells=True, previews=True
+    )
 
 
 def filter_question(questions: Questions) -> Question:
     def typed(formula: str) -> Choice:
         if not formula:
             return choice("Keep every row", FilterDecision(None))
-        return choice(_preview(questions, formula), FilterDecision(formula))
+        return choice(formula, FilterDecision(formula), detail=_preview(questions, formula))
 
     hint = 'A formula such as [Age] >= 18 and [Consent] == "yes". An empty one keeps every row.'
     return Question(
-        "Which rows are kept?", typed=typed, hint=hint, text=questions.mapping.keep_rows, shows_cells=True
+        "Which rows are kept?",
+        typed=typed,
+        hint=hint,
+        text=questions.mapping.keep_rows,
+        shows_cells=True,
+        previews=True,
     )
 
 

@@ -25,6 +25,7 @@ class Question(NamedTuple):
     hint: str = ""
     text: str = ""  # The typed answer to start from.
     shows_cells: bool = False
+    previews: bool = False  # The detail of the typed answer is shown in place of the hint.
     secret: bool = False  # What is typed is not shown, and keeps its spaces.
 
 

@@ -27,6 +27,7 @@ from ssm_local.harmonize.converting import constant_values
 from ssm_local.harmonize.findings import shown_formula
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.mapping.held_back import held_back_as
+from ssm_local.mapping.link_cells import is_replaced
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.private_cells import may_identify
 from ssm_local.review.formulas import examples, formula_question
@@ -89,7 +90,7 @@ class ValueRows:
         """A column that is in review has no rows yet."""
         mapping = questions.mapping
         kept: dict[object, LinkRows] = {}
-        for link in mapping.links:
+        for link in (link for link in mapping.links if not is_replaced(link, mapping, questions.cells)):
             if link.column in questions.cells.sources and questions.standard.find(link.target):
                 kept[link] = _RowMaker(questions, link).listed_link()  # Its cells follow other links.
             elif (

@@ -130,9 +130,14 @@ class EncodedTable:
 
     def profile_with_mark(self, key: ColumnKey) -> ColumnProfile:
         """The profile, with its decimal mark settled by the whole table if it must be."""
-        if not self._is_profiled and mark_shown(self.profile(key)) == "":
-            self.remember(profile_table(self.table))
+        if mark_shown(self.profile(key)) == "":
+            self.profile_all()
         return self.profile(key)
+
+    def profile_all(self) -> None:
+        """In one pass, which keeps no column."""
+        if not self._is_profiled:
+            self.remember(profile_table(self.table))
 
     def remember(self, profiles: Iterable[ColumnProfile]) -> None:
         """Keep the profiles of the whole table."""

@@ -46,6 +46,10 @@ class EncodedStudy(EncodedTable):
     def profile_with_mark(self, key: ColumnKey) -> ColumnProfile:
         return self._parts[key.part].profile_with_mark(key)
 
+    def profile_all(self) -> None:
+        for part in self._parts.values():
+            part.profile_all()
+
     def remember(self, profiles: Iterable[ColumnProfile]) -> None:
         profiles = list(profiles)
         for name, part in self._parts.items():

@@ -130,6 +130,8 @@ class Picker(Dialog):
         chosen = self._rows.current
         if self._refusal:
             return wrapped(self._refusal, width, "bad")[:_ABOUT_LINES]
+        if chosen and chosen.detail and self._question.previews:
+            return wrapped(chosen.detail, width, "accent", is_cell=True)[:_ABOUT_LINES]
         texts = [self._question.hint]
         if chosen and max(self._label_width, width_of(chosen.label)) + width_of(chosen.detail) > width - 4:
             cut = width_of(chosen.label) > width * 3 // 4 - 2

@@ -42,7 +42,7 @@ TRICKY = [
 ]
 TEXT = st.sampled_from([*TRICKY, "a;b\tc", "a\x85b", "x" * 300, "source"]) | st.text(min_size=1, max_size=8)
 CELL = TEXT.filter(lambda text: text == text.strip())
-COLUMN = st.builds(ColumnKey, TEXT | st.just(""), st.integers(1, 2))
+COLUMN = st.builds(ColumnKey, TEXT | st.just(""), st.integers(1, 2), st.just(""))
 ORDER = st.sampled_from([None, "dmy", "mdy"])
 BY_PERSON = (Status.MATCHED, None, DecidedBy.PERSON)
 STANDING = st.sampled_from(

@@ -122,5 +122,5 @@ def test_applying_a_mapping_reads_no_meaning_from_a_header(run, read, write):
 def test_each_interface_words_its_own_advice(installed, command, write):
     table, pairs = write("t.csv", "a,Sex\nx,F\n"), write("p.csv", "source,target\nSex,gender\n")
     fixes = [finding.fix for finding in api.harmonize(table, mappings=pairs, project="X").findings]
-    assert "name its column with `Choices.case_key`" in fixes and "--" not in "".join(fixes)
+    assert "name its column with `Choices.case_key`" in "".join(fixes) and "--" not in "".join(fixes)
     assert "with --case-key" in command("harmonize", table, "--mapping", pairs, "--project", "X").stderr
