@@ -26,6 +26,7 @@ from ssm_local.harmonize.merging import merge_columns
 from ssm_local.harmonize.mismatch import mismatches
 from ssm_local.harmonize.selection import selected
 from ssm_local.harmonize.variable_column import Rank, VariableColumn, resolve, uniform
+from ssm_local.mapping.derived_cells import BoundFormula
 from ssm_local.mapping.embedded_keys import with_key_replaced
 from ssm_local.mapping.held_back import HOLDS_KEY, as_copy, gets_pseudonyms, held_back_as, key_held_back_as
 from ssm_local.mapping.link_cells import is_replaced
@@ -36,6 +37,7 @@ from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.arrays import text_array
 from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
 from ssm_local.tables.encoded import CodedColumn
+from ssm_local.tables.table import ColumnKey
 from ssm_local.values.value_map import ValueMap
 
 RecordKind = tuple[str, str]  # A node and a group: the feeds of one kind make one record.
@@ -239,7 +241,7 @@ class _Application:
             self._findings.append(about(link, Severity.NOTE, Topic.DERIVED, message, remedy))
             return None
         if link.column not in self._cells.columns and self._mapping.is_derived(link.column):
-            cause, remedies = "the table lacks a column that its formula needs", [edit("correct the formula")]
+            cause, remedies = self._fault_of_formula(link.column), [edit("correct the formula")]
         elif absent := [column for column in needed if column not in self._cells.columns]:
             cause, remedies = (
                 f"the table has no column {str(absent[0])!r}",
@@ -262,6 +264,14 @@ class _Application:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", *remedies))
         return None
+
+    def _fault_of_formula(self, column: ColumnKey) -> str:
+        try:
+            for each in (each for each in self._mapping.derived if each.column == column):
+                BoundFormula(each.formula, self._cells.base, self._mapping, self._standard)
+        except SsmError as error:
+            return f"its formula cannot be used. {str(error).rstrip('.')}"
+        return "its formula cannot be used"
 
     def _carried(self) -> Iterator[VariableColumn]:
         for column in self._mapping.carry:

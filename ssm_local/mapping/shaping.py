@@ -111,7 +111,7 @@ def shaped(cells: EncodedTable, mapping: Mapping, standard: Standard) -> Shaped:
     elif base.table.parts and mapping.case_key and mapping.case_key.column in keys:
         key = add(mapping.keys, lambda: _joined(keys, base)).cells
     for derived in mapping.derived:
-        with suppress(SsmError):
+        with suppress(SsmError):  # Applying the mapping tells of it.
             formula = BoundFormula(derived.formula, base, mapping, standard)
             add((derived, formula.links, mapping.keys), partial(_derived, derived, formula, base, key))
     return Shaped(base, added)

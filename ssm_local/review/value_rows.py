@@ -103,8 +103,14 @@ class ValueRows:
                 key = link, questions.targets[link.column], index, mapping.site, shared
                 kept[key] = self._kept.get(key) or _RowMaker(questions, link).listed_link()
         self._kept = kept
-        positions = questions.cells.columns
-        return sorted(kept.values(), key=lambda listed_link: positions[listed_link.link.column].position)
+        cells = questions.cells
+
+        def place(rows: LinkRows) -> tuple[int, bool]:
+            """A derived column goes just before its first input, whose own link it may make needless."""
+            sources = cells.sources.get(rows.link.column, ())
+            return cells.columns[next(iter(sources), rows.link.column)].position, not sources
+
+        return sorted(kept.values(), key=place)
 
 
 class _RowMaker:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -36,10 +36,12 @@ def masked(count: int) -> str:
 
 
 def distributions(table: HarmonizedTable, cohorts: Sequence[Cohort]) -> Iterator[Distribution]:
+    fed = (feed.variable for cohort in cohorts for feed in (*cohort.feeds, *cohort.constants))
+    permitted = {value.value for variable in fed for value in variable.values} | {"true", "false"}
     for name, kind in table.types.items():
         if name not in (table.key, ORIGIN, PART):
             columns = [part[name] for part in table.parts]
-            labels, bars = _bars(kind, columns)
+            labels, bars = _bars(kind, columns, permitted)
             spreads = [
                 _spread(own[c.codes], cohort.cases, len(labels))
                 for own, c, cohort in zip(bars, columns, cohorts, strict=True)
@@ -49,7 +51,9 @@ def distributions(table: HarmonizedTable, cohorts: Sequence[Cohort]) -> Iterator
             )
 
 
-def _bars(kind: ValueType, columns: Sequence[OutputColumn]) -> tuple[list[str], list[Codes]]:
+def _bars(
+    kind: ValueType, columns: Sequence[OutputColumn], permitted: Container[str]
+) -> tuple[list[str], list[Codes]]:
     """The labels, and each column's texts' places among them. That of an empty text is -1."""
     texts = [column.texts.to_pylist() for column in columns]
     if kind in (ValueType.INTEGER, ValueType.NUMBER):
@@ -68,7 +72,9 @@ def _bars(kind: ValueType, columns: Sequence[OutputColumn]) -> tuple[list[str], 
     for own, column in zip(texts, columns, strict=True):
         for text, count in zip(own, np.bincount(column.codes, minlength=len(own)).tolist(), strict=True):
             rows[text] += count if text and kind != ValueType.TEXT else 0
-    labels = sorted(text for text, count in rows.most_common(_MOST_BARS) if count >= FEWEST)
+    labels = sorted(
+        text for text, count in rows.most_common(_MOST_BARS) if count >= FEWEST and text in permitted
+    )
     places = {label: place for place, label in enumerate(labels)} | {"": -1}
     bars: list[Codes] = [np.array([places.get(text, len(labels)) for text in own], np.int64) for own in texts]
     return labels + [_OTHERS] * (0 < len(labels) < len(+rows)), bars

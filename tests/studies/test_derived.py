@@ -167,3 +167,22 @@ def test_a_filter_keeps_the_files_row_numbers_and_generated_ids(run, read, found
     result = run("age,sex\n9,F\n,M\n40,F\n50,perhaps\n", "source,target\nsex,gender\n", choices=choices)
     assert read()["submitter_id"] == ["X-case-3", "X-case-4"]
     assert [rows for _, _, rows in found(result, "review")] == [(2,), (4,)]
+
+
+def test_those_with_no_relapse_keep_their_time_as_follow_up(decided):
+    relapse = "diagnosis.days_to_recurrence"
+    targets = {"recur": "diagnosis.progression_or_recurrence", "days": relapse}
+    accepted = LinkDecision(ColumnKey("days"), "follow_up.days_to_follow_up", relapse)
+    written = decided("recur,days\nyes,100\nno,200\nno,300\n", targets, accepted)
+    assert (written["days_to_recurrence"], written["days_to_follow_up"]) == (
+        [100, None, None],
+        [None, 200, 300],
+    )
+
+
+def test_a_formula_whose_column_has_gone_is_listed(run, found):
+    mapping = (
+        "derived: {index: '[kg] / 3'}\nlinks: [{column: index, target: bmi}, {column: sex, target: gender}]"
+    )
+    [(target, message, _)] = found(run("sex\nmale\n", mapping), "review")
+    assert target == "other_clinical_attribute.bmi" and "no column 'kg'" in message

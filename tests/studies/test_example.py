@@ -9,6 +9,7 @@ import pytest
 from examples import make_study
 from ssm_local.api import Choices, Study, harmonize, plan
 from ssm_local.api.opening import open_review
+from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.tui.app import SsmApp
 from ssm_local.tui.reviewing import ReviewScreen
 from ssm_local.tui.settings import Settings
@@ -164,3 +165,35 @@ def test_the_review_screen_makes_the_same_submission(tmp_path, monkeypatch):
     again = harmonize(run=review.id, project="DEMO", db=db, llm="off")
     assert every_record(again) == every_record(submitted(Study(BOOK)))
     assert b"agents(" not in db.read_bytes()
+
+
+def test_the_keys_of_the_walkthrough_accept_what_is_derived(tmp_path, monkeypatch):
+    """From the columns' variables on, so that it does not depend on the models."""
+    monkeypatch.chdir(tmp_path)
+    review = open_review(BOOK, Study(BOOK).options(), db=tmp_path / "runs.db")
+    for _ in range(2):  # The second lifts any caution that the first has brought up.
+        review.decide(each for each in review.decisions_in(MAPPING) if isinstance(each, ColumnDecision))
+
+    async def walk():
+        async with SsmApp(lambda: ReviewScreen(review, Settings(review.db, "off"))).run_test(
+            size=(120, 50)
+        ) as pilot:
+            user = User(pilot)
+            await user.wait()
+            await user.press("v", "a")
+            assert 'tnm([Patients: TNM], "pT")' in user.sees and "→ T3" in user.sees
+            await user.press(*"aaaaaaa")
+            assert "all settled" in user.sees
+            await user.press("e", "enter", "enter", "enter", "enter")
+            assert "Valid and complete" in user.sees
+
+    asyncio.run(walk())
+    again = harmonize(run=review.id, project="DEMO", db=review.db, llm="off")
+    assert every_record(again) == every_record(submitted(Study(BOOK)))
+
+
+def test_proposing_again_changes_nothing():
+    assert (
+        plan(Study(BOOK), MAPPING, refresh=True, derive=True).to_yaml()
+        == plan(Study(BOOK), MAPPING).to_yaml()
+    )
