@@ -27,12 +27,20 @@ def patients(count=30):
             "age": chance.randint(40, 80),
             "diagnosed": date(2018, 1, 1) + timedelta(chance.randint(0, 900)),
             "site": chance.choice(["Cecum", "Ascending colon", "Sigmoid colon"]),
-            "tnm": (chance.choice(["T2", "T3", "T4a"]), {0: "N0", 1: "N1a", 2: "N1b", 5: "N2a"}[positive], "M0"),
+            "tnm": (
+                chance.choice(["T2", "T3", "T4a"]),
+                {0: "N0", 1: "N1a", 2: "N1b", 5: "N2a"}[positive],
+                "M0",
+            ),
             "nodes": (positive, chance.randint(12, 30)),
             "height": chance.randint(155, 190),
             "death": visits[-1] + chance.randint(10, 200) if chance.random() < 0.3 else None,
-            "samples": [("Tumor", chance.randint(1, 15)), ("Normal", chance.randint(1, 15))][: chance.randint(1, 2)],
-            "treatments": [(chance.choice(list(REGIMENS)), day, day + 15) for day in starts[: chance.randint(0, 2)]],
+            "samples": [("Tumor", chance.randint(1, 15)), ("Normal", chance.randint(1, 15))][
+                : chance.randint(1, 2)
+            ],
+            "treatments": [
+                (chance.choice(list(REGIMENS)), day, day + 15) for day in starts[: chance.randint(0, 2)]
+            ],
             "visits": [(day, chance.randint(0, 2), chance.randint(55, 95)) for day in visits],
             "labs": [
                 (test, day, round(chance.uniform(low, high), 1), unit)
@@ -46,14 +54,25 @@ def sheets(count=30):
     """Each sheet's rows, the header first."""
     rows = {
         "Patients": [
-            ["Patient ID", "Sex", "Age at diagnosis (years)", "Date of diagnosis", "Tumour site", "Histology", "TNM",
-             "Lymph nodes (positive/examined)", "Height (cm)", "Vital status", "Date of death"]
+            [
+                "Patient ID",
+                "Sex",
+                "Age at diagnosis (years)",
+                "Date of diagnosis",
+                "Tumour site",
+                "Histology",
+                "TNM",
+                "Lymph nodes (positive/examined)",
+                "Height (cm)",
+                "Vital status",
+                "Date of death",
+            ]
         ],
         "Samples": [["Sample ID", "Patient ID", "Tissue type", "Collection date"]],
         "Treatments": [["Patient ID", "Drug", "Start date", "End date"]],
         "Visits": [["Patient ID", "Date", "ECOG", "Weight (kg)"]],
         "Labs": [["Subject", "Lab test", "Test value", "Test units", "Date"]],
-    }  # fmt: skip
+    }
     for patient in patients(count):
         key, death = patient["id"], patient["death"]
 
@@ -61,10 +80,20 @@ def sheets(count=30):
             return "" if day is None else (start + timedelta(day)).isoformat()
 
         rows["Patients"].append(
-            [key, patient["sex"][0].upper(), patient["age"], on(0), patient["site"], "Adenocarcinoma",
-             "p" + "".join(patient["tnm"]), "{}/{}".format(*patient["nodes"]), patient["height"],
-             "Dead" if death else "Alive", on(death)]
-        )  # fmt: skip
+            [
+                key,
+                patient["sex"][0].upper(),
+                patient["age"],
+                on(0),
+                patient["site"],
+                "Adenocarcinoma",
+                "p" + "".join(patient["tnm"]),
+                "{}/{}".format(*patient["nodes"]),
+                patient["height"],
+                "Dead" if death else "Alive",
+                on(death),
+            ]
+        )
         rows["Samples"] += [[f"{key}-{kind[0]}", key, kind, on(day)] for kind, day in patient["samples"]]
         rows["Treatments"] += [[key, name, on(start), on(end)] for name, start, end in patient["treatments"]]
         rows["Visits"] += [[key, on(day), ecog, weight] for day, ecog, weight in patient["visits"]]
