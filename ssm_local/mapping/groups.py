@@ -11,7 +11,7 @@ from ssm_local.mapping.mapping import Constant, Link, Mapping
 from ssm_local.meaning.header_words import pieces
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.encoded import EncodedTable
-from ssm_local.tables.table import ColumnKey
+from ssm_local.tables.table import Column, ColumnKey
 
 Implied = dict[str, str]  # The values that a header gives.
 _COUNTERS = ("v", "visit", "c", "cycle", "t", "l", "line", "fu", "w", "wk", "week", "m", "month", "no", "nr")
@@ -36,6 +36,18 @@ def with_groups(
         label = labels.get(link.column, {}).get(link.node, "")
         mapping = _grouped(mapping, link, standard, shared.get((link.column, link.target), implied), label)
     return mapping
+
+
+def names_each_row(link: Link, standard: Standard, cells: EncodedTable) -> bool:
+    """Whether its cells are drugs or tests, and no flags for the one that its header names."""
+    if link.target not in standard.roles.name_a_record or link.values.is_checkbox:
+        return False
+    return not all(truth(cell) is not None for cell, _ in cells.profile(link.column).frequent)
+
+
+def unnumbered(column: Column) -> Column:
+    stem, label = _numbered(column.key.header)
+    return replace(column, key=ColumnKey(" ".join(stem))) if label else column
 
 
 def _numbered(header: str) -> tuple[tuple[str, ...], str]:
@@ -80,13 +92,7 @@ def _of_one_record(
     def names(implied: Implied) -> set[tuple[str, str]]:
         return {pair for pair in implied.items() if pair[0] in roles.name_a_record}
 
-    naming = [
-        (link, implied)
-        for link, implied in links
-        if link.target in roles.name_a_record
-        and not link.values.is_checkbox
-        and not all(truth(cell) is not None for cell, _ in cells.profile(link.column).frequent)
-    ]
+    naming = [(link, implied) for link, implied in links if names_each_row(link, standard, cells)]
     targets = {link.target for link, _ in naming}
     shared = {target: value for _, implied in naming for target, value in implied.items()}
     members = [link for link, implied in links if names(implied) <= names(shared)]

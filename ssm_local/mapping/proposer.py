@@ -9,7 +9,7 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.mapping import roles
 from ssm_local.mapping.forms import with_form_read
-from ssm_local.mapping.groups import with_groups
+from ssm_local.mapping.groups import names_each_row, unnumbered, with_groups
 from ssm_local.mapping.header_units import unit_in_header
 from ssm_local.mapping.held_back import held_back_as, identifying_key
 from ssm_local.mapping.joins import with_parts_joined
@@ -66,9 +66,11 @@ class Proposer:
         proposed = []
         for done, link in enumerate(links):
             progress("Mapping values", done, len(links))
-            implied = self.implied_by(self.cells.columns[link.column], self.standard.variable(link.target))
             link = self.with_values(mapping, with_form_read(self.with_header_read(link), self.cells))
-            proposed.append((link, implied))
+            column = self.cells.columns[link.column]
+            if names_each_row(link, self.standard, self.cells):  # The number of `drug1` only counts.
+                column = unnumbered(column)
+            proposed.append((link, self.implied_by(column, self.standard.variable(link.target))))
         return self._with_proposed_index_date(with_groups(mapping, proposed, self.standard, self.cells))
 
     def seeing(self, mapping: Mapping) -> "Proposer":

@@ -35,6 +35,10 @@ def test_repeated_columns_make_a_record_for_each_number(run, choices, records):
         ("Cisplatin", 75),
         ("Pemetrexed", 500),
     ]
+    assert records(result, "treatment", "treatment_type") == {
+        "A_treatment_1": (None,),
+        "A_treatment_2": (None,),
+    }
     assert records(result, "follow_up", "days_to_follow_up", "ecog_performance_status") == {
         "A_follow_up_v1": (30, "1"),
         "A_follow_up_v2": (60, "2"),
