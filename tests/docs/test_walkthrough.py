@@ -23,8 +23,8 @@ def test_the_keys_of_the_walkthrough_make_a_submission(installed, example, tmp_p
         ) as pilot:
             user = User(pilot)
             await user.wait()
-            assert all(text in user.sees for text in ("? Tumour site", "? pN", "2 to review")), user.sees
-            await user.press("a", "a", "v")
+            assert all(text in user.sees for text in ("? pN", "1 to review")), user.sees
+            await user.press("a", "v")
             assert "▌? Index date" in user.sees
             await user.press("a", "e")
             for finding, presses in (
