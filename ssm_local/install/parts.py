@@ -81,7 +81,7 @@ _INDEXED = (
     "adapters/*.npy",
 )
 INDEX = Part(
-    "index", 2, (DICTIONARY, ENCODER, *sorted(f for files in _INDEXED for f in SHIPPED_MODELS.glob(files)))
+    "index", 3, (DICTIONARY, ENCODER, *sorted(f for files in _INDEXED for f in SHIPPED_MODELS.glob(files)))
 )
 LANGUAGE_MODEL = Part("language-model", 1, (sources.SELECTOR_BASE,))
 SELECTOR = Part("selector", 1, (SELECTOR_ADAPTER,))

@@ -101,14 +101,15 @@ class Doubts:
         return variable.id not in self.implications(text.column, variable).implied
 
     def _left_over(self, retrieval: Retrieval, option: Option, variable: Variable) -> list[Leftover]:
-        column = retrieval.column_text.column or Column(ColumnKey(retrieval.column_text.header), 0)
+        text = retrieval.column_text
+        column = text.column or Column(ColumnKey(text.header), 0, text.labels)
         sense = self._sense(retrieval, option, variable)
         naming = self.implications(column, variable).words
         # `Radiotherapy` is no other time where it names the treatment.
         roles = {role for role in roles_in(" ".join(naming)) if role in _OF_TREATMENT}
         sense = replace(sense, words=sense.words | retrieval.affixes | naming, roles=sense.roles | roles)
         header = sense.left_over(_from_day_0(column.key.header, variable))
-        sense = replace(sense, words=sense.words | _boilerplate(retrieval.column_text, column))
+        sense = replace(sense, words=sense.words | _boilerplate(text, column))
         labels = [sense.left_over(_from_day_0(label, variable)) for label in column.labels[:2]]
         if option.slot == retrieval.named:
             header = []

@@ -43,9 +43,9 @@ class NodePhrases(NamedTuple):
 
 def learn_phrases(knowledge: Knowledge, standard: Standard) -> dict[str, NodePhrases]:
     by_node: dict[str, list[_Line]] = defaultdict(list)
-    for header, route in _routed(knowledge):
+    for header, route, is_of_concept in _routed(knowledge):
         by_node[route.target.partition(".")[0]].append(
-            _Line(_said(header), route.target, dict(route.implied))
+            _Line(_said(header), route.target, dict(route.implied), is_of_concept)
         )
     learnt, roles = {}, standard.roles
     for node, lines in by_node.items():
@@ -120,6 +120,7 @@ class _Line(NamedTuple):
     said: Pieces
     target: str
     implied: Implied
+    is_of_concept: bool  # Otherwise it is a study's, whose header may lean on its table.
 
 
 @lru_cache(maxsize=100_000)
@@ -127,22 +128,23 @@ def _said(header: str) -> Pieces:
     return pieces(compound_units(split_legend(header)[1])[1])
 
 
-def _routed(knowledge: Knowledge) -> Iterator[tuple[str, Route]]:
+def _routed(knowledge: Knowledge) -> Iterator[tuple[str, Route, bool]]:
     for concept in knowledge.concepts:
         if concept.route and not concept.route.is_loose:
             yield from (
-                (header, concept.route) for header in (concept.name, *concept.headers, *concept.foreign)
+                (header, concept.route, True) for header in (concept.name, *concept.headers, *concept.foreign)
             )
     for column in (column for study in knowledge.studies for column in study.columns):
         if route := parse_route(column.answer):
-            yield column.header, route
+            yield column.header, route, False
 
 
 def _core(said: Pieces) -> str:
     """A header without the harmless words and the aspects at its ends."""
     plain = {place for p in phrases_in(said) if not qualifiers(p.roles) for place in range(p.start, p.stop)}
     kept = [place for place in range(len(said)) if place not in plain]
-    return "".join(said[kept[0] : kept[-1] + 1]) if kept else ""
+    core = "".join(said[kept[0] : kept[-1] + 1]) if kept else ""
+    return "".join(said) if core.isdigit() else core  # `her` is harmless, but `HER2` is a name.
 
 
 def _other_things(knowledge: Knowledge, names: Phrases) -> Iterator[str]:
@@ -174,7 +176,9 @@ def _names(lines: list[_Line]) -> Phrases:
     for line in lines:
         for name in {"".join(line.said[a:b]) for a, b in longest_phrases(line.said, names, _LONGEST_PHRASE)}:
             seen[name].append(line)
-    return {name: _agreed(each) for name, each in sorted(seen.items())}
+    return {
+        name: _agreed(each) for name, each in sorted(seen.items()) if each[0].is_of_concept or len(each) > 1
+    }
 
 
 def _modifiers(lines: list[_Line]) -> Phrases:

@@ -73,7 +73,6 @@ def test_what_is_not_understood_is_not_written(table, names):
         ("files/06_reversed.csv", "vital_status", ["Dead", "Alive", "Dead"]),
         ("files/08_sentinels.csv", "age_at_diagnosis", [17532, 26298, None]),
         ("files/08_sentinels.csv", "lymph_nodes_positive", [0, 34, None]),
-        ("files/10_unit_column_age.csv", "age_at_diagnosis", [22281, 19724, 548]),
         ("files/10_unit_column_weight.csv", "weight", [61, 54, None]),
         ("files/14_age_cap_survival.csv", "days_to_death", [1500, 2900, 400]),
         ("reported/04-registry-special-codes/in3.csv", "lymph_nodes_positive", [0, 2, None, 1, None]),
@@ -248,3 +247,9 @@ def test_a_mapping_does_not_outlive_a_recoded_dictionary(tmp_path):
     api.update_standard("c18", folder / "v2.csv")
     result = api.harmonize(folder / "table.csv", mappings=tmp_path / "m.yaml")
     assert set(written(result, "sex") + written(result, "glucose")) == NOTHING
+
+
+def test_a_confirmed_age_takes_each_rows_own_unit():
+    pairs = [api.Pair("Patient ID", "case.submitter_id"), api.Pair("Age", "age_at_diagnosis")]
+    result = api.harmonize(INPUTS / "files/10_unit_column_age.csv", mappings=[pairs], llm="off")
+    assert written(result, "age_at_diagnosis")[:3] == [22281, 19724, 548]

@@ -154,3 +154,9 @@ def test_a_convention_attaches_itself_to_its_own_dictionary_alone(installed):
     found = sdtm([ColumnText("date of birth", ("a date",)), ColumnText("gender", ("male", "female"))])
     assert [match.target for match in found] == ["DM.BRTHDTC", "DM.SEX"]
     assert matcher_for(SHOP).retriever.index.weighed_as == OTHER_WEIGHTS
+
+
+def test_cells_of_another_type_are_not_matched(match):
+    variables = Variable("", "bmi", type=ValueType.NUMBER), Variable("", "diabetes", type=ValueType.BOOLEAN)
+    columns = ColumnText("bmi", ("18.5 to 24.9", "25 to 29.9")), ColumnText("diabetes", ("0.254", "0.299"))
+    assert [found.status for found in match(Standard("s", "1", variables), *columns)] == [Status.REVIEW] * 2
