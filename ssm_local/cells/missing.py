@@ -23,6 +23,7 @@ class Absence(StrEnum):
 _MEANINGS = {letters(phrase): reason for reason in Absence for phrase in phrases(reason.name.lower())}
 MISSING_LABEL = "Missing"  # Of a code that a codebook says is missing, with no reason that is known.
 _LONGEST_MARKER = 100  # Characters.
+_SHORTEST_MISSPELT = 8
 _LONGEST_REASON = 6  # Words.
 _ALTERNATIVES = re.compile(r"\s*(?:[/|,;(:]|\bor\b| - )\s*")
 _DASHES = re.compile(r"'?--+|")  # One dash may be an answer.
@@ -78,3 +79,14 @@ def ending_in_absence(cell: str) -> tuple[str, str]:
     cuts = range(max(1, len(spoken) - _LONGEST_REASON), len(spoken))
     cut = next((cut for cut in cuts if absence(" ".join(spoken[cut:]))), len(spoken))
     return " ".join(spoken[:cut]), " ".join(spoken[cut:])
+
+
+def misspelt_marker(cell: str) -> str:
+    """The long marker that the cell is one slip away from, or nothing."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    spelt = letters(cell)
+    is_long = _SHORTEST_MISSPELT <= len(spelt) <= _LONGEST_MARKER
+    near = is_long and process.extractOne(spelt, _MEANINGS.keys(), scorer=OSA.distance, score_cutoff=1)
+    return near[0] if near else ""

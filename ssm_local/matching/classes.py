@@ -1,5 +1,6 @@
 """Gathers what is known of each variable and concept, for the index to be built from."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from ssm_local.standards.standard import Standard, Variable
 
 NO_VARIABLE = ColumnText("row counter", ())  # The last slot's own text.
 _FEWEST_SHARED, _LEAST_SHARED = 10, 0.3  # Of its variables, for a dictionary to be the one of a convention.
+_EITHER = re.compile(r"[^\W\d_]{5} ?/ ?[^\W\d_]{5}")  # Two things that share a column need not be the same.
 _EMBEDDED_HEADERS = 3  # Of a concept. The rest are found by their spelling.
 
 
@@ -62,7 +64,8 @@ class Classes:
         by_key = dict(zip([*variables, NONE], classes, strict=True))
         for example in examples:
             if known := by_key.get(example.variable):
-                known.entries.append(Entry(text_of_example(example), example.header))
+                is_of_one = not _EITHER.search(example.header)
+                known.entries.append(Entry(text_of_example(example), example.header, vouches=is_of_one))
         return cls(standard, [*slots, Slot(NONE, twin=NONE)], classes)
 
     def with_catalogue(self, knowledge: Knowledge) -> "Classes":

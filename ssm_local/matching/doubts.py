@@ -64,6 +64,8 @@ class Doubts:
         concept = self.index.concept(option.place)
         if concept and option.slot != retrieval.named and not is_whole(concept.route, self.standard):
             return f"it seems to be '{concept.name}', which is not quite the same"
+        if self.index.is_catalogue and (other := self._concept_so_called(text, option)):
+            return f"it may be '{other.name}', which is not quite the same"
         if flag_share(text.cells) and (
             word := asks_whether_known(text.names[:2], f"{variable.name} {variable.label}")
         ):
@@ -85,6 +87,14 @@ class Doubts:
         if is_terse and variable.type == ValueType.CATEGORY and all(map(_CODE.fullmatch, text.cells)):
             return "neither so short a header nor bare codes confirm it"
         return ""
+
+    def _concept_so_called(self, text: ColumnText, option: Option) -> Concept | None:
+        """The one concept that has this very header, if the standard has no place for it."""
+        index, first = self.index, len(self.index.slots)
+        having = index.whole_headers.dot({text.header.replace(" ", ""): 1}, len(index.starts))
+        places = (having[first:].nonzero()[0] + first).tolist()
+        concept = index.concept(places[0]) if len(places) == 1 else None
+        return concept if concept and not concept.route else None
 
     def _is_on_other_nodes(self, retrieval: Retrieval, option: Option, variable: Variable) -> bool:
         """A table's columns follow each other to one node, so together they can be sure and wrong."""

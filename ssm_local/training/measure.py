@@ -20,6 +20,7 @@ _K = 10
 def measure(
     selector: Selector, exams: Sequence[Exam], progress: Progress
 ) -> tuple[Measurement, VoteWeight | None]:
+    """A model that we did not tune must earn its say."""
     everything = [pair for exam in exams for pair in zip(exam.retrieve(), exam.questions, strict=True)]
     close = [(found, question) for found, question in everything if margin(found) < CLOSE_MARGIN]
     asked = Random(0).sample(close, min(len(close), COLUMNS))
@@ -38,7 +39,8 @@ def measure(
     after = np.array(
         [is_right(count_votes(found, vote, say), q) for (found, q), vote in zip(asked, votes, strict=True)]
     )
-    if say.vote <= 0 or not _clearly_more(int((after & ~before).sum()), int((before & ~after).sum())):
+    fixed, broken = int((after & ~before).sum()), int((before & ~after).sum())
+    if say.vote <= 0 or not (selector.tuned or _clearly_more(fixed, broken)):
         return Measurement(len(asked), int(before.sum()), alone, int(before.sum())), None
     return Measurement(len(asked), int(before.sum()), alone, int(after.sum())), say
 

@@ -43,7 +43,7 @@ def test_a_table_is_harmonized_to_the_dictionary(name, first_row):
 
 
 def test_lecterns_code_list_is_kept_to():
-    assert harmonized("c08.json")["vital_status"][:2] in (["Deceased", "Alive"], [None, "Alive"])
+    assert harmonized("c08.json")["vital_status"][:2] == [None, "Alive"]
 
 
 def test_sdtms_terms_are_written():

@@ -91,7 +91,7 @@ class Scale:
         """`before` is the text up to a code. In `cT2N1` the prefix holds for both, and `T1c` has none."""
         prefix = next(reversed([found[0] for found in _PREFIX.finditer(before)]), "")
         prefix = next((word[0] for word in ("clinical", "pathologic") if word in before), prefix)
-        if prefix[:1] in ("y", "r", "a"):
+        if prefix[:1] in ("y", "r", "a") and not (value or "").lower().startswith(prefix):
             return f"its prefix '{prefix[0]}' says that it is not the stage at diagnosis"
         # There is no pathologic M0: a clinical one stands in for it.
         if prefix and prefix == self._other_basis and not (before.endswith("cm") and value in ("M0", "MX")):

@@ -2,7 +2,7 @@
 
 import re
 
-from ssm_local.cells.missing import ending_in_absence
+from ssm_local.cells.missing import ending_in_absence, misspelt_marker
 from ssm_local.cells.numbers import plain_number
 from ssm_local.meaning.header_words import role_phrases
 from ssm_local.values.categories.flags import Flags
@@ -123,6 +123,9 @@ class Wording:
         return found
 
     def _respelled(self, text: str) -> Reading | None:
+        if marker := misspelt_marker(text):
+            absent = self._known.absent(marker)
+            return absent and absent.doubted("seems a misspelling of a missing value")
         spelt, is_sure = self._known.similarity.respelled(terms(text))
         found = spelt != terms(text) and self._known.lexicon.find(
             terms(" ".join(spelt)), self._optional, self._cohort
