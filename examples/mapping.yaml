@@ -2,7 +2,7 @@
 #   ssm-local harmonize examples/cohort.csv --mapping examples/mapping.yaml --gdc submission --project DEMO
 format: 2
 standard: GDC
-version: 3.0.3
+version: 3.0.3 with changes to 4.0.3
 case_key: Patient ID
 index_date: {column: Date of diagnosis, event: Diagnosis}
 site: Bronchus and lung
@@ -17,7 +17,7 @@ constants:
 
 links:
 - column: Sex
-  target: demographic.gender
+  target: demographic.sex_at_birth
   cells: {F: female, M: male}
 - column: Race
   target: demographic.race

@@ -4,7 +4,7 @@
 # `ssm-local values` shows them.
 format: 2
 standard: GDC
-version: 3.0.3
+version: 3.0.3 with changes to 4.0.3
 case_key: {column: 'Patients: Patient ID', confirmed: true}
 joins:
 - {column: 'Samples: Patient ID', confirmed: true}
@@ -29,7 +29,7 @@ constants:
 - {target: case.disease_type, value: Not Reported}
 - {target: case.primary_site, value: Not Reported}
 - {target: demographic.ethnicity, value: not reported}
-- {target: demographic.gender, value: not reported}
+- {target: demographic.sex_at_birth, value: not reported}
 - {target: demographic.race, value: not reported}
 - {target: demographic.vital_status, value: Not Reported}
 - {target: diagnosis.age_at_diagnosis, value: ''}
@@ -45,9 +45,10 @@ constants:
 - {target: sample.specimen_type, value: Not Reported}
 - {target: sample.tissue_type, value: Not Reported}
 - {target: sample.tumor_descriptor, value: Not Reported}
+- {target: treatment.treatment_type, value: Not Reported}
 links:
 - column: 'Patients: Sex'
-  target: demographic.gender
+  target: demographic.sex_at_birth
   cells:
     F: {value: female, status: matched, confidence: 0.96, decided_by: model, mark: facf8}
     M: {value: male, status: matched, confidence: 0.96, decided_by: model, mark: fabce}
@@ -124,10 +125,10 @@ links:
     CAPOX:
       value: Irinotecan
       status: review
-      confidence: 0.46
+      confidence: 0.49
       decided_by: model
       reason: the most alike value
-      candidates: {Irinotecan: 0.46}
+      candidates: {Irinotecan: 0.49}
     Capecitabine: {value: Capecitabine, status: matched, confidence: 1.0, decided_by: model, mark: 60e7a}
     FOLFOX: {value: '', status: review, confidence: 0.0, decided_by: model, reason: no value is like it}
 - column: 'Treatments: Start date'
@@ -273,7 +274,7 @@ links:
       confidence: 0.5
       decided_by: model
       reason: holds several values
-      candidates: {Fluorouracil: 0.5, Leucovorin: 0.5, Oxaliplatin: 0.5, Leucovorin Calcium: 0.45, Topical Fluorouracil: 0.34}
+      candidates: {Fluorouracil: 0.5, Leucovorin: 0.5, Oxaliplatin: 0.5, Leucovorin Calcium: 0.46, Topical Fluorouracil: 0.29}
       waits_for: several
     Fluorouracil: {value: Fluorouracil, status: matched, confidence: 1.0, decided_by: model, mark: d5355}
     Leucovorin: {value: Leucovorin, status: matched, confidence: 1.0, decided_by: model, mark: a6f05}

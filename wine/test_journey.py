@@ -48,8 +48,8 @@ def test_the_installation_is_sound():
 def test_a_table_is_matched_and_any_text_is_printed():
     Path("t.csv").write_text("Sex,Płeć ≥ 病\nF,1\nM,2\n", "utf-8")
     printed, _ = run("match t.csv -o matches.csv --db runs.db")
-    assert "gender" in printed and "Płeć ≥ 病" in printed
-    assert rows_of("matches.csv")[1].startswith("Sex,demographic.gender,matched")
+    assert "sex_at_birth" in printed and "Płeć ≥ 病" in printed
+    assert rows_of("matches.csv")[1].startswith("Sex,demographic.sex_at_birth,matched")
     assert "病.csv" in run("match 病.csv --db runs.db", (1, 2))[1]
 
 
@@ -79,7 +79,7 @@ def test_a_review_is_kept_and_exported():
     assert json.loads(run("decisions runs --json --db runs.db")[0])["runs"][0]["decisions"] >= 2
     for name in ("decided.yaml", "decided.tsv", "decided.csv"):
         run(f"decisions export 1 -o {name} --db runs.db")
-        assert "gender" in Path(name).read_text("utf-8")
+        assert "sex_at_birth" in Path(name).read_text("utf-8")
 
 
 def test_each_export_is_written():
@@ -90,7 +90,7 @@ def test_each_export_is_written():
     assert len(read_table(Path("out.xlsx")).columns) == len(rows_of("out.tsv")[0].split("\t"))
     assert pyarrow.parquet.read_table("out.parquet").num_rows == 40
     assert b"\r" not in Path("out.csv").read_bytes() + Path("submission/case.tsv").read_bytes()
-    assert "gender" in Path("report.html").read_text("utf-8")
+    assert "sex_at_birth" in Path("report.html").read_text("utf-8")
     assert not list(Path().rglob(".ssm-local-*"))
 
 

@@ -29,6 +29,7 @@ from ssm_local.harmonize.pooling import (
     pooling_findings,
 )
 from ssm_local.harmonize.reading import open_questions, reading_findings
+from ssm_local.harmonize.receiver_rules import acceptable_rules
 from ssm_local.harmonize.submission import Submission, build_submission, snapshot_notice
 from ssm_local.install import parts
 from ssm_local.mapping.mapping_file import mapping_text
@@ -189,7 +190,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
         raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")
     mappings = dict(zip(_names(plans), (each.mapping for each in plans), strict=True))
-    acceptable = (*standard.profile.checks, *GENERAL_CHECKS, *POOLING_CHECKS)
+    acceptable = (*standard.profile.checks, *GENERAL_CHECKS, *POOLING_CHECKS, *acceptable_rules(standard))
     for accepted in (name for mapping in mappings.values() for name in mapping.accepted):
         if accepted not in acceptable:
             raise SsmError(
@@ -250,7 +251,7 @@ def export_mapping(plan: Plan, path: StrPath) -> str:
         case "sssom":
             text = exchange.sssom_text(shared, plan.standard, plan.table.name)
         case "bdi-kit":
-            text = exchange.bdi_kit_text(shared, plan.standard)
+            text = exchange.bdi_kit_text(shared, plan.standard, plan.cells)
         case _:
             text = mapping_text(shared)
     plan.table.check_copy(text)

@@ -86,7 +86,7 @@ def columns_of(run: Run, memory: Memory, history: History | None = None) -> Colu
 
 
 def _knows_cells(target: Target, profile: ColumnProfile, variable: Variable) -> bool:
-    index, slots_own = target.index, target.standard.matchable[target.standard.key(variable)]
+    index, slots_own = target.index, target.standard.matchable.get(target.standard.key(variable), variable)
     shares = index.example_cells.dot(cell_keys(text_of_column(profile).cells), len(index.starts))
     np.maximum.at(by_slot := np.zeros(len(index.slots)), index.class_slots, shares)
     return any(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -60,8 +60,19 @@ def require_extra(extra: str, *packages: str) -> None:
 def load_standard() -> Standard:
     from ssm_local.install.build_dictionary import read_dictionary
 
+    return _read(read_dictionary)
+
+
+def load_snapshot() -> Standard:
+    """The pinned release, without the later changes and with no profile."""
+    from ssm_local.install.build_dictionary import read_snapshot
+
+    return _read(read_snapshot)
+
+
+def _read(read: Callable[[Path], Standard]) -> Standard:
     try:
-        return read_dictionary(parts.DICTIONARY.require())
+        return read(parts.DICTIONARY.require())
     except (OSError, ValueError):
         raise NotSetUpError("The dictionary is damaged. Run `ssm-local setup`.") from None
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ssm_local.api.dictionaries import read_dictionary, understood
 from ssm_local.api.target import Target as Target
+from ssm_local.api.target import pinned_name
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 StandardSource = StrPath | Target
 
-_targets: dict[tuple[Path, OwnStandard | None], Target] = {}
+_targets: dict[tuple[Path, OwnStandard | None, bool], Target] = {}
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,11 @@ class Update:
         if (before.version, before.variables) == (after.version, after.variables):
             return f"{after.name} {after.version} is up to date."
         old, new = (
-            {v.id: {(value.value, value.label) for value in v.values} for v in s.variables}
+            {
+                v.id: {(value.value, value.label) for value in v.values if not value.retired}
+                for v in s.variables
+                if not v.retired
+            }
             for s in (before, after)
         )
         values = sum(len(old[target] - new[target]) for target in old.keys() & new.keys())
@@ -53,10 +58,10 @@ class Update:
 
 
 def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> Target:
-    """`gdc`, the name of an added standard, or a file or folder, which is read again and added."""
+    """`gdc`, `gdc@3.0.3`, an added standard's name, or a file or folder, which is read again and added."""
     if isinstance(standard, Target):
         return standard
-    if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names()):
+    if isinstance(standard, str) and standard.lower() in (GDC, pinned_name(), *own_standards.names()):
         return named(standard)
     if not (standard and Path(standard).exists()):
         raise SsmError(
@@ -67,8 +72,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
 
 
 def named(name: str) -> Target:
-    if name.lower() == GDC:
-        return _target(None)
+    if name.lower() in (GDC, pinned_name()):
+        return _target(None, is_pinned=name.lower() != GDC)
     if name.lower() not in own_standards.names():
         raise SsmError(f"There is no standard called {name!r}. `ssm-local standards list` shows them.")
     return _target(own_standards.entry(name.lower()))
@@ -80,8 +85,9 @@ def reload() -> None:
 
 
 def list_standards() -> list[Target]:
-    """The GDC, then the standards that were added."""
-    return [_target(own) for own in (None, *own_standards.entries())]
+    """The GDC, its pinned snapshot once that has been used, and the standards that were added."""
+    pinned = [named(pinned_name())] if own_standards.folder_of(pinned_name()).is_dir() else []
+    return [_target(None), *pinned, *map(_target, own_standards.entries())]
 
 
 def add_standard(
@@ -105,6 +111,8 @@ def add_standard(
 def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: Progress = silent) -> Update:
     """Download the GDC's current release, or read an added standard's file again; or else read `path`."""
     target = named(name)
+    if target.is_pinned:
+        raise SsmError(f"{target.name} stays as it is. `ssm-local standards update` updates {GDC}.")
     before = target.standard
     if own := target.own:
         origin = Path(path or own.origin)
@@ -124,7 +132,7 @@ def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: P
 def remove_standard(name: str) -> None:
     """Delete a standard with its corpus and model. The GDC goes back to its shipped release. Runs stay."""
     name = name.lower()
-    if name not in own_standards.names() and not named(name).is_updated:
+    if name not in _removable() and not named(name).is_updated:
         raise SsmError("The GDC is built in, and has no update to remove.")
     with suppress(SsmError):  # A standard that is damaged can still be removed.
         origin = own_standards.entry(name).origin
@@ -137,9 +145,11 @@ def remove_standard(name: str) -> None:
 def has_training(name: str) -> bool:
     """Whether to remove the standard would delete a corpus or a trained model."""
     folder = own_standards.folder_of(name.lower())
-    return name.lower() in own_standards.names() and any(
-        map(Path.exists, (folder / "corpus", folder / "model"))
-    )
+    return name.lower() in _removable() and any(map(Path.exists, (folder / "corpus", folder / "model")))
+
+
+def _removable() -> list[str]:
+    return [*own_standards.names(), *[pinned_name()] * own_standards.folder_of(pinned_name()).is_dir()]
 
 
 def _keep(
@@ -159,8 +169,8 @@ def _keep(
     return own_standards.keep(standard, path, options, name)
 
 
-def _target(own: OwnStandard | None) -> Target:
-    key = own_standards.folder_of(GDC), own
+def _target(own: OwnStandard | None, *, is_pinned: bool = False) -> Target:
+    key = own_standards.folder_of(GDC), own, is_pinned
     if key not in _targets:
-        _targets[key] = Target(own)
+        _targets[key] = Target(own, is_pinned=is_pinned)
     return _targets[key]

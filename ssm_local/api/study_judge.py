@@ -53,7 +53,14 @@ class StudyJudge(Judge):
                     )
                 ]
             found = (standard.find(f"{node}.{name}") for name in names if name != ID)
-            target = next((variable.id for variable in found if variable and not variable.retired), None)
+            target = next(
+                (
+                    variable.id
+                    for variable in found
+                    if variable and not (variable.retired or variable.is_open)
+                ),
+                None,
+            )
             if match.decided_by != DecidedBy.MODEL or target is None or target == match.target:
                 return match
             status = Status.REVIEW if is_date else match.status

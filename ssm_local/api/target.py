@@ -16,7 +16,9 @@ from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.progress import Progress, silent
 from ssm_local.install import parts, sources
 from ssm_local.matching.judge import Judge
-from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins
+from ssm_local.standards.changes import published_changes
+from ssm_local.standards.corpus import Example, corpus_files, read_corpus, read_twins, under_current_names
+from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import Variable
 from ssm_local.store import own_standards
 from ssm_local.store.own_standards import GDC, OwnStandard
@@ -32,22 +34,27 @@ if TYPE_CHECKING:
     from ssm_local.values.propose import ValueMapper
 
 
+def pinned_name() -> str:
+    """What `standard=` calls the GDC's pinned snapshot."""
+    return f"{GDC}@{sources.source(sources.DICTIONARY).version}"
+
+
 class Target:
     """A standard that tables can be matched to."""
 
     name: str  # What `standard=` takes.
 
-    def __init__(self, own: OwnStandard | None = None) -> None:
-        """With no standard of the user's own, it is the GDC."""
-        self.own, self.is_gdc = own, own is None
-        self.name, self.id = (own.name, own.id) if own else (GDC, GDC)
+    def __init__(self, own: OwnStandard | None = None, *, is_pinned: bool = False) -> None:
+        """With no standard of the user's own, it is the GDC. `is_pinned` leaves out all later changes."""
+        self.own, self.is_gdc, self.is_pinned = own, own is None, is_pinned
+        self.name, self.id = (own.name, own.id) if own else (pinned_name() if is_pinned else GDC,) * 2
         self.folder = own_standards.folder_of(self.name)
         # A trained model's folder holds `encoder/`.
         self._model, self._corpus = self.folder / "model", self.folder / "corpus"
         self.is_trained = self._model.is_dir()
         self.is_updated = self.is_gdc and (self.folder / own_standards.RELEASE).exists()
         self._corpus_files = sorted([*corpus_files(self._corpus), *self._corpus.glob("twins.list")])
-        self._is_snapshot = self.is_gdc and not self.is_updated
+        self._is_snapshot = self.is_gdc and not (self.is_updated or is_pinned)
         self._is_shipped = self._is_snapshot and not (self.is_trained or self._corpus_files)
         self._index: Index | None = None
 
@@ -67,7 +74,7 @@ class Target:
     @cached_property
     def examples(self) -> list[Example]:
         own = read_corpus(self._corpus)
-        return [*resources.load_examples(), *own] if self.is_gdc else own
+        return under_current_names([*resources.load_examples(), *own], self.standard) if self.is_gdc else own
 
     @cached_property
     def twins(self) -> dict[str, str]:
@@ -146,9 +153,9 @@ class Target:
             index = _content(
                 [*self.folder.glob(stored), *self._corpus_files, *conventions], index, encoder, str(REVISION)
             )
-        snapshot = sources.source(sources.DICTIONARY).version
+        snapshot = published_changes().version_of(sources.source(sources.DICTIONARY).version)
         return {
-            **({} if self.is_gdc else {"standard": self.id}),
+            **({} if self.id == GDC else {"standard": self.id}),
             "dictionary": snapshot if self._is_snapshot else self.standard.version,
             "encoder": f"{sources.ENCODER_BASE}+{encoder}",
             "index": index,
@@ -182,7 +189,10 @@ class Target:
 
     @cached_property
     def _stored(self) -> Standard:
-        return self.own.read() if self.own else own_standards.read_release()
+        if self.own:
+            return self.own.read()
+        snapshot = resources.load_snapshot()
+        return with_profile(snapshot, GDC) if self.is_pinned else own_standards.read_release(snapshot)
 
     def _cached_index(self, progress: Progress) -> Index:
         from ssm_local.matching.index import Index

@@ -78,7 +78,7 @@ def train(
             _augment(target, generator, progress)
         course = Course(
             target.standard,
-            Target(target.own).examples,
+            Target(target.own, is_pinned=target.is_pinned).examples,
             base,
             target.twins,
             target.matcher_with,
@@ -162,7 +162,7 @@ def _generator_file(generator: str) -> Path:
 
 
 def _corpus(target: Target, lines_before: int) -> Corpus:
-    lines = len(Target(target.own).examples)
+    lines = len(Target(target.own, is_pinned=target.is_pinned).examples)
     return Corpus(target.folder / "corpus", lines, max(0, lines - lines_before))
 
 

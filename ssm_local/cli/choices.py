@@ -84,7 +84,11 @@ _CHOICES = (
     ),
     click.option("--prefix-ids", is_flag=True, help="Put the cohort's name before each case's identifier."),
     click.option(
-        "--accept", "accepted", metavar="CHECK", multiple=True, help="Accept a failed check as true."
+        "--accept",
+        "accepted",
+        metavar="CHECK",
+        multiple=True,
+        help="Accept a failed check as true, or its fix.",
     ),
 )
 

@@ -5,7 +5,15 @@ from dataclasses import replace
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
-from ssm_local.decisions.decision import ColumnDecision, Decision, LinkDecision, ShareDecision
+from ssm_local.decisions.decision import (
+    Cell,
+    CellDecision,
+    ColumnDecision,
+    Decision,
+    LinkDecision,
+    ShareDecision,
+    UnitDecision,
+)
 from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link, Mapping, Pair
 from ssm_local.matching.judge import specimen_id
@@ -44,6 +52,8 @@ def decisions_in_pairs(
             decisions.append(ColumnDecision(key, target or None))
         if target and pair.confirmed:
             own.setdefault(key, target)
+            decisions += (CellDecision(key, target, Cell(cell), value) for cell, value in pair.cells)
+            decisions += [UnitDecision(key, target, pair.unit)] if pair.unit else []
             if is_typed and _is_knowingly_shared(Link(key, target), cells, standard):
                 decisions.append(ShareDecision(key))
     return [*matches.values()], decisions

@@ -39,7 +39,7 @@ from ssm_local.decisions.decision import (
 )
 from ssm_local.decisions.deriving import with_derived
 from ssm_local.decisions.link_decisions import decided_link, with_decided_cells, with_defaults
-from ssm_local.decisions.outdated import is_outdated, value_meant
+from ssm_local.decisions.outdated import is_outdated, named_as_in_use, value_meant
 from ssm_local.mapping.followers import with_followers_settled
 from ssm_local.mapping.mapping import GENERATED, CaseKey, Constant, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.proposer import Proposer
@@ -81,7 +81,7 @@ class Interpreter:
         self, matches: Sequence[ColumnMatch], decisions: Iterable[Decision], progress: Progress = silent
     ) -> Mapping:
         """A decision about a column that is gone, or that feeds something else now, has no effect."""
-        given = list(decisions)
+        given = named_as_in_use(decisions, matches, self._start, self.proposer.standard)
         decisions = _about(self.proposer.cells.columns, given)
         basic = [decision for decision in decisions if isinstance(decision, _BASIC)]
         if not self._proposed or self._proposed[0] != (matches, basic):

@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from msgspec import structs
+
 from ssm_local.core.text import letters
 from ssm_local.decisions.decision import CellDecision, ColumnDecision, Decision, Subject, UnitDecision
 from ssm_local.decisions.entry import Action, Entry, Traits
 from ssm_local.decisions.history import History
 from ssm_local.decisions.sealing import Seal
+from ssm_local.standards.standard import Standard
 from ssm_local.tables.table import ColumnKey
 
 Remembered = ColumnDecision | CellDecision | UnitDecision
@@ -40,6 +43,14 @@ class Precedent(NamedTuple):
         """The same in every table."""
         kind, _, *rest = self.decision.subject
         return kind, known_as(self.column), *rest
+
+    def following(self, standard: Standard, suggested: str | None) -> Precedent:
+        """Under the name that its variable has now. `suggested` is what the machine says of the column."""
+        if not self.decision.target:
+            return self
+        target = standard.current_id(self.decision.target)
+        target = suggested if suggested and standard.current_id(suggested) == target else target
+        return self._replace(decision=structs.replace(self.decision, target=target))
 
 
 def known_as(column: ColumnKey) -> ColumnKey:

@@ -1,6 +1,8 @@
 """The decisions that a newer version of the standard has left with nothing to stand on."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 
 import msgspec
 
@@ -13,7 +15,11 @@ from ssm_local.decisions.decision import (
     LinkDecision,
 )
 from ssm_local.decisions.sealing import value_for
+from ssm_local.mapping.mapping import Mapping
+from ssm_local.mapping.renames import NamesInUse
+from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import PermissibleValue, Standard, Variable
+from ssm_local.tables.table import ColumnKey
 
 
 def spelt_out(value: PermissibleValue) -> str:
@@ -37,7 +43,36 @@ def value_meant(answer: str, variable: Variable) -> str | None:
         return labelled.value
     known = {value.value.casefold() for value in live}
     parts = answer.split("|") if variable.is_array and answer.casefold() not in known else [answer]
-    return answer if not variable.values or all(part.strip().casefold() in known for part in parts) else None
+    twins = dict(variable.former_values)
+    parts = [twins.get(part.strip()) or part for part in parts]
+    is_permitted = not variable.values or all(part.strip().casefold() in known for part in parts)
+    return "|".join(parts) if is_permitted else None
+
+
+def named_as_in_use(
+    decisions: Iterable[Decision], matches: Sequence[ColumnMatch], start: Mapping, standard: Standard
+) -> list[Decision]:
+    """A decision about a renamed variable takes the name under which its column feeds that variable."""
+    decisions, fed = list(decisions), defaultdict[ColumnKey, list[str]](list)
+    own = {match.key: match.target for match in matches}
+    own |= {d.column: d.target for d in decisions if isinstance(d, ColumnDecision)}
+    besides = [(d.column, d.target) for d in decisions if isinstance(d, LinkDecision) and d.on]
+    for column, target in (*((link.column, link.target) for link in start.links), *own.items(), *besides):
+        fed[column] += [target] if target else []
+    given = (constant.target for constant in start.constants)
+    in_any_column = NamesInUse([*given, *chain(*fed.values())], standard)
+
+    def named(decision: Decision) -> Decision:
+        if isinstance(decision, ConstantDecision):
+            return msgspec.structs.replace(decision, target=in_any_column(decision.target))
+        if not isinstance(decision, AboutLink):
+            return decision
+        name = NamesInUse(fed[decision.column], standard)
+        if isinstance(decision, LinkDecision):
+            return msgspec.structs.replace(decision, own=name(decision.own))
+        return msgspec.structs.replace(decision, target=name(decision.target))
+
+    return list(map(named, decisions))
 
 
 def is_outdated(decision: Decision, standard: Standard) -> bool:

@@ -43,14 +43,16 @@ class Recall:
     def __call__(
         self, values: ValueMap, column: ColumnKey, cells: Iterable[str], variable: Variable
     ) -> ValueMap:
-        if units := self._memory.about(UnitDecision, column, variable.id):
+        names = list(filter(None, (variable.id, variable.formerly, variable.successor)))
+        if units := _newest_first(self._memory.about(UnitDecision, column, name) for name in names):
             values = self._unit(values, units)
-        known = self._memory.cells_of(variable.id)
+        known = list(filter(None, map(self._memory.cells_of, names)))
         if not known:
             return values
         mappings = {mapping.raw: mapping for mapping in values.cells}
         for cell in {*cells, *mappings}:
-            precedents = known.get(self._memory.seal.of(cell))
+            digest = self._memory.seal.of(cell)
+            precedents = _newest_first(each.get(digest, ()) for each in known)
             if precedents and (found := self._cell(cell, mappings.get(cell), precedents, column, variable)):
                 mappings[cell] = found
         return with_cells(values, mappings.values())
@@ -96,6 +98,10 @@ class Recall:
         ):
             return None
         return CellMapping(cell, value, Status.REVIEW, None, _SUGGESTED, proposed.candidates)
+
+
+def _newest_first(lists: Iterable[Sequence[Precedent]]) -> list[Precedent]:
+    return sorted((found for each in lists for found in each), key=lambda found: -found.entry.id)
 
 
 def _travels(cell: str, variable: Variable) -> bool:

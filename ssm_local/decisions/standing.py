@@ -102,7 +102,8 @@ class Columns:
         key = self.machine[position].key
         entry = self._history.standing_on(ColumnDecision, key)
         own = Precedent.of(entry) if entry else None
-        precedents = [own] if own else self._memory.about(ColumnDecision, key)
+        suggested, others = self.machine[position].target, self._memory.about(ColumnDecision, key)
+        precedents = [own] if own else [each.following(self._standard, suggested) for each in others]
         if not precedents:
             return self.machine[position]
         match = self.machine[position]
@@ -135,7 +136,11 @@ class Columns:
         if not is_own and _NAMELESS.fullmatch(known_as(precedent.column).header):
             return "the header does not tell that this is the same column"
         machine = self.machine[position]
-        if machine.status == Status.MATCHED and machine.target not in (target, precedent.traits.suggested):
+        earlier = map(self._standard.current_id, (target or "", precedent.traits.suggested))
+        if (
+            machine.status == Status.MATCHED
+            and self._standard.current_id(machine.target or "") not in earlier
+        ):
             return "these cells point to another variable"
         if (
             machine.target == target

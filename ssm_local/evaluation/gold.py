@@ -103,6 +103,8 @@ def _gold(file: Path, table: Table, standard: Standard) -> dict[ColumnKey, froze
     for pair in read_pairs(file):
         if pair.confirmed:
             key = ColumnKey(pair.source.strip(), pair.occurrence or 1)
-            target = pair.target.rpartition(".")[2] if standard.merges_names else pair.target
+            target = (
+                standard.current_key(pair.target.rpartition(".")[2]) if standard.merges_names else pair.target
+            )
             gold[keys.get(key, key)] |= {target} - {""}
     return dict(gold)

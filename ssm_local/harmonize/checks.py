@@ -1,5 +1,6 @@
 """The row is evidence: what a schema lets pass, but the rest of the row denies, is not written."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import replace
@@ -30,7 +31,8 @@ _Failure = tuple[str, list[VariableColumn], Mask, str, Remedy]  # The check, wha
 
 def checked(cohort: Cohort) -> Cohort:
     """The cohort as it may be written: what its rows deny is left out, and its ages are protected."""
-    cohort, count = _without_old_ages(_without_nameless(_withheld(cohort))), len(cohort.constants)
+    cohort = _without_old_birth_bands(_without_old_ages(_without_nameless(_withheld(cohort))))
+    count = len(cohort.constants)
     feeds, changes, ages = protect_ages([*cohort.constants, *cohort.feeds], cohort.cases, cohort.standard)
     findings = [*cohort.findings, *(replace(finding, table=cohort.name) for finding in changes)]
     return replace(cohort, constants=feeds[:count], feeds=feeds[count:], findings=findings, age_at_index=ages)
@@ -100,6 +102,28 @@ def _without_old_ages(cohort: Cohort) -> Cohort:
                 )
             )
     return replace(cohort, carried=carried, findings=[*cohort.findings, *findings])
+
+
+def _without_old_birth_bands(cohort: Cohort) -> Cohort:
+    """A band of birth years is left out wherever its first year would be."""
+    year, findings = cohort.standard.find(cohort.standard.roles.year_of_birth), list(cohort.findings)
+
+    def protected(band: VariableColumn) -> VariableColumn:
+        if not year or band.variable.vocabulary != Terminology.BIRTH_YEARS:
+            return band
+        firsts = [tuple(map(int, re.findall(r"\d{4}", as_text(values))[:1])) for values in band.values]
+        born = replace(band, variable=year, values=firsts)
+        beside = [*cohort.constants, *cohort.feeds]
+        kept = protect_ages([born, *beside], cohort.cases, cohort.standard)[0][0]
+        rows = np.isnan(kept.numbers()) & ~np.isnan(born.numbers())
+        if rows.any():
+            message = "left empty: it would give away an age over 89"
+            finding = about_column(band, Severity.NOTE, Topic.CHANGE, message, rows=rows_where(rows))
+            findings.append(replace(finding, table=cohort.name))
+        return band.emptied(rows)
+
+    feeds, constants = (list(map(protected, each)) for each in (cohort.feeds, cohort.constants))
+    return replace(cohort, feeds=feeds, constants=constants, findings=findings)
 
 
 def incomplete(cohort: Cohort, severity: Severity) -> Iterator[Finding]:

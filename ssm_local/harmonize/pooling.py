@@ -14,6 +14,7 @@ from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about, rows_where
 from ssm_local.harmonize.variable_column import Rank
 from ssm_local.mapping.mapping import Link, Mapping
+from ssm_local.mapping.renames import under_shared_names
 from ssm_local.meaning.origins import ANOTHER_EVENT
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.codes import encode
@@ -32,6 +33,7 @@ def one_variable_per_concept(
     mappings: Lookup[str, Mapping], standard: Standard, twins: Lookup[str, str]
 ) -> tuple[dict[str, Mapping], list[Finding]]:
     """Move links to the twin that most cohorts use. `twins` gives each variable name's concept."""
+    mappings = under_shared_names(mappings, standard)
     users: dict[str, dict[str, list[Link]]] = defaultdict(lambda: defaultdict(list))
     for name, mapping in mappings.items():
         for link in mapping.links:

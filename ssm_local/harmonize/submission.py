@@ -13,7 +13,9 @@ from ssm_local.harmonize.ages import shorten_intervals
 from ssm_local.harmonize.checks import incomplete
 from ssm_local.harmonize.cohort import CONFIRM_KEY, SETTLE_HELD_KEY, Cohort
 from ssm_local.harmonize.converting import convert_constant
+from ssm_local.harmonize.current_release import in_current_release, with_copies
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, has, rows_where
+from ssm_local.harmonize.receiver_rules import held_to_rules, project_failures
 from ssm_local.harmonize.record_sets import Records, RecordSet
 from ssm_local.harmonize.records import build_records
 from ssm_local.harmonize.row_identity import labels_of
@@ -23,6 +25,8 @@ from ssm_local.mapping.rows import can_be_per_row
 from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard
 from ssm_local.tables.codes import Mask
+
+_UPDATE = "`ssm-local standards update`"
 
 
 @dataclass(frozen=True)
@@ -38,8 +42,17 @@ class Submission:
 
 
 def snapshot_notice(standard: Standard) -> str:
-    notice = f"{standard.name} {standard.version} is a snapshot of the dictionary, not its current release."
-    return notice if standard.is_snapshot else ""
+    """What a submission's validity leaves open."""
+    if not standard.is_snapshot:
+        return ""
+    said = [f"{standard.name} {standard.version} is a snapshot of the dictionary, not its current release."]
+    if assumed := sorted(variable.name for variable in standard.variables if variable.is_assumed):
+        count = sum(variable.is_open for variable in standard.variables)
+        said.append(
+            f"The published changes leave open the values of {', '.join(assumed)}, which are assumed, and "
+            f"the types of {count} other new variables, which cannot be submitted."
+        )
+    return " ".join((*said, f"{_UPDATE} fetches the real release."))
 
 
 def require_records(standard: Standard) -> None:
@@ -64,7 +77,7 @@ def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
             ):
                 raise SsmError(f"{option('record_per_row')} names {part!r}, which is no part of the study.")
     by_node: dict[str, Records] = defaultdict(lambda: Records([]))
-    findings: list[Finding] = []
+    findings = list(project_failures(project, cohorts))
     taken: dict[str, Counter[str]] = defaultdict(Counter)
     for cohort in cohorts:
         records, found = _of_cohort(cohort, project)
@@ -81,17 +94,26 @@ def build_submission(cohorts: Sequence[Cohort], project: str) -> Submission:
 def _of_cohort(cohort: Cohort, project: str) -> tuple[list[RecordSet], list[Finding]]:
     if no_key := _lack_of_key(cohort):
         return [], [no_key]
-    left_out = {
-        feed: finding
-        for feed in (*cohort.feeds, *cohort.constants)
-        if (finding := _left_out(feed, cohort.standard))
-    }
-    feeds = [feed for feed in cohort.feeds if feed not in left_out]
-    constants = [*_implied_constants(cohort), *(feed for feed in cohort.constants if feed not in left_out)]
+    standard, of_feeds = cohort.standard, list[Finding]()
+
+    def submitted(feeds: Sequence[VariableColumn]) -> Iterator[VariableColumn]:
+        for feed, found in (in_current_release(feed, standard) for feed in feeds):
+            left_out = _left_out(feed, standard)
+            of_feeds.extend([left_out] if left_out else found)
+            yield from () if left_out else (feed,)
+
+    feeds = list(submitted(cohort.feeds))
+    constants = [*_implied_constants(cohort), *submitted(cohort.constants)]
     shortened, changes = shorten_intervals([*constants, *feeds], cohort.age_at_index)
     cohort = replace(cohort, feeds=shortened[len(constants) :], constants=shortened[: len(constants)])
     records, findings = build_records(cohort)
-    findings += [*changes, *schema_failures(records, cohort, project), *incomplete(cohort, Severity.ERROR)]
+    records, broken = held_to_rules([with_copies(each, standard) for each in records], cohort)
+    findings += [
+        *changes,
+        *broken,
+        *schema_failures(records, cohort, project),
+        *incomplete(cohort, Severity.ERROR),
+    ]
     findings += (
         replace(f, severity=Severity.ERROR) if f.severity == Severity.REVIEW else f for f in cohort.denied
     )
@@ -100,7 +122,7 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[RecordSet], list[Find
         findings.append(
             Finding(Severity.ERROR, Topic.ROWS, message, (edit("remove it from `identified_by`"),), (column,))
         )
-    return records, [*left_out.values(), *findings, *_idle_constants(cohort, records)]
+    return records, [*of_feeds, *findings, *_idle_constants(cohort, records)]
 
 
 def _lack_of_key(cohort: Cohort) -> Finding | None:
@@ -130,6 +152,11 @@ def _left_out(feed: VariableColumn, standard: Standard) -> Finding | None:
         cause = f"{standard.name} takes no {variable.node} records with a case"
     elif variable.id == standard.roles.case_id:
         cause = "the case key identifies the case"
+    elif (unknown := standard.find(variable.successor) or variable).is_open:
+        severity = Severity.REVIEW
+        cause = f"the type and values of {unknown.name} are not published"
+        cause += "" if unknown is variable else ", and it has taken this variable's place"
+        remedies = [correct(f"fetch the real release with {_UPDATE}")]
     elif variable.retired:
         live = standard.by_name[variable.name]
         severity, cause = Severity.REVIEW, "the variable is retired"
@@ -171,11 +198,15 @@ def _repeated_ids(
     sets: Sequence[RecordSet], taken: dict[str, Counter[str]], standard: Standard
 ) -> Iterator[Finding]:
     """`taken` counts the identifiers of earlier cohorts, and gains these."""
+
+    def counts(node: str) -> Counter[str]:
+        return taken["" if standard.submission_rules else node]  # Then no two nodes share one either.
+
     for each in sets:
-        taken[each.node].update(each.ids)
+        counts(each.node).update(each.ids)
     repeated: dict[str, Mask] = {}
-    for each in (each for each in sets if taken[each.node].total() > len(taken[each.node])):
-        own, parents = taken[each.node], taken[next(iter(standard.graph.ancestors(each.node)), "")]
+    for each in (each for each in sets if counts(each.node).total() > len(counts(each.node))):
+        own, parents = counts(each.node), counts(next(iter(standard.graph.ancestors(each.node)), ""))
         which = [
             own[name] > 1 >= parents[parent] for name, parent in zip(each.ids, each.parent_ids, strict=True)
         ]

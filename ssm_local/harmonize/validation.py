@@ -87,10 +87,15 @@ def schema_failures(sets: Sequence[RecordSet], cohort: Cohort, project: str) -> 
 
 
 def _finding(cohort: Cohort, node: str, group: str, name: str, rule: str, rows: Mask) -> Finding:
-    target = f"{node}.{name}" if name else node
-    columns = tuple(
-        link.column for link in cohort.mapping.intended_links if (link.target, link.group) == (target, group)
-    )
+    target, standard = f"{node}.{name}" if name else node, cohort.standard
+    if rule == _ABSENT and (copy := standard.find(target)) and copy.copy_of:
+        target, name = copy.copy_of, standard.variable(copy.copy_of).name
+    links = [
+        x
+        for x in cohort.mapping.intended_links
+        if (standard.current_id(x.target), x.group) == (target, group)
+    ]
+    target, columns = links[0].target if links else target, tuple(link.column for link in links)
     feeds = cohort.kinds.get((node, group), {}).get(name, ())
     topic, message = Topic.REQUIRED, "required, and empty" if columns else "required, and no column feeds it"
     remedies = [edit("settle its cells" if columns else "map a column")]

@@ -70,7 +70,7 @@ def _hashes(folder: Path) -> dict[str, str]:
     return {file.name: sha256(file) for file in folder.iterdir() if file.name != _HASHES}
 
 
-DICTIONARY = Part("dictionary", 3, (sources.DICTIONARY,))
+DICTIONARY = Part("dictionary", 4, (sources.DICTIONARY, SHIPPED_MODELS / "releases" / "gdc.toml"))
 ENCODER = Part("encoder", 1, (sources.ENCODER_BASE, ENCODER_ADAPTER))
 _INDEXED = (
     "corpus/*.txt",

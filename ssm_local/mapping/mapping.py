@@ -20,6 +20,8 @@ class Pair(NamedTuple):
     occurrence: int | None = None  # None is every column with this header.
     confirmed: bool = True
     match: ColumnMatch | None = None  # What `match` wrote on the line, if its file is the source.
+    cells: tuple[tuple[str, str | None], ...] = ()  # With their values, from an SSSOM or bdi-kit file.
+    unit: str = ""
 
 
 @dataclass(frozen=True)

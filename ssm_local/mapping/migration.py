@@ -1,10 +1,11 @@
-"""Completes a mapping of format 1, which left some things to be read from the table's headers."""
+"""Completes an earlier mapping. Format 1 left some things to be read from the table's headers."""
 
 from dataclasses import replace
 
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.mapping.mapping import Link, Mapping
 from ssm_local.mapping.proposer import Proposer
+from ssm_local.mapping.renames import with_constants_named_as_links
 from ssm_local.mapping.roles import events_of
 from ssm_local.values.categories.checkboxes import is_checkbox
 from ssm_local.values.value_map import CellMapping, Setting
@@ -13,6 +14,7 @@ _DEPENDS_ON_SITE = "depends on the cohort's site"
 
 
 def migrated(mapping: Mapping, proposer: Proposer) -> Mapping:
+    mapping = with_constants_named_as_links(mapping, proposer.standard)
     if not mapping.is_first_format:
         return mapping
     index = mapping.index_date

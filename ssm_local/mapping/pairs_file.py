@@ -1,13 +1,22 @@
-"""Reads a `source,target` file, which may be one that `ssm-local match` wrote."""
+"""Reads pairs: a `source,target` file, which `ssm-local match` may have written, SSSOM, or bdi-kit's CSV."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ssm_local.cells.missing import is_missing
 from ssm_local.cells.numbers import parse_number
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
-from ssm_local.core.text import letters, one_line, spreadsheet_safe
+from ssm_local.core.text import letters, one_line
+from ssm_local.mapping.exchange_files import (
+    BDI_KIT_HEADERS,
+    ExchangedLink,
+    is_sssom,
+    read_bdi_kit,
+    read_sssom,
+    unguarded,
+)
 from ssm_local.mapping.mapping import Pair
 from ssm_local.matching.result import Candidate, Caution, ColumnMatch
 from ssm_local.tables.read.files import read_table
@@ -18,27 +27,32 @@ _OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 
 
 def read_pairs(path: Path, options: ReadOptions | None = None) -> tuple[Pair, ...]:
-    """The lines of a `source,target` file, which may be one that `ssm-local match` wrote."""
-    table = read_table(path, options)
-    headers = [letters(column.key.header) for column in table.columns]
-    if any(headers.count(name) != 1 for name in ("source", "target")):
-        raise SsmError(
-            f"{path.name} needs the columns source and target, once each. "
-            "A full mapping's name ends in .yaml. SSSOM and bdi-kit files are written, but not read."
-        )
-    lines = (dict(zip(headers, row, strict=True)) for row in rows_of(table))
-    pairs = (_pair(path, line) for line in lines)
+    pairs = map(_exchanged, read_sssom(path)) if is_sssom(path) else _in_table(path, options)
     if found := tuple(dict.fromkeys(pair for pair in pairs if pair.source.strip() or pair.target)):
         return found
     raise SsmError(f"{path.name} lists no column.")
 
 
-def _unguarded(field: str) -> str:
-    return field[1:] if field == spreadsheet_safe(field[1:]) else field
+def _in_table(path: Path, options: ReadOptions | None) -> Iterator[Pair]:
+    table = read_table(path, options)
+    headers = [letters(column.key.header) for column in table.columns]
+    is_bdi_kit = BDI_KIT_HEADERS.issubset(headers)
+    if not is_bdi_kit and any(headers.count(name) != 1 for name in ("source", "target")):
+        raise SsmError(
+            f"{path.name} needs the columns source and target, once each. A full mapping's name "
+            "ends in .yaml."
+        )
+    lines = (dict(zip(headers, row, strict=True)) for row in rows_of(table))
+    return map(_exchanged, read_bdi_kit(lines)) if is_bdi_kit else (_pair(path, line) for line in lines)
+
+
+def _exchanged(link: ExchangedLink) -> Pair:
+    """Without its condition, a link waits for review."""
+    return Pair(link.source, link.target, None, not link.is_conditional, cells=link.cells, unit=link.unit)
 
 
 def _pair(path: Path, line: dict[str, str]) -> Pair:
-    target, suggestion = (_unguarded(one_line(line.get(name))) for name in ("target", "suggestion"))
+    target, suggestion = (unguarded(one_line(line.get(name))) for name in ("target", "suggestion"))
     occurrence = one_line(line.get("occurrence"))
     number = _OCCURRENCE.fullmatch(occurrence)
     if not number and not is_missing(occurrence):
@@ -53,7 +67,7 @@ def _as_matched(line: dict[str, str], pair: Pair) -> ColumnMatch | None:
     if (status := one_line(line.get("status")).lower()) not in tuple(Status):
         return None
     target = (
-        _unguarded(one_line(line.get("matchedto", pair.target))) if status == Status.MATCHED else pair.target
+        unguarded(one_line(line.get("matchedto", pair.target))) if status == Status.MATCHED else pair.target
     )
     confidence = parse_number(one_line(line.get("confidence")).replace(",", "."))
     by = one_line(line.get("decidedby")).lower() or (
@@ -65,7 +79,7 @@ def _as_matched(line: dict[str, str], pair: Pair) -> ColumnMatch | None:
         Status(status),
         confidence,
         (Candidate(target, confidence or 0.0),) if target else (),
-        _unguarded(line.get("reason", "")),
+        unguarded(line.get("reason", "")),
         decided_by=DecidedBy(by) if is_decided else DecidedBy.MODEL,
         lifted=tuple(Caution) if is_decided and "decidedby" in line else (),
     )

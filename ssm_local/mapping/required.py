@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ssm_local.core.status import Status
 from ssm_local.mapping.mapping import Constant, Mapping
+from ssm_local.mapping.renames import NamesInUse
 from ssm_local.standards.standard import Standard
 
 
@@ -17,7 +18,8 @@ def not_reported(mapping: Mapping, standard: Standard) -> Iterator[Constant]:
     taken = waiting | {constant.target for constant in mapping.constants if not constant.group}
     if mapping.site and mapping.site.confirmed:
         taken.add(standard.roles.site)
+    name = NamesInUse([*taken, *settled], standard)
     for variable in standard.variables:
-        wanted = variable.required and variable.node in nodes and variable.id not in taken
+        wanted = variable.required and variable.node in nodes and name(variable.id) not in taken
         if wanted and (variable.not_reported or graph.is_nullable(variable.node, variable.name)):
-            yield Constant(variable.id, variable.not_reported or "")
+            yield Constant(name(variable.id), variable.not_reported or "")

@@ -63,7 +63,7 @@ class Classes:
         classes.append(Class(len(slots), [Entry(NO_VARIABLE, "")]))
         by_key = dict(zip([*variables, NONE], classes, strict=True))
         for example in examples:
-            if known := by_key.get(example.variable):
+            if known := by_key.get(standard.current_key(example.variable)):
                 is_of_one = not _EITHER.search(example.header)
                 known.entries.append(Entry(text_of_example(example), example.header, vouches=is_of_one))
         return cls(standard, [*slots, Slot(NONE, twin=NONE)], classes)
@@ -129,7 +129,7 @@ def is_whole(route: Route | None, standard: Standard) -> bool:
 
 def _slot(variable: Variable, twin: str) -> Slot:
     described = variable.type, variable.cde_id, variable.retired, variable.description, variable.label
-    return Slot(variable.name, variable.id, twin, *described)
+    return Slot(variable.name, variable.id, twin, *described, variable.formerly.rpartition(".")[2])
 
 
 def _own_entries(variable: Variable) -> list[Entry]:
@@ -159,7 +159,7 @@ def classes_of(
     """With all that ships for the standard."""
     known = Classes.of(standard, examples, twins)
     if is_gdc:
-        return known.with_catalogue(Knowledge.shipped())
+        return known.with_catalogue(Knowledge.shipped().following(standard))
     for file in sorted(CONVENTIONS.glob("*.txt")):
         known = known if known.tables else known.with_conventions(read_studies(file))
     return known

@@ -37,6 +37,7 @@ class Slot(NamedTuple):
     retired: bool = False
     description: str = ""
     label: str = ""
+    former_name: str = ""  # Of a renamed variable. The tuned language model knows it by that.
 
 
 class KnownTables(NamedTuple):

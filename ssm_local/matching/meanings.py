@@ -118,10 +118,8 @@ class Meanings:
 
     def _concepts(self, variable: Variable) -> Iterator[tuple[int, Concept]]:
         """Those that lead to a GDC variable, or that another standard's is, with their places."""
-        catalogue, slot = (
-            self.catalogue.index,
-            self._slots.get(self.standard.matchable[self.standard.key(variable)].id),
-        )
+        catalogue = self.catalogue.index
+        slot = self._slots.get(self.standard.matchable.get(self.standard.key(variable), variable).id)
         if slot is None:
             return
         if self.index.is_catalogue:

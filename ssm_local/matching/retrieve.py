@@ -175,6 +175,7 @@ class Retriever:
             for name in {
                 letters(slot.target),
                 letters(slot.name),
+                letters(slot.former_name),
                 _in_any_order(slot.name),
                 f"#{slot.cde_id}",
             }:

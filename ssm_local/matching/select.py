@@ -54,7 +54,7 @@ class Selector:
             answers = [prompts.chat_answer(slot.name) for slot in slots]
             likelihoods = self.model.score_replies(prompts.chat_prompt(column_text, slots[:-1]), answers)
         elif self.knows_names:
-            answers = [prompts.naming_answer(slot.name) for slot in slots]
+            answers = [prompts.naming_answer(slot.former_name or slot.name) for slot in slots]
             likelihoods = self.model.score_continuations(prompts.naming_prompt(column_text), answers)
         else:
             likelihoods = self._by_description(column_text, slots[:-1])

@@ -35,6 +35,11 @@ class Route(NamedTuple):
     def implied(self) -> set[tuple[str, str]]:
         return {*self.constants, *([(self.target, self.value)] if self.value else [])}
 
+    def __str__(self) -> str:
+        """As `parse_route` reads it."""
+        said = [f"{self.target}={self.value}".removesuffix("="), *map("=".join, self.constants)]
+        return "~" * self.is_loose + "; ".join(said)
+
 
 class Concept(Struct, frozen=True, array_like=True):
     id: str

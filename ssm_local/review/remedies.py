@@ -19,6 +19,7 @@ from ssm_local.decisions.decision import (
     ShareDecision,
 )
 from ssm_local.harmonize.findings import Finding, Severity, Topic
+from ssm_local.harmonize.receiver_rules import acceptable_rules
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.roles import needs_index_date
 from ssm_local.review.question import Choice, choice
@@ -62,8 +63,13 @@ def remedies(finding: Finding, questions: Questions) -> list[Choice]:
         if found.decisions or found.then
     ]
     causes = list(_causes(finding, questions, links))
-    checks = [remedy.value for remedy in finding.remedies if remedy.step == Step.ACCEPT]  # These go last.
-    accepting = [choice("Accept it as true", CheckDecision(check)) for check in checks]
+    checks = [remedy for remedy in finding.remedies if remedy.step == Step.ACCEPT]  # These go last.
+    fixes = {
+        c.value: c.action[0].upper() + c.action[1:]
+        for c in checks
+        if c.value in acceptable_rules(questions.standard)
+    }
+    accepting = [choice(fixes.get(c.value, "Accept it as true"), CheckDecision(c.value)) for c in checks]
     unsettled = any(
         Status.REVIEW in (link.status, *(cell.status for cell in link.values.cells)) for link in links
     )

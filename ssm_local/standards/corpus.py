@@ -2,13 +2,15 @@
 
 import re
 import zlib
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from unicodedata import normalize
 
 from ssm_local.core.errors import SsmError
 from ssm_local.core.limited_files import read_bytes
 from ssm_local.core.text import letters
+from ssm_local.standards.standard import Standard
 
 NONE = "NONE"  # The label of columns that no variable fits.
 _HELD_BACK_ONE_IN = 8
@@ -51,6 +53,11 @@ def read_corpus(folder: Path) -> list[Example]:
                 values = tuple(value.strip() or None for _, _, value in pairs)
                 examples.append(Example(variable, header.strip(), cells, values))
     return examples
+
+
+def under_current_names(examples: Iterable[Example], standard: Standard) -> list[Example]:
+    keys = ((example, standard.current_key(example.variable)) for example in examples)
+    return [example if key == example.variable else replace(example, variable=key) for example, key in keys]
 
 
 def read_twins(folder: Path) -> dict[str, str]:

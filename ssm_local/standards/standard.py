@@ -53,6 +53,7 @@ class Terminology(StrEnum):
     ANATOMY = "anatomy"
     DRUG = "drug"
     IMAGING = "imaging"
+    BIRTH_YEARS = "birth years"  # Bands, such as `1921-1925`.
     GLEASON_SCORE = "gleason score"
     FIRST_GLEASON_PATTERN = "first gleason pattern"
     SECOND_GLEASON_PATTERN = "second gleason pattern"
@@ -101,6 +102,13 @@ class Variable:
     date_format: str = ""  # As `strptime` takes it.
     primary_key: bool = False  # Whether it is its node's key, or a part of that.
     foreign_table: str = ""  # The node that it points to.
+    # What a later release has changed:
+    successor: str = ""  # Of a retired one: the variable that takes its place.
+    formerly: str = ""  # Of a new one: the variable whose place it takes.
+    former_values: tuple[tuple[str, str], ...] = ()  # Each with the value that takes its place, or "".
+    copy_of: str = ""  # The variable from which a submission fills it.
+    is_assumed: bool = False  # Whether its type and values are taken to be another's.
+    is_open: bool = False  # Whether only its name is known.
     # The standard's profile gives the rest.
     quantity: Quantity = Quantity.OTHER
     vocabulary: Terminology = Terminology.OWN
@@ -174,6 +182,7 @@ class Standard:
     left_out: tuple[str, ...] = ()  # The notes that a person must see before it is used.
     column_roles: Mapping[str, str] = field(default_factory=dict)  # What each header was read as, or "".
     guessed_encoding: str = ""  # Of its file, until a person confirms it.
+    submission_rules: str = ""  # The name of its receiver's, in `models/profiles`.
 
     profile: StandardProfile = field(default_factory=StandardProfile)
 
@@ -196,11 +205,26 @@ class Standard:
     @cached_property
     def matchable(self) -> Mapping[str, Variable]:
         """The variables that a column can match, each under the key that a corpus knows it by."""
-        return self.by_name if self.merges_names else self._by_id
+        if not self.merges_names:
+            return self._by_id
+        return {name: v for name, v in self.by_name.items() if self.key(v) == name and not v.is_open}
 
     def key(self, variable: Variable) -> str:
-        """The variable's key in `matchable`."""
+        """The key in `matchable` of the variable, or of the one that stands for it."""
+        variable = self._by_id.get(variable.copy_of) or self.current(variable)
         return variable.name if self.merges_names else variable.id
+
+    def current(self, variable: Variable) -> Variable:
+        """The variable that has taken its place, if one has, or else itself."""
+        successor = self._by_id.get(variable.successor)
+        return successor if successor and not successor.is_open else variable
+
+    def current_id(self, target: str) -> str:
+        return self.current(found).id if (found := self.find(target)) else target
+
+    def current_key(self, key: str) -> str:
+        """For a key that a corpus gives, which may be of an earlier release."""
+        return self.key(found) if self.merges_names and (found := self.by_name.get(key)) else key
 
     @cached_property
     def _by_id(self) -> dict[str, Variable]:

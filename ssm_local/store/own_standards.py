@@ -120,12 +120,15 @@ def keep_release(schemas: Mapping[str, Any], version: str) -> None:
     write_stored(make_folder(GDC) / RELEASE, _FORMAT, {"version": version, "schemas": schemas})
 
 
-def read_release() -> Standard:
+def read_release(snapshot: Standard | None = None) -> Standard:
+    """Given the pinned snapshot, it still knows the variables and values that are gone since."""
+    from ssm_local.standards.changes import with_past
     from ssm_local.standards.formats.gdc import read_gdc
 
     with _reading(GDC):
         stored = read_stored(folder_of(GDC) / RELEASE, _FORMAT)
-        return with_profile(read_gdc(stored["schemas"], stored["version"], is_snapshot=False), "gdc")
+        release = read_gdc(stored["schemas"], stored["version"], is_snapshot=False)
+        return with_profile(with_past(release, snapshot) if snapshot else release, "gdc")
 
 
 def remove(name: str) -> None:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ssm_local.core.files import write_text
 from ssm_local.install import parts, sources
-from ssm_local.install.build_dictionary import read_dictionary
+from ssm_local.install.build_dictionary import read_snapshot
 from ssm_local.install.fetch import fetch
 from ssm_local.install.setup import set_up
 from ssm_local.matching.calibration import (
@@ -32,6 +32,7 @@ from ssm_local.meaning.knowledge import CONVENTIONS, Knowledge
 from ssm_local.meaning.studies import Study, read_studies
 from ssm_local.runtime.encoder import PROJECTION, OnnxEncoder, RememberingEncoder
 from ssm_local.standards.corpus import Example, read_corpus, read_twins
+from ssm_local.standards.profiling import with_profile
 from ssm_local.standards.standard import Standard
 from ssm_local.store.own_models import MeasuredModel
 from ssm_local.training.calibrate import calibrate
@@ -140,8 +141,9 @@ def _for_real_tables(fitted: Calibration) -> Calibration:
 
 
 def _standard() -> Standard:
+    """The pinned snapshot, in whose names the corpus is written."""
     set_up([parts.DICTIONARY], _log)
-    return read_dictionary(parts.DICTIONARY.folder)
+    return with_profile(read_snapshot(parts.DICTIONARY.folder), "gdc")
 
 
 def _training_lines() -> list[Example]:

@@ -17,7 +17,7 @@ from ssm_local.matching.retrieve import Retrieval, Retriever
 from ssm_local.meaning.concepts import parse_route
 from ssm_local.meaning.knowledge import CONVENTIONS, Knowledge
 from ssm_local.meaning.studies import StudyColumn, read_studies
-from ssm_local.standards.corpus import NONE, Example
+from ssm_local.standards.corpus import NONE, Example, under_current_names
 from ssm_local.standards.standard import Standard, ValueType, Variable
 
 _MOST_HELD_BACK = 2000  # Lines of a corpus.
@@ -72,7 +72,7 @@ def corpus_questions(
     """Each held-back line, as a table by itself."""
     lines = [
         line
-        for line in examples
+        for line in under_current_names(examples, standard)
         if line.held_back and (line.variable == NONE or line.variable in standard.matchable)
     ]
     return [
@@ -89,7 +89,7 @@ def gdc_exam(
     progress: Progress,
 ) -> Exam:
     """The held-back studies and corpus lines. `shipped` lends its encoder, its vectors and its weights."""
-    knowledge = Knowledge.shipped()
+    knowledge = Knowledge.shipped().following(gdc)
     known = Classes.of(gdc, [line for line in examples if not line.held_back], twins)
     index = build_index(
         known.with_catalogue(knowledge.without_held_back()), shipped.encoder, progress, like=shipped.index

@@ -32,7 +32,7 @@ from ssm_local.upkeep.inventory import Stored, list_stored
 _PROGRAM = Path(ssm_local.__file__).parent
 _EXTRAS = ("llm", "train", "baselines")
 _SAMPLE = "Patient ID,Gender,Vital status\nA1,F,Alive\nA2,M,Dead\nA3,F,Alive\n"
-_SAMPLE_PAIRS = {"Patient ID": "case.submitter_id", "Gender": "demographic.gender"}
+_SAMPLE_PAIRS = {"Patient ID": "case.submitter_id", "Gender": "demographic.sex_at_birth"}
 
 
 class Outcome(StrEnum):

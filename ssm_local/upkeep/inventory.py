@@ -73,7 +73,7 @@ def list_stored(db: Path | None = None) -> list[Stored]:
 def standard_folders() -> list[Path]:
     """The GDC's first, which may not exist."""
     standards = own_standards.folder_of(GDC).parent.resolve()
-    return [standards / name for name in (GDC, *own_standards.names())]
+    return [*(standards / name for name in (GDC, *own_standards.names())), *standards.glob(f"{GDC}@*")]
 
 
 def _described(folder: Path, known: dict[str, str]) -> Iterator[tuple[Path, str]]:

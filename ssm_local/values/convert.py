@@ -45,6 +45,7 @@ class _Converter:
         self._mappings = {mapping.raw: mapping for mapping in value_map.cells}
         self._numbers = NumberConverter(value_map, variable) if variable.is_numeric else None
         self._live = {value.value for value in variable.values if not value.retired}
+        self._live |= {value for value, _ in variable.former_values}  # An earlier mapping gives its table.
         self._codes = {value.value for value in variable.values if value.label not in ("", value.value)}
         # Where the table's `1` is the variable's `0`, its `4` need not be the variable's.
         if any(

@@ -191,7 +191,7 @@ def test_a_newer_release_is_what_gdc_means_until_it_is_removed(gdc, cohort, monk
     assert api.update_standard().after.version == "9.9"
     review = opening.resume(review.id)
     assert "Gone from GDC 9.9" in review.warning()
-    assert column(review.columns.matches, "Gender").target == "demographic.gender"
+    assert column(review.columns.matches, "Gender").target == "demographic.sex_at_birth"
     api.remove_standard("gdc")
     assert not opening.resume(review.id).warning()
 

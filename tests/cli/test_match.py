@@ -16,10 +16,10 @@ def test_json_follows_the_contract(command, example, tmp_path):
     result = json.loads(done.stdout)
     assert [column["source"] for column in result["columns"]] == example.read_text().split("\n")[0].split(",")
     sex = result["columns"][1]
-    assert (sex["status"], sex["candidates"][0]["target"]) == ("matched", "demographic.gender")
+    assert (sex["status"], sex["candidates"][0]["target"]) == ("matched", "demographic.sex_at_birth")
     assert 0.9 < sex["confidence"] <= 1
     assert len(sex["candidates"]) == 3
-    assert result["versions"]["dictionary"] == "3.0.3"
+    assert result["versions"]["dictionary"] == "3.0.3 with changes to 4.0.3"
     assert "SYN-0" not in done.stdout
 
 
@@ -35,7 +35,7 @@ def test_the_csv_confirms_only_what_is_matched(command, table_file, tmp_path):
     table = table_file(("Sex", ["F", "M"]), ("years_smoked", ["10", "30"]), ("=1+1", ["a"]))
     command("match", table, "--llm", "off", "-o", tmp_path / "mapping.csv")
     sex, doubtful, formula = csv.DictReader((tmp_path / "mapping.csv").read_text().splitlines())
-    assert sex["target"] == "demographic.gender"
+    assert sex["target"] == "demographic.sex_at_birth"
     assert (doubtful["target"], doubtful["suggestion"]) == ("", "exposure.years_smoked")
     assert formula["source"] == "'=1+1"
 

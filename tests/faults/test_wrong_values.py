@@ -49,7 +49,7 @@ def written(result, name):
         ("reported/03-relative-as-patient/in.csv", "tobacco_smoking_status race"),
         (
             "reported/03-relative-as-patient/in3.csv",
-            "tobacco_smoking_status race gender ethnicity bmi vital_status",
+            "tobacco_smoking_status race sex_at_birth ethnicity bmi vital_status",
         ),
         ("reported/07-sas-date-number-as-days/in.xpt", "days_to_last_follow_up days_to_follow_up"),
         ("reported/08-origin-in-description/in.txt", "days_to_last_follow_up days_to_follow_up"),

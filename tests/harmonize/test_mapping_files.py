@@ -137,7 +137,7 @@ def test_sssom_is_valid(installed, example, tmp_path, caplog):
     assert len(parsed.df) == len(lines) - 1
     assert (
         dict(zip(parsed.df.subject_id, parsed.df.object_id, strict=True))["column:Sex/F"]
-        == "variable:demographic.gender/female"
+        == "variable:demographic.sex_at_birth/female"
     )
 
 
@@ -153,5 +153,4 @@ def test_bdi_kit_csv_holds_what_is_settled(installed, write, mapping_file, tmp_p
     assert list(csv.reader((tmp_path / "bdi-kit.csv").read_text().splitlines())) == [
         ["source_attribute", "target_attribute", "source_value", "target_value", "similarity"],
         ["'=sex", "gender", "F", "female", "1.0"],
-        ["bmi", "bmi", "", "", "1.0"],
     ]

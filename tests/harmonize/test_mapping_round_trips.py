@@ -15,7 +15,7 @@ from ssm_local.mapping.mapping import CaseKey, Condition, Constant, IndexDate, L
 from ssm_local.mapping.mapping_file import mapping_text, read_mapping
 from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.matching.result import Candidate, ColumnMatch
-from ssm_local.standards.standard import Standard, Variable
+from ssm_local.standards.standard import PermissibleValue, Standard, ValueType, Variable
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.layout import name_columns
 from ssm_local.tables.table import ColumnKey
@@ -123,12 +123,13 @@ def test_the_pairs_that_match_writes(folder, columns):
 
 @given(TEXT, CELL, TEXT, TEXT)
 def test_sssom_and_bdi_kit(header, raw, value, name):
-    standard = Standard(name, name, (Variable("a", "b"),))
+    standard = Standard(name, name, (Variable("a", "b", "", ValueType.CATEGORY, (PermissibleValue(value),)),))
     link = Link(ColumnKey(header), "a.b", values=ValueMap((CellMapping(raw, value, Status.MATCHED),)))
     mapping = Mapping(name, name, links=(link,))
 
     _, line = csv.reader(io.StringIO(bdi_kit_text(mapping, standard), newline=""))
-    assert line[:4] == list(map(spreadsheet_safe, (header, "b", raw, value)))
+    for field, text in zip(line, (header, "b", raw, value), strict=False):
+        assert field == spreadsheet_safe(text) or (field == text and not set(text) & set("=@(|!"))
 
     preface, start, body = sssom_text(mapping, standard, name).partition("\nsubject_id\t")
     about = yaml.safe_load("\n".join(line[1:] for line in preface.split("\n")))

@@ -85,7 +85,7 @@ def test_wide_treatment_and_marker_columns_become_records(run, records, tmp_path
     assert run(table, pairs, gdc=tmp_path / "gdc", project="P", choices=choices).is_complete
     treatment = ("diagnoses.submitter_id", "treatment_type", "treatment_intent_type", "treatment_or_therapy")
     assert records("treatment", *treatment, "treatment_outcome") == [
-        ("A_diagnosis", "", "", "", "Complete Response"),
+        ("A_diagnosis", "Not Reported", "", "", "Complete Response"),
         ("A_diagnosis", "Chemotherapy", "Neoadjuvant", "no", ""),
         ("A_diagnosis", "Radiation Therapy, NOS", "Adjuvant", "yes", ""),
     ]
@@ -183,11 +183,11 @@ def test_each_missing_required_variable_is_named_with_its_rows_and_fix(submit, t
         "case.disease_type",
         "case.primary_site",
         "demographic.ethnicity",
-        "demographic.gender",
+        "demographic.sex_at_birth",
         "demographic.vital_status",
     }
     assert missing["demographic.vital_status"].rows.first == (2,)
-    assert "`Choices.constants` (demographic.gender=VALUE)" in missing["demographic.gender"].fix
+    assert "`Choices.constants` (demographic.sex_at_birth=VALUE)" in missing["demographic.sex_at_birth"].fix
     assert (tmp_path / "out.csv").exists() and not (tmp_path / "gdc").exists()
     with pytest.raises(SsmError, match="not valid"):
         result.write_submission(tmp_path / "gdc")
@@ -221,13 +221,13 @@ def test_what_cannot_be_true_fails_until_it_is_accepted(submit, found, check, ro
 
 def test_retired_and_unsubmittable_variables_reach_the_table_alone(submit, read, found, tmp_path):
     result = submit(
-        "id,bmi,purity\nA,22,0.5\n",
-        "{column: bmi, target: follow_up.bmi}",
+        "id,years,purity\nA,22,0.5\n",
+        "{column: years, target: years_smoked, unit: years}",
         "{column: purity, target: tumor_purity, unit: fraction}",
     )
-    assert read()["bmi"] == ["22"] and read()["tumor_purity"] == ["0.5"]
-    assert ("follow_up.bmi", "not submitted: the variable is retired", ()) in found(result, "review")
-    assert not (tmp_path / "gdc" / "follow_up.tsv").exists()
+    assert read()["years_smoked"] == ["22"] and read()["tumor_purity"] == ["0.5"]
+    assert ("exposure.years_smoked", "not submitted: the variable is retired", ()) in found(result, "review")
+    assert not (tmp_path / "gdc" / "exposure.tsv").exists()
     assert not json.loads((tmp_path / "gdc" / "submission.json").read_text())["complete"]
 
 

@@ -162,7 +162,9 @@ def test_it_installs_with_python_alone_and_writes_a_gdc_submission(machine, exam
     there = json.loads(machine.ssm_local("match", example, "--json", "--llm", "all"))["columns"]
     here = json.loads(command("match", example, "--json", "--llm", "off").stdout)["columns"]
     assert [column["retrieved"] for column in there] == [column["retrieved"] for column in here]
-    assert {"demographic.gender", "demographic.vital_status"} <= {column["llm_selected"] for column in there}
+    assert {"demographic.sex_at_birth", "demographic.vital_status"} <= {
+        column["llm_selected"] for column in there
+    }
     mapping = example.with_name("mapping.yaml")
     machine.ssm_local("harmonize", example, "--mapping", mapping, "--gdc", "upload", "--project", "DEMO")
     assert len((machine.home / "upload" / "case.tsv").read_text().splitlines()) == 41

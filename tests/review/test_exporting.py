@@ -58,7 +58,9 @@ def test_the_first_remedies_lead_to_a_valid_submission_and_every_export(opened, 
     assert "Choose the case key" not in mend(review)
     for export in EXPORTS:
         review.export(export, tmp_path / f"out{export.ending}")
-    assert [row["gender"] for row in rows_in(tmp_path / "out-gdc" / "demographic.tsv")][2:4] == ["female"] * 2
+    assert [row["sex_at_birth"] for row in rows_in(tmp_path / "out-gdc" / "demographic.tsv")][2:4] == [
+        "female"
+    ] * 2
     first = rows_in(tmp_path / "out-harmonized.csv")[0]
     assert (first["days_to_last_follow_up"], round(float(first["weight"]), 1)) == ("731", 49.9)
     assert len(list(tmp_path.glob("out-*"))) == len(EXPORTS)

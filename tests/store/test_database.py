@@ -18,7 +18,7 @@ def test_a_run_is_saved_with_its_versions_for_its_owner_alone(installed, example
         assert json.loads(db["runs"].get(run.id)["versions"]).keys() >= {"dictionary", "encoder"}
         sex = db["columns"].get((run.id, 1))
     assert (sex["header"], sex["status"]) == ("Sex", "matched")
-    assert json.loads(sex["candidates"])[0][0] == "demographic.gender"
+    assert json.loads(sex["candidates"])[0][0] == "demographic.sex_at_birth"
 
 
 def test_a_failed_transaction_changes_nothing(tmp_path):

@@ -39,7 +39,7 @@ def every_record(result):
 def test_each_record_is_what_the_generator_knows(records):
     result, truth = submitted(Study(BOOK)), list(make_study.patients())
     assert result.is_complete and result.submission.is_valid
-    assert records(result, "demographic", "gender", "vital_status", "days_to_death") == {
+    assert records(result, "demographic", "sex_at_birth", "vital_status", "days_to_death") == {
         f"{p['id']}_demographic": (p["sex"], "Dead" if p["death"] else "Alive", p["death"]) for p in truth
     }
     stage = [f"ajcc_pathologic_{axis}" for axis in "tnm"]
@@ -115,7 +115,7 @@ def test_pooled_studies_are_told_apart_by_their_names(command, tmp_path):
     assert "case.submitter_id" not in done.stderr
     with (tmp_path / "out.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["submitter_id"] == "B-COL-002"]
-    assert {(row["cohort"], row["gender"]) for row in rows if row["part"] == "Labs"} == {("B", "")}
+    assert {(row["cohort"], row["sex_at_birth"]) for row in rows if row["part"] == "Labs"} == {("B", "")}
 
 
 def test_pseudonyms_stand_for_the_key_in_every_part(tmp_path):

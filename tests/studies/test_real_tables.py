@@ -118,6 +118,6 @@ def test_redcaps_events_give_a_record_for_each_result(bench, write, choices, rec
         (row["study_id"], "Creatinine", float(row[c]), "mg/dL") for row in rows for c in columns if row[c]
     )
     assert found["220_molecular_test_vld2_visit_2_arm_1"][1] == 367.8
-    assert records(result, "demographic", "gender") == {
+    assert records(result, "demographic", "sex_at_birth") == {
         f"{row['study_id']}_demographic": (("female", "male")[int(row["sex"])],) for row in rows if row["sex"]
     }

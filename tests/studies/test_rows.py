@@ -36,8 +36,8 @@ def test_repeated_columns_make_a_record_for_each_number(run, choices, records):
         ("Pemetrexed", 500),
     ]
     assert records(result, "treatment", "treatment_type") == {
-        "A_treatment_1": (None,),
-        "A_treatment_2": (None,),
+        "A_treatment_1": ("Not Reported",),
+        "A_treatment_2": ("Not Reported",),
     }
     assert records(result, "follow_up", "days_to_follow_up", "ecog_performance_status") == {
         "A_follow_up_v1": (30, "1"),

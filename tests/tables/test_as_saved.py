@@ -163,7 +163,7 @@ def outcome(installed, tmp_path):
 def test_every_way_of_saving_gives_the_same_result(name, outcome):
     best, reasons, written = outcome(name, SAME[name]())
     assert list(best) == HEADER
-    assert [best[header] for header in HEADER[:2]] == ["submitter_id", "gender"]
+    assert [best[header] for header in HEADER[:2]] == ["submitter_id", "sex_at_birth"]
     assert (reasons, written) == (set(), WRITTEN)
 
 

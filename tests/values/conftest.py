@@ -2,7 +2,6 @@ from collections import Counter
 
 import pytest
 
-from ssm_local.api import resources
 from ssm_local.api.standards import load_target
 from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
@@ -13,7 +12,7 @@ from ssm_local.values.propose import ValueMapper
 @pytest.fixture(scope="session")
 def propose(gdc):
     """Proposes a value map for cells given as `a|b|c`, with no encoder."""
-    mapper = ValueMapper(gdc, resources.load_examples(), lambda: load_target().matcher.meanings)
+    mapper = ValueMapper(gdc, load_target().examples, lambda: load_target().matcher.meanings)
 
     def proposed(header, cells, target, *, site=None, likely_site=None, value_labels=None):
         counts = Counter(cells.split("|"))

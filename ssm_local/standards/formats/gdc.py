@@ -16,9 +16,14 @@ _TYPES = {"integer": ValueType.INTEGER, "number": ValueType.NUMBER, "boolean": V
 
 def read_gdc(schemas: Mapping[str, Schema], version: str, *, is_snapshot: bool) -> Standard:
     rank = {node: position for position, node in enumerate(_NODE_ORDER)}
-    variables = [variable for schema in schemas.values() for variable in _variables(schema)]
+    variables = [v for schema in schemas.values() if not _is_legacy(schema) for v in _variables(schema)]
     variables.sort(key=lambda v: (v.retired, rank.get(v.node, len(rank)), v.node, v.name))
-    return Standard("GDC", version, tuple(variables), unparsed(schemas), is_snapshot)
+    return Standard("GDC", version, tuple(variables), unparsed(schemas), is_snapshot, submission_rules="gdc")
+
+
+def _is_legacy(schema: Schema) -> bool:
+    """A clinical node that cannot be submitted only repeats the names of those that replaced it."""
+    return schema.get("category") == "clinical" and not schema.get("submittable", True)
 
 
 def _variables(schema: Schema) -> Iterator[Variable]:

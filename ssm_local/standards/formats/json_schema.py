@@ -83,9 +83,10 @@ def read_json_schemas(schemas: Mapping[str, Entries], documents: Documents) -> D
     return dictionary
 
 
-def _rank(node: Entries) -> tuple[bool, int, str]:
+def _rank(node: Entries) -> tuple[bool, bool, int, str]:
     name, category = one_line(node["id"]), one_line(node.get("category"))
-    return name not in _PERSON_NODES, (*_CATEGORIES, category).index(category), name
+    is_closed = not is_yes(node.get("submittable", True))
+    return name not in _PERSON_NODES, is_closed, (*_CATEGORIES, category).index(category), name
 
 
 def _gen3_variables(node: Entries, documents: Documents, dictionary: Dictionary) -> Iterator[Variable]:

@@ -69,6 +69,7 @@ class Vocabulary:
         self._encoder = encoder
         self.values = list(self._definitions)
         self._by_case = {value.casefold(): value for value in reversed(self.values)}
+        self._by_case |= {old.casefold(): twin for old, twin in variable.former_values if twin}
         self.scale = scale_of(variable.name, self.values)
         self.uses_site = variable.vocabulary in DEPENDS_ON_SITE
         self.is_histology = variable.vocabulary in HISTOLOGIES
