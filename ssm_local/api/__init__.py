@@ -35,6 +35,9 @@ if TYPE_CHECKING:
     from ssm_local.api.training import train as train
     from ssm_local.api.values import MappedValues as MappedValues
     from ssm_local.api.values import map_values as map_values
+    from ssm_local.api.vocabulary import add_vocabulary as add_vocabulary
+    from ssm_local.api.vocabulary import remove_vocabulary as remove_vocabulary
+    from ssm_local.api.vocabulary import search_concepts as search_concepts
     from ssm_local.core.errors import NotSetUpError as NotSetUpError
     from ssm_local.core.errors import SsmError as SsmError
     from ssm_local.core.status import DecidedBy as DecidedBy
@@ -72,6 +75,7 @@ _NAMES = {
     "api.standards": "add_standard list_standards remove_standard update_standard",
     "api.training": "augment import_corpus revert_training train",
     "api.values": "MappedValues map_values",
+    "api.vocabulary": "add_vocabulary remove_vocabulary search_concepts",
     "core.errors": "NotSetUpError SsmError",
     "core.status": "DecidedBy Status",
     "decisions.options": "Choices",

@@ -17,6 +17,7 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import edit, option
 from ssm_local.core.status import Status
 from ssm_local.core.text import printable
+from ssm_local.destinations.table_set import TABLE_CHECKS, TableSet, build_tables
 from ssm_local.harmonize.changes import changes_since
 from ssm_local.harmonize.checks import GENERAL_CHECKS, checked, incomplete, unfed_required
 from ssm_local.harmonize.cohort import Cohort, apply_mapping
@@ -39,6 +40,7 @@ from ssm_local.standards.formats.assemble import some_of
 from ssm_local.tables.questions import ReadingQuestionError
 from ssm_local.tables.read.files import read_table
 from ssm_local.writers import exchange, table_files
+from ssm_local.writers.own_tables import format_of, write_tables
 from ssm_local.writers.report import report_html
 from ssm_local.writers.submission_files import write_submission
 
@@ -55,7 +57,7 @@ class Harmonized:
 
     cohorts: tuple[Cohort, ...]
     table: HarmonizedTable
-    submission: Submission | None
+    submission: Submission | TableSet | None
     table_findings: tuple[Finding, ...]
     inputs: tuple[Path, ...]
     written: tuple[Path, ...] = ()
@@ -131,13 +133,28 @@ class Harmonized:
         self._record_pseudonyms()
         table_files.write_table(self.table, Path(path), self.inputs, progress)
 
-    def write_submission(self, folder: StrPath) -> list[Path]:
+    def write_submission(self, folder: StrPath, export_format: str | None = None) -> list[Path]:
+        """Write the standard's own files. `export_format` is `csv` or `xpt`, where it has both."""
         self._refuse_if_stopped()
-        if not self.submission:
+        result, standard = self.with_tables(), self.cohorts[0].standard
+        submission, complete = result.submission, result.is_complete
+        if not submission or (standard.profile.needs_project and not submission.project):
             raise SsmError("A submission needs a project code.")
+        format_of(standard, export_format)
         self.check_places(folder=folder)
         self._record_pseudonyms()
-        return write_submission(self.submission, Path(folder), self.inputs, complete=self.is_complete)
+        if isinstance(submission, TableSet):
+            return write_tables(submission, Path(folder), export_format, self.inputs, complete=complete)
+        return write_submission(submission, Path(folder), self.inputs, complete=complete)
+
+    def with_tables(self, project: str = "") -> Harmonized:
+        """With the standard's own tables built and checked, if it has such tables."""
+        if self.submission or not self.cohorts[0].standard.profile.tables.formats:
+            return self
+        tables = build_tables(self.cohorts, project)
+        tables = replace(tables, findings=_located(tables.findings, self.cohorts))
+        others = (finding for finding in self.table_findings if finding.topic != Topic.REQUIRED)
+        return replace(self, submission=tables, table_findings=tuple(others))
 
     def write_report(self, path: StrPath, *, since: StrPath | None = None) -> None:
         """`since` is a harmonized table that was written earlier. The report then says what has changed."""
@@ -189,7 +206,8 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
     if other := next((each.standard for each in plans if each.standard.name != standard.name), None):
         raise SsmError(f"Tables are pooled under one standard, not under {standard.name} and {other.name}.")
     mappings = dict(zip(_names(plans), (each.mapping for each in plans), strict=True))
-    acceptable = (*standard.profile.checks, *GENERAL_CHECKS, *POOLING_CHECKS)
+    acceptable = (*standard.profile.checks, *GENERAL_CHECKS, *POOLING_CHECKS, *TABLE_CHECKS)
+    submitted = None if standard.profile.tables.formats else project
     for accepted in (name for mapping in mappings.values() for name in mapping.accepted):
         if accepted not in acceptable:
             raise SsmError(
@@ -211,7 +229,7 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         findings += [*reading_findings(cohort, part), *cohort.findings, *formula_findings(cohort)]
         findings += (
             [*cohort.denied, *incomplete(cohort, Severity.REVIEW), *unfed_required(cohort)]
-            if project is None
+            if submitted is None
             else ()
         )
     findings += [*pooling_findings(cohorts), *table.findings]
@@ -220,12 +238,13 @@ def check(plans: Sequence[Plan], project: str | None = None, *, progress: Progre
         findings.append(
             Finding(Severity.ERROR, Topic.COLUMN, "no column is settled", remedies, table=cohorts[0].name)
         )
-    submission = None if project is None else build_submission(cohorts, project)
+    submission = None if submitted is None else build_submission(cohorts, submitted)
     findings = [*(finding for cohort in cohorts for finding in cohort.left_out), *_located(findings, cohorts)]
     submission = submission and replace(submission, findings=_located(submission.findings, cohorts))
     inputs = tuple(path for each in plans for path in each.inputs)
     used = {cohort: maker for cohort, maker in zip(cohorts, makers, strict=True) if maker}
-    return Harmonized(cohorts, table, submission, tuple(findings), inputs, (), tuple(questions), used)
+    result = Harmonized(cohorts, table, submission, tuple(findings), inputs, (), tuple(questions), used)
+    return result if project is None else result.with_tables(project)
 
 
 def _located(findings: Sequence[Finding], cohorts: Sequence[Cohort]) -> list[Finding]:

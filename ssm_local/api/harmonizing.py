@@ -20,7 +20,12 @@ from ssm_local.mapping.mapping import Mapping
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
+from ssm_local.writers.own_tables import format_of
 from ssm_local.writers.table_files import check_format
+
+
+class NoProjectError(SsmError):
+    """The standard's files name a project, and none was given."""
 
 
 def harmonize(
@@ -30,6 +35,8 @@ def harmonize(
     standard: StandardSource | None = None,
     codebook: StrPath | Sequence[StrPath] | None = None,
     output: StrPath | None = None,
+    export: StrPath | None = None,
+    export_format: str | None = None,
     gdc: StrPath | None = None,
     project: str | None = None,
     report: StrPath | None = None,
@@ -47,11 +54,17 @@ def harmonize(
     `run` goes on from a review, with its decisions, its project and the runs that it is pooled with. A
     source is then needed only if its table has moved or changed.
 
-    `output` is the table's file, `gdc` the submission's folder and `report` an HTML file. `project` alone
-    validates a submission without writing it. Faults in the data are `findings`, and are not raised.
-    `since` is an earlier `output`, with which the report compares this one.
+    `output` is the table's file, and `report` an HTML file. `export` is the folder for the standard's own
+    files, and `gdc` another name for it. `export_format` is `csv` or `xpt`, where the standard has both.
+    `project` alone validates a submission without writing it. Faults in the data are `findings`, and are
+    not raised. `since` is an earlier `output`, with which the report compares this one.
     """
     mappings = [mappings] if isinstance(mappings, str | os.PathLike) else mappings
+    if export and gdc:
+        raise SsmError("`gdc` is another name for `export`. Give one of them.")
+    export = export or gdc
+    if export_format and not export:
+        raise SsmError(f"{option('export_format')} needs {option('export')}.")
     if output:
         check_format(Path(output))
     if report:
@@ -68,17 +81,21 @@ def harmonize(
 
         file = Path(sources[0]) if sources else None
         review = resume(run, file, options=options, db=db, progress=progress).refine(llm, progress)
-        project = project or (review.snapshot().project if gdc else None)
+        project = project or (review.snapshot().project if export else None)
+        standard = review.run.target
     elif not sources or len(mappings) not in (0, 1, len(sources)):
         raise SsmError("Give at least one table, with one mapping for each table or one for all.")
-    if gdc and not (project and project.strip()):
-        raise SsmError(f"A submission needs a project code. Give it with {option('project')}.")
+    target = target_for(read_given(mappings[0], options) if mappings else None, standard, progress)
+    if (export or project is not None) and not target.standard.profile.exports:
+        require_records(target.standard)
+    if export:
+        format_of(target.standard, export_format)
+        project = (project or "").strip()
+        if target.standard.profile.needs_project and not project:
+            raise NoProjectError(f"A submission needs a project code. Give it with {option('project')}.")
     if run is not None:
         plans = review.plans(choices=choices, progress=progress)
     else:
-        target = target_for(read_given(mappings[0], options) if mappings else None, standard, progress)
-        if project is not None:
-            require_records(target.standard)
         shared = len(mappings) == 1 < len(sources)
         each = _shared(mappings[0], sources, options) if shared else mappings or [None] * len(sources)
         planned = partial(plan, standard=target, llm=llm, db=db, progress=progress)
@@ -98,16 +115,16 @@ def harmonize(
     result = check(plans, project, progress=progress)
     files = [Path(mapping) for mapping in mappings if isinstance(mapping, str | os.PathLike)]
     result = replace(result, inputs=(*result.inputs, *files))
-    result.check_places(output, report, folder=gdc)
+    result.check_places(output, report, folder=export)
     written: list[Path] = []
     if report and since:  # First, since the output may take the earlier one's place.
         result.write_report(report, since=since)
     if output and not result.is_stopped:
         result.write_table(output, progress=progress)
         written.append(Path(output))
-    if gdc and not result.has_errors:
-        result.write_submission(gdc)
-        written.append(Path(gdc))
+    if export and not result.has_errors:
+        result.write_submission(export, export_format)
+        written.append(Path(export))
     if report:
         if not since:
             result.write_report(report)

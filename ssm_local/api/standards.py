@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssm_local.api.built_in import BuiltInTarget, refuse_built_in
 from ssm_local.api.dictionaries import read_dictionary, understood
 from ssm_local.api.target import Target as Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.store import own_standards
+from ssm_local.store.built_in import BuiltIn, built_in
 from ssm_local.store.dictionary_answers import Answers, keep_answers
 from ssm_local.store.own_standards import GDC as GDC
 from ssm_local.store.own_standards import OwnStandard
@@ -56,7 +58,7 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
     """`gdc`, the name of an added standard, or a file or folder, which is read again and added."""
     if isinstance(standard, Target):
         return standard
-    if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names()):
+    if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names(), *built_in()):
         return named(standard)
     if not (standard and Path(standard).exists()):
         raise SsmError(
@@ -69,6 +71,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
 def named(name: str) -> Target:
     if name.lower() == GDC:
         return _target(None)
+    if shipped := built_in().get(name.lower()):
+        return _target(shipped)
     if name.lower() not in own_standards.names():
         raise SsmError(f"There is no standard called {name!r}. `ssm-local standards list` shows them.")
     return _target(own_standards.entry(name.lower()))
@@ -80,8 +84,8 @@ def reload() -> None:
 
 
 def list_standards() -> list[Target]:
-    """The GDC, then the standards that were added."""
-    return [_target(own) for own in (None, *own_standards.entries())]
+    """The GDC, then the standards that were added, then the others that are built in."""
+    return [_target(own) for own in (None, *own_standards.entries(), *built_in().values())]
 
 
 def add_standard(
@@ -104,6 +108,7 @@ def add_standard(
 
 def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: Progress = silent) -> Update:
     """Download the GDC's current release, or read an added standard's file again; or else read `path`."""
+    refuse_built_in(name)
     target = named(name)
     before = target.standard
     if own := target.own:
@@ -123,7 +128,7 @@ def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: P
 
 def remove_standard(name: str) -> None:
     """Delete a standard with its corpus and model. The GDC goes back to its shipped release. Runs stay."""
-    name = name.lower()
+    refuse_built_in(name := name.lower())
     if name not in own_standards.names() and not named(name).is_updated:
         raise SsmError("The GDC is built in, and has no update to remove.")
     with suppress(SsmError):  # A standard that is damaged can still be removed.
@@ -162,5 +167,5 @@ def _keep(
 def _target(own: OwnStandard | None) -> Target:
     key = own_standards.folder_of(GDC), own
     if key not in _targets:
-        _targets[key] = Target(own)
+        _targets[key] = BuiltInTarget(own) if isinstance(own, BuiltIn) else Target(own)
     return _targets[key]

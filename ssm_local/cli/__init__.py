@@ -28,6 +28,7 @@ _COMMANDS = (
     "mapping",
     "decisions",
     "standards",
+    "vocabulary",
     "augment",
     "train",
     "models",

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,7 +53,12 @@ _CELLS_SHOWN = 5
     help="A full mapping or a source,target CSV: one for each FILE, or one for all.",
 )
 @click.option("-o", "--output", type=PATH, help="Write the table to this .csv, .tsv, .xlsx or .parquet file.")
-@click.option("--gdc", type=PATH, metavar="DIR", help="Write a GDC or Gen3 submission to this folder.")
+@click.option(
+    "--export", "--gdc", type=PATH, metavar="DIR", help="Write the standard's own files to this folder."
+)
+@click.option(
+    "--export-format", type=click.Choice(["csv", "xpt"]), help="Of those files, where there is a choice."
+)
 @click.option("--project", metavar="CODE", help="The project's code. Alone, it validates without writing.")
 @click.option("--report", type=PATH, help="Write a report for an auditor to this .html file.")
 @click.option("--since", type=PATH, help="An earlier -o file. The report says what has changed.")
@@ -78,7 +84,8 @@ def harmonize(
     mappings: tuple[Path, ...],
     run: int | None,
     output: Path | None,
-    gdc: Path | None,
+    export: Path | None,
+    export_format: str | None,
     project: str | None,
     report: Path | None,
     standard: str | None,
@@ -89,7 +96,7 @@ def harmonize(
     db: Path | None,
     options: ReadOptions,
 ) -> None:
-    """Write harmonized data, or a GDC submission.
+    """Write harmonized data, or the standard's own files.
 
     The exit status is 0 when nothing is left to review, 3 when the output is written but incomplete, and 1
     when an error stops it.
@@ -101,12 +108,10 @@ def harmonize(
 
     if not files and run is None:
         raise click.UsageError("Give a FILE, or a --run.")
-    if gdc and not project and run is None:
-        raise click.UsageError("--gdc needs --project.")
     if (study or studies) and (run is not None or (study and studies)):
         raise click.UsageError("Give one of --study, --studies and --run.")
     sources = [Study(*files)] if study else [Study(file) if studies else file for file in files]
-    with progress_display() as progress, naming_the_file("as FILE"):
+    with progress_display() as progress, naming_the_file("as FILE"), _project_as_usage(run):
         result = api.harmonize(
             *sources,
             mappings=mappings,
@@ -114,7 +119,8 @@ def harmonize(
             standard=standard,
             codebook=codebooks,
             output=output,
-            gdc=gdc,
+            export=export,
+            export_format=export_format,
             project=project,
             report=report,
             since=since,
@@ -130,7 +136,7 @@ def harmonize(
         print_json(result.to_json())
     else:
         _print_findings(result)
-        _print_outcome(result, asked_to_write=bool(output or gdc))
+        _print_outcome(result, asked_to_write=bool(output or export))
         is_open = not (result.is_complete or result.questions)
         if files and run is None and is_open and not any(map(is_full_mapping, mappings)):
             pairs, codebook = next(iter(mappings), None), next(iter(codebooks), None)
@@ -142,6 +148,17 @@ def harmonize(
             )
     if not result.is_complete:
         raise click.exceptions.Exit(STOPPED if result.has_errors else INCOMPLETE)
+
+
+@contextmanager
+def _project_as_usage(run: int | None) -> Iterator[None]:
+    """Only the standard tells whether the command line is wrong without a project."""
+    from ssm_local.api.harmonizing import NoProjectError
+
+    try:
+        yield
+    except NoProjectError as error:
+        raise error if run is not None else click.UsageError(str(error)) from None
 
 
 def _print_findings(result: Harmonized) -> None:
@@ -181,7 +198,7 @@ def _print_outcome(result: Harmonized, asked_to_write: bool) -> None:
     if result.pseudonyms_file and asked_to_write and not result.is_stopped:
         note(f"{result.pseudonyms_file} links the pseudonyms back. Never pass it on, and back up its folder.")
     if not asked_to_write:
-        note(f"No data was written: give -o{' or --gdc' * bool(result.cohorts[0].standard.profile.writer)}.")
+        note(f"No data was written: give -o{' or --export' * result.cohorts[0].standard.profile.exports}.")
     if result.submission and not result.has_errors:
         counts = ", ".join(f"{len(records):,} {node}" for node, records in result.submission.records.items())
         note(f"The submission is valid: {counts} records. {result.notice}".strip())

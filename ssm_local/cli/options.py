@@ -37,7 +37,7 @@ llm_option = click.option(
 standard_option = click.option(
     "--standard",
     metavar="NAME|PATH",
-    help="What to match to: gdc (the default), an added standard, or a dictionary or table.",
+    help="What to match to: gdc (the default), cbioportal, an added standard, or a dictionary or table.",
 )
 codebook_option = click.option(
     "--codebook", type=PATH, help="A dictionary that describes the table's columns and codes."

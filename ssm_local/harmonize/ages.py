@@ -85,12 +85,29 @@ def _uncapped(feeds: list[VariableColumn]) -> Iterable[Finding]:
 
 def over_89(feed: VariableColumn) -> Mask:
     """Of a variable that is an age by its name alone."""
-    variable = feed.variable
-    if variable.values or not _NAMES_AN_AGE(" ".join(words(f"{variable.name} {variable.label}"))):
+    if not _is_called_an_age(feed.variable):
         return np.zeros(len(feed.codes), bool)
+    return _sizes(feed) > _OLDEST.get(feed.variable.unit or "years", np.inf)
+
+
+def years_of_age(feed: VariableColumn) -> Floats | None:
+    """Each row's age, if the variable's name or its column's header says that it is one."""
+    variable, headers = feed.variable, " ".join(column.header for column in feed.columns)
+    if variable.is_year or variable.calendar or not _is_called_an_age(variable, headers):
+        return None
+    unit = variable.unit or next(iter(units.units_in_header(f"{variable.name} {headers}", _OLDEST)), "years")
+    return _sizes(feed) * units.factor(unit, "years") if units.is_time(unit) else None
+
+
+def _is_called_an_age(variable: Variable, headers: str = "") -> bool:
+    said = words(f"{variable.name} {variable.label} {headers}")
+    return not variable.values and bool(_NAMES_AN_AGE(" ".join(said)))
+
+
+def _sizes(feed: VariableColumn) -> Floats:
     numbers, others = split(feed.values)
     spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
-    return np.append(abs(numbers), spelt)[feed.codes] > _OLDEST.get(variable.unit or "years", np.inf)
+    return np.append(abs(numbers), spelt)[feed.codes]
 
 
 class _Life:

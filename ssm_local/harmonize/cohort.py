@@ -33,8 +33,9 @@ from ssm_local.mapping.link_cells import is_replaced
 from ssm_local.mapping.mapping import GENERATED, Link, Mapping
 from ssm_local.mapping.shaping import Shaped
 from ssm_local.meaning.origins import BIRTH, DIAGNOSIS
-from ssm_local.standards.standard import Standard, Variable
-from ssm_local.tables.arrays import text_array
+from ssm_local.standards.standard import Standard, ValueType, Variable
+from ssm_local.standards.table_profile import fits
+from ssm_local.tables.arrays import matching, text_array
 from ssm_local.tables.codes import Codes, Floats, Mask, filled_within_case
 from ssm_local.tables.encoded import CodedColumn
 from ssm_local.tables.table import ColumnKey
@@ -210,7 +211,7 @@ class _Application:
         if keyless.any() and not held:
             severity = Severity.REVIEW if role.confirmed else Severity.NOTE
             remedy = correct(
-                "fill it in" + ": such a row cannot enter a submission" * bool(self._standard.profile.writer)
+                "fill it in" + ": such a row cannot enter a submission" * self._standard.profile.exports
             )
             self._findings.append(
                 about_key(
@@ -229,6 +230,10 @@ class _Application:
         needed = [link.column, *link.other_columns]
         topic = Topic.COLUMN
         if link.status == Status.NO_MATCH:
+            return None
+        if variable and self._is_numbered_in_export(link, variable):
+            message = "not written to the harmonized table: the variable takes a number"
+            self._findings.append(about(link, Severity.NOTE, Topic.CASE_KEY, message))
             return None
         if is_replaced(link, self._mapping, self._cells):
             self._findings.append(
@@ -264,6 +269,13 @@ class _Application:
             return variable
         self._findings.append(about(link, Severity.REVIEW, topic, f"not written: {cause}", *remedies))
         return None
+
+    def _is_numbered_in_export(self, link: Link, variable: Variable) -> bool:
+        """Whether it takes a case key of text to a patient's id that is a number."""
+        is_id = variable.is_numeric and fits(variable, self._standard.profile.tables.patient_id)
+        if not (is_id and link.column in self._mapping.keys and link.column in self._cells.columns):
+            return False
+        return self._mapping.pseudonymize or bool(matching(self._cells[link.column].distinct, r"\pL").any())
 
     def _fault_of_formula(self, column: ColumnKey) -> str:
         try:
@@ -323,7 +335,17 @@ class _Application:
             )
         elif key and self._mapping.prefix_ids and link.column in self._mapping.keys and not variable.values:
             column = key
-        feed, findings = convert_link(link, variable, self._cells, column)
+        read_as = variable
+        if self._standard.profile.tables.coding_of(variable) and any(c.value for c in link.values.cells):
+            read_as = replace(
+                variable, type=ValueType.CATEGORY
+            )  # A new number is a code, and no concept's id.
+        feed, findings = convert_link(link, read_as, self._cells, column)
+        if read_as is not variable:
+            ids = [
+                tuple(v for value in vs for v in constant_values(str(value), variable)) for vs in feed.values
+            ]
+            feed = replace(feed, variable=variable, values=ids)
         self._findings += findings
         if (failed := self._cells.failures(link.column)).any():
             message = "not written: the formula cannot be worked out from these cells"

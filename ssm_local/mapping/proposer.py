@@ -13,6 +13,7 @@ from ssm_local.mapping.groups import names_each_row, unnumbered, with_groups
 from ssm_local.mapping.header_units import unit_in_header
 from ssm_local.mapping.held_back import held_back_as, identifying_key
 from ssm_local.mapping.joins import with_parts_joined
+from ssm_local.mapping.long_rows import with_long_rows
 from ssm_local.mapping.mapping import CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.private_cells import with_private_cells_in_review
 from ssm_local.mapping.shaping import shaped
@@ -71,7 +72,8 @@ class Proposer:
             if names_each_row(link, self.standard, self.cells):  # The number of `drug1` only counts.
                 column = unnumbered(column)
             proposed.append((link, self.implied_by(column, self.standard.variable(link.target))))
-        return self._with_proposed_index_date(with_groups(mapping, proposed, self.standard, self.cells))
+        grouped = with_groups(mapping, proposed, self.standard, self.cells)
+        return self._with_proposed_index_date(with_long_rows(grouped, len(mapping.links), self))
 
     def seeing(self, mapping: Mapping) -> "Proposer":
         """The proposer, with the mapping's joined key and derived columns among its cells."""

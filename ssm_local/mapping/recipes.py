@@ -17,6 +17,7 @@ from ssm_local.mapping.names import header_is, variable_is, variables_for
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.mapping.roles import likeliest_index_date
 from ssm_local.meaning.header_words import roles_in
+from ssm_local.standards import table_profile
 from ssm_local.standards.public_words import public_among
 from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import Column, ColumnKey
@@ -231,8 +232,11 @@ class Recipes:
             variable = self._standard.find(
                 self._proposer.match_column(results.profiled_as(Column(ColumnKey(name), 0))) or ""
             )
-            if variable and not (
-                variable.node and self._standard.roles.test_value.startswith(f"{variable.node}.")
+            is_long = variable and table_profile.fits(variable, self._standard.profile.tables.results)
+            if (
+                variable
+                and not is_long
+                and not (variable.node and self._standard.roles.test_value.startswith(f"{variable.node}."))
             ):
                 formula = (
                     f"{result if variable.unit else f'[{value}]'} if [{test}] == "

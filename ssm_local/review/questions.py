@@ -26,6 +26,7 @@ from ssm_local.harmonize.converting import constant_values
 from ssm_local.mapping.mapping import GENERATED, Link
 from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.required import not_reported
+from ssm_local.review.concept_ids import as_concept_question
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.standards.standard import ValueType, Variable
 from ssm_local.tables.profile.case_keys import key_like
@@ -154,7 +155,9 @@ class Questions:
         if any((given.target, given.group) == (variable.id, group) for given in self.mapping.constants):
             choices.insert(0, choice("Remove the constant", giving(None)))
         title = f"{variable.id}{f' ({group})' if group else ''}, wherever no cell gives it"
-        return Question(title, choices, None if values else typed, hint=variable.description)
+        question = Question(title, choices, None if values else typed, hint=variable.description)
+        likely = [c.value for c in self.mapping.constants if (c.target, c.group) == (variable.id, group)]
+        return as_concept_question(question, standard, variable, typed, likely)
 
     def not_reported(self) -> Choice:
         decisions = [

@@ -30,6 +30,7 @@ from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.link_cells import is_replaced
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.private_cells import may_identify
+from ssm_local.review.concept_ids import as_concept_question
 from ssm_local.review.formulas import examples, formula_question
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
@@ -358,13 +359,14 @@ class _RowMaker:
         choices = [giving(value) for value in dict.fromkeys((*likely, *values)) if value in values]
         choices.insert(min(len(choices), len({*likely})), choice("Leave empty", self._giving(cell, None)))
         unit = variable.unit
-        return Question(
+        question = Question(
             f"{cell.raw} → {variable.name}{f', in {unit}' if unit else ''}",
             choices,
             typed if variable.is_numeric else None,
             hint=variable.description,
             shows_cells=True,
         )
+        return as_concept_question(question, questions.standard, variable, giving, likely)
 
 
 def _holds_several(cell: ListedCell) -> bool:

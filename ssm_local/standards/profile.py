@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.core.remedies import Step
+from ssm_local.standards.table_profile import Tables
 
 ID = "submitter_id"  # The name of each node's identifier.
 
@@ -80,15 +81,25 @@ class RowCheck(_Declared, frozen=True):
 
 
 class StandardProfile(_Declared, frozen=True):
-    writer: str = ""  # `nodes` writes a submission. With none, there is only the harmonized table.
+    writer: str = ""  # `nodes` writes a submission. Any other export is declared by `tables`.
     names_all_exist: bool = False  # Whether a name that the dictionary lacks is worth a note.
     graph: Graph = Graph()
     roles: Roles = Roles()
+    tables: Tables = Tables()
     variables: tuple[dict[str, Any], ...] = ()  # Each has `names`, and fields for the variables so named.
     checks: dict[str, RowCheck] = field(default_factory=dict)
     # Patterns for names, the best first: of the variables that can be derived or help to, and of headers.
     derived: dict[str, tuple[str, ...]] = field(default_factory=dict)
     headers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+
+    @property
+    def exports(self) -> bool:
+        """Whether the standard has files of its own, beside the harmonized table."""
+        return bool(self.writer or self.tables.formats)
+
+    @property
+    def needs_project(self) -> bool:
+        return bool(self.writer or self.tables.needs_project)
 
 
 @cache

@@ -13,14 +13,16 @@ from ssm_local.cells.units import LAST_WORD_ONLY, TIMES, convertible, unit_named
 from ssm_local.core.text import fold, words
 from ssm_local.standards.profile import ID, Roles, StandardProfile, declared_profile
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
+from ssm_local.standards.table_profile import fits
 
+_RECOGNIZED = ("sdtm", "omop")
 _OF_NUMBERS = ("unit", "quantity", "takes_dates", "plausible", "usual", "capped")
 _TYPES = {field.name: field.type for field in fields(Variable)}
 
 
 def with_profile(standard: Standard, name: str = "") -> Standard:
-    """With no name, the profile is that of the dictionary's format."""
-    declared = declared_profile(name or ("gen3" if standard.schemas else "plain"))
+    """With no name, the profile is the one that suits the dictionary."""
+    declared = declared_profile(name or _suiting(standard))
     case = next((node for node in declared.graph.case if node in standard.schemas), "")
     if declared.writer and not case:
         note = f"No node is called {' or '.join(declared.graph.case)}, so no submission can be written."
@@ -32,6 +34,17 @@ def with_profile(standard: Standard, name: str = "") -> Standard:
     if declared.names_all_exist and (lacking := _lacking(declared, standard)):
         notes += (f"The dictionary lacks these, so their rules do not apply: {', '.join(lacking)}.",)
     return replace(standard, variables=variables, profile=profile, notes=notes)
+
+
+def _suiting(standard: Standard) -> str:
+    if standard.schemas:
+        return "gen3"
+    nodes = {variable.node for variable in standard.variables}
+    for name in _RECOGNIZED if "" not in nodes else ():
+        marks = declared_profile(name).tables.recognized_by
+        if all(any(fits(variable, (mark,)) for variable in standard.variables) for mark in marks):
+            return name
+    return "tables" if len(nodes) > 1 and "" not in nodes else "plain"
 
 
 class _Rule:
@@ -97,7 +110,9 @@ def _roles(declared: Roles, standard: Standard, case: str) -> Roles:
             found[role] = tuple(variable.id for variable in standard.variables if variable.name in names)
         elif variable := standard.find(names):
             found[role] = variable.id
-    return Roles(**found, case_id=f"{case}.{ID}" if case else "")
+    if case:
+        found["case_id"] = f"{case}.{ID}"
+    return Roles(**found)
 
 
 def _lacking(declared: StandardProfile, standard: Standard) -> list[str]:

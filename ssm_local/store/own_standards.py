@@ -89,7 +89,7 @@ def keep(
         known = entries()
         same_file = (e for e in known if (e.origin, e.options.sheet) == (new.origin, options.sheet))
         old = replacing or next(chain(same_file, (e for e in known if e.content == new.content)), None)
-        taken = {GDC, *(e.name for e in known if e != old)}
+        taken = {GDC, *{"cbioportal"} - {e.name for e in known}, *(e.name for e in known if e != old)}
         name = _checked(name, taken) if name else old.name if old else _free_name(origin, taken)
         if old:
             new = replace(new, id=old.id)

@@ -9,11 +9,12 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.exports import CHANGES, EXPORTS, SUBMISSION, Export
+from ssm_local.api.exports import AS_XPT, CHANGES, EXPORTS, SUBMISSION, Export, submissions_of
 from ssm_local.api.harmonized import Harmonized
 from ssm_local.api.opening import list_runs
 from ssm_local.api.reviewing import Snapshot
 from ssm_local.api.search import search_variables
+from ssm_local.api.vocabulary import add_vocabulary
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.harmonize.findings import Finding, Severity, Topic
@@ -21,11 +22,14 @@ from ssm_local.review.question import Choice, Question
 from ssm_local.review.questions import Questions
 from ssm_local.review.remedies import advice, most_pressing_first, remedies
 from ssm_local.review.settings import project_question, settings_of
+from ssm_local.standards.athena import vocabulary_file
 from ssm_local.store.runs import Place
 from ssm_local.tui.pane import Host, Pane
 from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrapped
 from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
 
+_VOCABULARY = "Vocabulary"
+_ANY_PROJECT = "P"  # The tables are checked before their project is known.
 _SIGNS = {
     Severity.ERROR: Span("✗ ", "bad bold"),
     Severity.REVIEW: Span("? ", "warn bold"),
@@ -53,6 +57,7 @@ class ExportPane(Pane):
         self._result: Harmonized | None = None
         self._folder = Path()
         self._since: Path | None = None
+        self._submissions = submissions_of(self.review.standard.profile)
         self.verdict = Bar(lambda width: [self._verdict_line(width)], "verdict")
         self.findings: RowList[Finding] = RowList(
             self._finding_row, "findings", lambda: self.about.update(), "Checking…"
@@ -77,8 +82,14 @@ class ExportPane(Pane):
         alike = (run for run in list_runs(db=self.review.db) if run.standard_id == self.review.run.target.id)
         others = {run.id: run.name for run in alike if run.id != self.review.id}
         settings = settings_of(questions, snapshot.project, snapshot.pooled, others)
+        if self.review.standard.profile.tables.needs_project:
+            asked = partial(project_question, snapshot.project)
+            settings.insert(0, Choice("Project", snapshot.project or "not set", then=asked))
+        if self.review.standard.profile.tables.concept_ids:
+            settings.insert(0, Choice(_VOCABULARY, "added" if vocabulary_file().exists() else "none"))
         try:
-            return questions, settings, self.review.check(snapshot, progress)
+            result = self.review.check(snapshot, progress)
+            return questions, settings, result.with_tables(snapshot.project or _ANY_PROJECT)
         except SsmError as error:  # The settings stay within reach, since one of them may be the cause.
             return questions, settings, error
 
@@ -113,8 +124,18 @@ class ExportPane(Pane):
             chosen = Choice("", then=lambda: Question(_subject(finding), options, hint=finding.message))
         else:
             chosen = options[0]
-        if chosen and (opening := self.host.follow(chosen)):
+        if chosen and chosen == Choice(_VOCABULARY, chosen.detail):
+            hint = "The folder of your download from Athena, unpacked. It holds CONCEPT.csv."
+            await self.host.prompt("Which vocabulary?", self._add_vocabulary, hint=hint)
+        elif chosen and (opening := self.host.follow(chosen)):
             await opening
+
+    def _add_vocabulary(self, typed: str) -> None:
+        self.host.run_task(
+            "Adding the vocabulary",
+            lambda progress: add_vocabulary(typed_path(typed), progress=progress),
+            lambda count: self.host.say(f"Added {count:,} concepts. Open the run again to use them.", "good"),
+        )
 
     async def action_constant(self) -> None:
         if await self.host.prepared() and (questions := self._questions):
@@ -126,13 +147,13 @@ class ExportPane(Pane):
             await self.host.inquire(Question("A constant for which variable?", search=search))
 
     async def action_submit(self) -> None:
-        if not self.review.standard.profile.writer:
+        if not self._submissions:
             self.host.say("This standard has no submission. w writes the harmonized table.", "warn")
         elif await self.host.prepared():
-            self._start(SUBMISSION)
+            self._start(self._submissions[0])
 
     async def action_write(self) -> None:
-        offered = EXPORTS if self.review.standard.profile.writer else EXPORTS[1:]
+        offered = *self._submissions, *(export for export in EXPORTS if export != SUBMISSION)
         exports = {export.name: export for export in offered}
         question = Question(
             "Write what?", [Choice(export.name, export.detail) for export in exports.values()]
@@ -141,14 +162,18 @@ class ExportPane(Pane):
 
     def _start(self, export: Export, since: Path | None = None) -> None:
         self._since = since
-        if export == SUBMISSION and self._result and self._result.has_errors:
+        if export in self._submissions and self._result and self._result.has_errors:
             self.host.say("The submission is not valid yet. Settle each ✗ with enter.", "warn")
         elif export == CHANGES and not since:
             hint = "The harmonized table that was written from an earlier extract."
             self.host.prompt(
                 "Compare with which file?", lambda typed: self._start(export, typed_path(typed)), hint=hint
             )
-        elif export == SUBMISSION and not self.review.snapshot().project:
+        elif (
+            export in self._submissions
+            and self.review.standard.profile.needs_project
+            and not self.review.snapshot().project
+        ):
             self.host.inquire(project_question(None), lambda: self._start(export))
         else:
             name = self._folder / f"{Path(self.review.run.table.name).stem}{export.ending}"
@@ -169,9 +194,18 @@ class ExportPane(Pane):
     def _write(self, export: Export, path: Path) -> None:
         self._folder = path.parent
         snapshot = self.review.snapshot()
+
+        def write(progress: Progress) -> str:
+            if export == SUBMISSION or export not in self._submissions:
+                return self.review.export(export, path, snapshot, progress, self._since)
+            result = self.review.check(snapshot, progress).with_tables(snapshot.project or "")
+            result.write_submission(path, "xpt" if export == AS_XPT else None)
+            links = result.pseudonyms_file
+            return f"{result.verdict} {links} links the pseudonyms back." if links else result.verdict
+
         self.host.run_task(
             f"Writing {path}",
-            lambda progress: self.review.export(export, path, snapshot, progress, self._since),
+            write,
             lambda verdict: self.host.say(f"Wrote {path}. {verdict}", "good"),
         )
 

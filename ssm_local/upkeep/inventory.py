@@ -10,7 +10,9 @@ from typing import NamedTuple
 from ssm_local.api.preferences import PREFERENCES
 from ssm_local.core.folders import data_folder, default_database
 from ssm_local.core.scratch import PREFIX
+from ssm_local.standards import athena
 from ssm_local.store import own_standards
+from ssm_local.store.built_in import built_in
 from ssm_local.store.dictionary_answers import ANSWERS
 from ssm_local.store.key import key_file, pseudonyms_file
 from ssm_local.store.own_standards import GDC, RELEASE, STANDARD
@@ -25,6 +27,7 @@ _OF_THE_FOLDER = _UNFINISHED | {
     "models.json": "The list of your language models",
     PREFERENCES: "The theme",
     ANSWERS: "What you said of your dictionaries: their paths, encodings and columns' roles",
+    athena.FILE: "The index of your OMOP vocabulary",
     "setup.lock": _LOCK,
     ".lock": _LOCK,
 }
@@ -73,7 +76,7 @@ def list_stored(db: Path | None = None) -> list[Stored]:
 def standard_folders() -> list[Path]:
     """The GDC's first, which may not exist."""
     standards = own_standards.folder_of(GDC).parent.resolve()
-    return [standards / name for name in (GDC, *own_standards.names())]
+    return [standards / name for name in (GDC, *own_standards.names(), *built_in())]
 
 
 def _described(folder: Path, known: dict[str, str]) -> Iterator[tuple[Path, str]]:

@@ -21,6 +21,7 @@ from ssm_local.values.categories.icdo import site_code
 from ssm_local.values.categories.sites import site_named, suggest_site
 from ssm_local.values.categories.value_names import EXACT, POSSIBLE, CohortSite
 from ssm_local.values.categories.variable_vocabulary import Vocabulary
+from ssm_local.values.concept_ids import propose_concepts
 from ssm_local.values.numbers.concept_units import ConceptScale, scale_of_concept
 from ssm_local.values.numbers.measures import propose_dates, propose_measure
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -53,6 +54,8 @@ class ValueMapper:
         likely_site: str | None = None,
     ) -> ValueMap:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
+        if (coding := self._standard.profile.tables.coding_of(variable)) and self._encoder:
+            return propose_concepts(profile.column, counts, coding.domain, self._encoder)
         if variable.is_numeric:
             return propose_measure(profile, counts, variable, self._scale(profile.column, variable))
         if variable.calendar and (dates := [cell for cell in counts if looks_like_date(cell)]):

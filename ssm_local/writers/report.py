@@ -10,6 +10,7 @@ import numpy as np
 
 from ssm_local import __version__
 from ssm_local.core.text import printable
+from ssm_local.destinations.table_set import TableSet
 from ssm_local.harmonize.changes import Changes
 from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.converting import cells_can_be_shown
@@ -37,7 +38,7 @@ def report_html(
     verdict: str,
     cohorts: Sequence[Cohort],
     findings: Sequence[Finding],
-    submission: Submission | None,
+    submission: Submission | TableSet | None,
     table: HarmonizedTable,
     changes: Changes | None = None,
 ) -> str:

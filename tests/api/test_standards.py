@@ -125,7 +125,7 @@ def test_decisions_are_remembered_within_a_standard_alone(dictionary, cohort):
         assert {m.decided_by for m in opening.open_review(cohort, standard=other).columns.matches} == {
             "model"
         }
-    assert [target.name for target in api.list_standards()] == ["gdc", "other-study", "study"]
+    assert [target.name for target in api.list_standards()] == ["gdc", "other-study", "study", "cbioportal"]
     assert opening.open_review(cohort, standard="study").id == review.id
     assert len(memory.remembered()) == 2
 
@@ -225,7 +225,7 @@ def test_a_codebooks_codes_are_mapped_with_no_data(dictionary, tmp_path):
 def test_the_commands_add_list_show_and_remove(dictionary, command):
     assert "4 variables" in command("standards", "add", dictionary(), "--name", "Trial").stdout
     listed = json.loads(command("standards", "list", "--json").stdout)["standards"]
-    assert [standard["name"] for standard in listed] == ["gdc", "trial"]
+    assert [standard["name"] for standard in listed] == ["gdc", "trial", "cbioportal"]
     assert "1 = Male" in command("standards", "show", "trial").stdout
     assert command("standards", "remove", "trial").returncode == 0
     assert (
@@ -237,4 +237,4 @@ def test_the_commands_add_list_show_and_remove(dictionary, command):
 def test_a_name_that_is_taken_or_is_no_name_is_refused(dictionary, name):
     with pytest.raises(SsmError, match="name"):
         api.add_standard(dictionary(), name)
-    assert len(api.list_standards()) == 1
+    assert len(api.list_standards()) == 2

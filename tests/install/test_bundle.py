@@ -200,7 +200,7 @@ def test_dictionaries_travel_and_nothing_from_patients_does(bundle, manifest, ma
     others = {name for name in manifest["files"] if not name.startswith(("wheels/", "runtime/", "licences/"))}
     assert others == {"installer.py", "added-standards/ward/standard.json"}
     assert subprocess.run(["grep", "-qF", "-e", CANARY, "-e", folder, bundle.path]).returncode == 1
-    assert [*machine.standards()] == ["gdc", "ward"]
+    assert [*machine.standards()] == ["gdc", "ward", "cbioportal"]
 
 
 def test_no_pickle_is_shipped_or_can_be_loaded(machine, example):

@@ -71,7 +71,7 @@ def test_everything_takes_the_standards_but_no_file_that_is_not_ours(machine_hom
     forget(everything=True, db=db)
     assert all(map(type(db).exists, ours)) and not db.read_bytes()
     forget(everything=True)
-    assert [target.name for target in list_standards()] == ["gdc"]
+    assert [target.name for target in list_standards()] == ["gdc", "cbioportal"]
     assert {file for file in machine_home.rglob("*") if file.is_file() and file.name != ".lock"} == {*theirs}
     assert [*(machine_home / "runtime").iterdir()]
 

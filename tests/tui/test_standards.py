@@ -21,7 +21,7 @@ async def test_a_standard_is_added_and_a_table_is_harmonized_to_it(start, dictio
         assert "CANARY-000" in (tmp_path / "table-harmonized.csv").read_text()
         await user.press("escape", "t", "down", "d", "enter", "escape")
         assert "Standard: GDC" in user.sees
-    assert len(standards.list_standards()) == 1
+    assert len(standards.list_standards()) == 2
 
 
 async def test_training_shows_its_progress_and_can_be_cancelled(start, monkeypatch):

@@ -1,0 +1,1 @@
+"""A standard's own tables, made from cohorts as its profile declares."""
