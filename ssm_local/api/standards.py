@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ssm_local.api.built_in import BuiltInTarget, refuse_built_in
 from ssm_local.api.dictionaries import read_dictionary, understood
 from ssm_local.api.target import Target as Target
 from ssm_local.api.target import pinned_name
@@ -16,6 +17,7 @@ from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.store import own_standards
+from ssm_local.store.built_in import BuiltIn, built_in
 from ssm_local.store.dictionary_answers import Answers, keep_answers
 from ssm_local.store.own_standards import GDC as GDC
 from ssm_local.store.own_standards import OwnStandard
@@ -61,7 +63,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
     """`gdc`, `gdc@3.0.3`, an added standard's name, or a file or folder, which is read again and added."""
     if isinstance(standard, Target):
         return standard
-    if isinstance(standard, str) and standard.lower() in (GDC, pinned_name(), *own_standards.names()):
+    names = (GDC, pinned_name(), *own_standards.names(), *built_in())
+    if isinstance(standard, str) and standard.lower() in names:
         return named(standard)
     if not (standard and Path(standard).exists()):
         raise SsmError(
@@ -74,6 +77,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
 def named(name: str) -> Target:
     if name.lower() in (GDC, pinned_name()):
         return _target(None, is_pinned=name.lower() != GDC)
+    if shipped := built_in().get(name.lower()):
+        return _target(shipped)
     if name.lower() not in own_standards.names():
         raise SsmError(f"There is no standard called {name!r}. `ssm-local standards list` shows them.")
     return _target(own_standards.entry(name.lower()))
@@ -85,9 +90,9 @@ def reload() -> None:
 
 
 def list_standards() -> list[Target]:
-    """The GDC, its pinned snapshot once that has been used, and the standards that were added."""
+    """The GDC, its pinned snapshot once used, the added standards, and the other built-in ones."""
     pinned = [named(pinned_name())] if own_standards.folder_of(pinned_name()).is_dir() else []
-    return [_target(None), *pinned, *map(_target, own_standards.entries())]
+    return [_target(None), *pinned, *map(_target, (*own_standards.entries(), *built_in().values()))]
 
 
 def add_standard(
@@ -110,6 +115,7 @@ def add_standard(
 
 def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: Progress = silent) -> Update:
     """Download the GDC's current release, or read an added standard's file again; or else read `path`."""
+    refuse_built_in(name)
     target = named(name)
     if target.is_pinned:
         raise SsmError(f"{target.name} stays as it is. `ssm-local standards update` updates {GDC}.")
@@ -131,7 +137,7 @@ def update_standard(name: str = GDC, path: StrPath | None = None, *, progress: P
 
 def remove_standard(name: str) -> None:
     """Delete a standard with its corpus and model. The GDC goes back to its shipped release. Runs stay."""
-    name = name.lower()
+    refuse_built_in(name := name.lower())
     if name not in _removable() and not named(name).is_updated:
         raise SsmError("The GDC is built in, and has no update to remove.")
     with suppress(SsmError):  # A standard that is damaged can still be removed.
@@ -172,5 +178,5 @@ def _keep(
 def _target(own: OwnStandard | None, *, is_pinned: bool = False) -> Target:
     key = own_standards.folder_of(GDC), own, is_pinned
     if key not in _targets:
-        _targets[key] = Target(own, is_pinned=is_pinned)
+        _targets[key] = BuiltInTarget(own) if isinstance(own, BuiltIn) else Target(own, is_pinned=is_pinned)
     return _targets[key]
