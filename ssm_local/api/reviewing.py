@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
@@ -47,6 +47,7 @@ if TYPE_CHECKING:
     from ssm_local.decisions.interpreter import Interpreter
     from ssm_local.decisions.options import Choices
     from ssm_local.mapping.plan import Plan
+    from ssm_local.review.wording import Written
 
 
 _ANY_PROJECT = "PROJECT"  # A submission is validated before its project is known.
@@ -143,9 +144,27 @@ class Review:
                     yield new
             run, self.run = revised, replace(self.run, versions=revised.versions)
 
-    def revise(self, match: ColumnMatch) -> None:
-        self.columns.revise(match)
+    def revise(self, *matches: ColumnMatch) -> None:
+        self.columns.revise(*matches)
         self.version += 1
+
+    def likely(self, column: ColumnKey) -> list[str]:
+        """The variables that the column may feed, the likeliest first, far past its candidates."""
+        position = self.columns.positions[column]
+        deeper = (
+            option for found in self.run.retrievals[position : position + 1] for option in found.options
+        )
+        candidates = self.columns.matches[position].candidates
+        return [*(found.target for found in candidates), *(option.slot.target for option in deeper)]
+
+    def written(self, column: ColumnKey, target: str) -> Written:
+        """What would be written if the column fed the variable. Another thread may ask."""
+        from ssm_local.review.written import written
+
+        with self._lock:
+            proposer = self._interpreter.proposer
+            around = self._last[1].mapping if self._last else proposer.empty()
+            return written(proposer, around, column, self.standard.variable(target))
 
     def refine(self, llm: LlmMode | str = LlmMode.OFF, progress: Progress = silent) -> Review:
         """Take all the refinements at once."""
@@ -201,10 +220,23 @@ class Review:
     def check(self, snapshot: Snapshot | None = None, progress: Progress = silent) -> Harmonized:
         """Everything that stands between the run and a complete table or a valid submission."""
         from ssm_local.api.harmonized import check
+        from ssm_local.harmonize.findings import Severity, Topic
 
         snapshot = snapshot or self.snapshot()
         project = (snapshot.project or _ANY_PROJECT) if self.standard.profile.writer else None
-        return check(self.plans(snapshot, progress=progress), project, progress=progress)
+        plans = self.plans(snapshot, progress=progress)
+        result = check(plans, project, progress=progress)
+        if not result.submission or all(f.topic != Topic.CASE_KEY for f in result.submission.findings):
+            return result
+        # No record is built without a case key, so a stand-in shows the errors that would come next.
+        with suppress(SsmError):
+            if trial := check([*map(_with_some_key, plans)], project, progress=progress).submission:
+                later = (
+                    f for f in trial.findings if f.severity == Severity.ERROR and f.topic == Topic.REQUIRED
+                )
+                findings = [*result.submission.findings, *later]
+                return replace(result, submission=replace(result.submission, findings=findings))
+        return result
 
     def export(
         self,
@@ -307,3 +339,13 @@ class Review:
             return self.seal.sealed(decision, ()), None
         traits = self.columns.traits(decision) if isinstance(decision, Remembered) else None
         return self.seal.sealed(decision, self.run.profiles[position].recurring_categories), traits
+
+
+def _with_some_key(plan: Plan) -> Plan:
+    """Only for checking: its key is taken as confirmed and shared, or else its rows are numbered."""
+    from ssm_local.mapping.mapping import GENERATED, CaseKey
+
+    mapping = plan.mapping
+    key = CaseKey(mapping.case_key.column if mapping.case_key else GENERATED)
+    shared = (*mapping.keep_sensitive, key.column)
+    return replace(plan, mapping=replace(mapping, case_key=key, keep_sensitive=shared, pseudonymize=False))

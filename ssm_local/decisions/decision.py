@@ -48,6 +48,7 @@ class AboutLink(AboutColumn, frozen=True):
 
 class ColumnDecision(AboutColumn, frozen=True, tag="column"):
     target: str | None  # The column's own variable, or None for no match.
+    once: bool = False  # It holds for its run alone, and is not remembered.
 
 
 class NoteDecision(AboutColumn, frozen=True, tag="note"):

@@ -56,8 +56,8 @@ def describe(decision: Decision, *, hide_cells: bool = False) -> str:
         f"{decision.column} → {decision.target.rpartition('.')[2]}" if isinstance(decision, AboutLink) else ""
     )
     match decision:
-        case ColumnDecision(column, target):
-            return f"{column} → {target or 'no match'}"
+        case ColumnDecision(column, target, once):
+            return f"{column} → {target or 'no match'}{' in this run' * once}"
         case NoteDecision(column, text):
             return f"{column}: note: {shown(text)}" if text else f"{column}: no note"
         case ShareDecision(column, on):

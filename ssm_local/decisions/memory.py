@@ -90,7 +90,8 @@ def _unforgotten(entries: Iterable[Entry]) -> list[Precedent]:
         if entry.action == Action.FORGET and (precedent := Precedent.of(by_id[entry.step])):
             forgotten[precedent.subject] = entry.id
     standing = (entry for of_run in by_run.values() for entry in History(of_run).standing.values())
-    precedents = filter(None, map(Precedent.of, sorted(standing, key=lambda entry: -entry.id)))
+    lasting = (e for e in standing if not (isinstance(e.decision, ColumnDecision) and e.decision.once))
+    precedents = filter(None, map(Precedent.of, sorted(lasting, key=lambda entry: -entry.id)))
     return [
         found for found in precedents if not forgotten or found.entry.id > forgotten.get(found.subject, 0)
     ]

@@ -21,6 +21,8 @@ from ssm_local.tables.table import ColumnKey
 # Headers that tell a column's place and not its meaning.
 _NAMELESS = re.compile(r"(|[a-z]|var|col|column|field|item|unnamed|value)\d*")
 _DOUBTFUL_FIRST = (Status.REVIEW, Status.MATCHED, Status.NO_MATCH)
+_HOPELESS = 0.1  # A confidence below which the first candidate is not proposed.
+FAINT = 0.001  # A score below which a candidate is left to the search.
 
 
 class Columns:
@@ -45,12 +47,18 @@ class Columns:
         self._decided = [self._match(position) for position in range(len(machine))]
         self._judge_again(())
 
-    def revise(self, match: ColumnMatch) -> None:
+    def revise(self, *matches: ColumnMatch) -> None:
         """Take the machine's second thoughts. They never outweigh a decision."""
-        position = self.positions[match.key]
-        self.machine[position] = match = self._judge.placed(match)
-        self._traits[position] = traits_of(self.profiles[position], match, self._memory.seal)
-        self._judge_again([position])
+        for match in map(self._judge.placed, matches):
+            position = self.positions[match.key]
+            self.machine[position] = match
+            self._traits[position] = traits_of(self.profiles[position], match, self._memory.seal)
+        self._judge_again(self.positions[match.key] for match in matches)
+
+    def would_change(self, revision: ColumnMatch) -> bool:
+        old, new = self.machine[self.positions[revision.key]], self._judge.placed(revision)
+        is_open = self.matches[self.positions[revision.key]].decided_by == DecidedBy.MODEL
+        return is_open and (old.status, old.target) != (new.status, new.target)
 
     def reconsider(self, decisions: Iterable[Decision]) -> None:
         """Call it once the history has gained or lost these decisions."""
@@ -71,21 +79,36 @@ class Columns:
         self.matches = self._judge(self._decided)
         self.counts = Counter(match.status for match in self.matches)
 
+    def is_contested(self, position: int) -> bool:
+        """Whether a column is in review in spite of a decision, in this run or another."""
+        is_open = self.matches[position].status == Status.REVIEW
+        return is_open and self._decided[position] is not self.machine[position]
+
+    def proposal(self, position: int) -> str | None:
+        """The column's variable, unless that is only a hopeless guess of the machine's."""
+        match, machine = self.matches[position], self.machine[position]
+        is_guess = match.status == Status.REVIEW and match.target == machine.target
+        is_hopeless = is_guess and not self.is_contested(position) and (match.confidence or 0) < _HOPELESS
+        return None if is_hopeless else match.target
+
     def options(self, position: int) -> list[Candidate]:
-        """The candidates, in an order that a decision on the column does not change."""
-        match, undecided = self.matches[position], self.machine[position].candidates
-        if match.decided_by == DecidedBy.MODEL:
+        """The candidates worth a look, in an order that a decision on the column does not change."""
+        match, machine = self.matches[position], self.machine[position]
+        if self.is_contested(position):
             return list(match.candidates)
+        own = match if match.decided_by == DecidedBy.MODEL else machine
+        undecided = [found for found in own.candidates if found.score >= FAINT or found.target == own.target]
         listed = not match.target or any(candidate.target == match.target for candidate in undecided)
         return [*(() if listed else match.candidates[:1]), *undecided]
 
     def doubtful_first(self, positions: Iterable[int]) -> list[int]:
-        """Review, the machine's matches from the least sure, its refusals, and last what people settled."""
+        """Review from the likeliest, the machine's matches from the least sure, its refusals, the rest."""
 
         def rank(position: int) -> tuple[bool, int, float]:
             match = self.matches[position]
-            confidence = (match.confidence or 0) if match.status == Status.MATCHED else 0
-            return match.decided_by != DecidedBy.MODEL, _DOUBTFUL_FIRST.index(match.status), confidence
+            sign = {Status.REVIEW: -1, Status.MATCHED: 1}.get(match.status, 0)
+            standing = _DOUBTFUL_FIRST.index(match.status)
+            return match.decided_by != DecidedBy.MODEL, standing, sign * (match.confidence or 0)
 
         return sorted(positions, key=rank)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from ssm_local.cells.dates import ORDERS
+from ssm_local.cells.missing import absence
 from ssm_local.core.errors import SsmError
 from ssm_local.decisions.decision import (
     CarryDecision,
@@ -48,13 +49,13 @@ class Questions:
         self.proposer, self.mapping, self.targets = plan.proposer, plan.mapping, plan.targets
         self.standard, self.cells = plan.standard, plan.cells
 
-    def feeding(self, link: Link, *, feeds: bool) -> Decision:
-        """The decision that confirms or drops a link."""
+    def feeding(self, link: Link, *, feeds: bool, once: bool = False) -> Decision:
+        """The decision that confirms or drops a link. With `once`, later files are not given it."""
         if derived := next((each for each in self.mapping.derived if each.column == link.column), None):
             return FormulaDecision(link.column.name, derived.formula if feeds else None, link.target)
         own = self.targets.get(link.column)
         if own in (None, link.target):
-            return ColumnDecision(link.column, link.target if feeds else None)
+            return ColumnDecision(link.column, link.target if feeds else None, once)
         return LinkDecision(link.column, link.target, own or "", feeds)
 
     def leaving_out(self, column: ColumnKey) -> list[Decision]:
@@ -148,9 +149,12 @@ class Questions:
             return choice(text, giving(text))
 
         values = permitted(variable)
-        choices = [choice(value, giving(value), detail=definition) for value, definition in values.items()]
+        harmless_first = sorted(
+            values, key=lambda value: (value != variable.not_reported, not absence(value))
+        )
+        choices = [choice(value, giving(value), detail=values[value]) for value in harmless_first]
         if variable.required and standard.graph.is_nullable(variable.node, variable.name):
-            choices.append(choice("Null", giving(""), detail="the standard permits it"))
+            choices.insert(0, choice("Null", giving(""), detail="the standard permits it"))
         if any((given.target, given.group) == (variable.id, group) for given in self.mapping.constants):
             choices.insert(0, choice("Remove the constant", giving(None)))
         title = f"{variable.id}{f' ({group})' if group else ''}, wherever no cell gives it"

@@ -14,6 +14,7 @@ from ssm_local.decisions.decision import (
     CheckDecision,
     ConditionDecision,
     GeneratedIdsDecision,
+    GroupDecision,
     ParentsDecision,
     PseudonymDecision,
     ShareDecision,
@@ -49,7 +50,7 @@ def advice(finding: Finding) -> str:
 
 
 def remedies(finding: Finding, questions: Questions) -> list[Choice]:
-    """Likeliest first."""
+    """The most harmless first. An error always has one."""
     links = [
         link
         for link in questions.mapping.links
@@ -63,13 +64,24 @@ def remedies(finding: Finding, questions: Questions) -> list[Choice]:
     ]
     causes = list(_causes(finding, questions, links))
     checks = [remedy.value for remedy in finding.remedies if remedy.step == Step.ACCEPT]  # These go last.
-    accepting = [choice("Accept it as true", CheckDecision(check)) for check in checks]
+    is_unfed = finding.topic == Topic.REQUIRED and not links and questions.standard.find(finding.target)
+    accepting = [
+        choice("Go without it" if is_unfed else "Accept it as true", CheckDecision(c)) for c in checks
+    ]
+    if is_unfed:
+        causes.append(Choice("Find a column that feeds it", place=Place("by variable", None, finding.target)))
     unsettled = any(
         Status.REVIEW in (link.status, *(cell.status for cell in link.values.cells)) for link in links
     )
     if finding.topic in (Topic.CELLS, Topic.COLUMN) or (unsettled and finding.topic == Topic.REQUIRED):
-        return [*causes, *by_option, *accepting]
-    return [*by_option, *_of_links(finding, questions, links), *causes, *accepting]
+        choices = [*causes, *by_option, *accepting]
+    else:
+        choices = [*by_option, *_of_links(finding, questions, links), *causes, *accepting]
+    if choices or finding.severity != Severity.ERROR:
+        return choices
+    if fed := next((x for x in questions.mapping.links if finding.target in (x.node, x.target)), None):
+        return [Choice(f"Go to the values of {fed.column}", place=Place("values", fed.column, fed.target))]
+    return [Choice("Go to the columns", place=Place("columns"))]
 
 
 def _choices(remedy: Remedy, finding: Finding, questions: Questions) -> Iterator[Choice]:
@@ -151,8 +163,13 @@ def _of_links(finding: Finding, questions: Questions, links: list[Link]) -> Iter
     if finding.topic not in (Topic.CONFLICT, Topic.VALIDATION):
         return
     repeats = not questions.standard.graph.is_one_per_case(finding.target.partition(".")[0])
+    links = sorted(links, key=lambda link: link.confidence or 1)  # The least sure gives way.
+    for link in links if repeats and links[1:] else ():
+        if link.group != str(link.column) and not questions.standard.graph.describes_every_case(link.node):
+            apart = GroupDecision(link.column, link.target, str(link.column))
+            yield choice(f"Give {link.column} a record of its own", apart)
     for link in links:
-        yield choice(f"Stop {link.column} from feeding it", questions.feeding(link, feeds=False))
+        yield choice(f"Stop {link.column} from feeding it", questions.feeding(link, feeds=False, once=True))
     for link in links:
         if repeats and links[1:]:
             yield Choice(f"Put {link.column} in another record", then=partial(questions.group, link))

@@ -1,6 +1,6 @@
 """Finds what a person types among names and descriptions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from rapidfuzz import fuzz, process
 
@@ -21,16 +21,16 @@ class WordSearch:
         self._names = [name for name, _ in pairs]
         self._wholes = [f"{name} {description}" for name, description in pairs]
 
-    def by_name(self, query: str) -> list[int]:
+    def by_name(self, query: str, order: Callable[[int], int] = lambda _: 0) -> list[int]:
         """The places of the names that hold every word: first those in which the query starts a word."""
         terms, whole = _plain(query).split(), _plain(query).strip()
         found = [place for place, name in enumerate(self._names) if all(term in name for term in terms)]
 
-        def rank(place: int) -> tuple[bool, bool, int]:
+        def rank(place: int) -> tuple[bool, bool, int, int]:
             name = self._names[place]
-            return name != whole, f" {whole}" not in f" {name}".replace(".", " "), len(name)
+            return name != whole, f" {whole}" not in f" {name}".replace(".", " "), order(place), len(name)
 
-        return sorted(found, key=rank) if terms else found
+        return sorted(found, key=rank if terms else order)
 
     def loosely(self, query: str) -> list[int]:
         """The places that hold every word in their descriptions, then names that are spelt nearly so."""

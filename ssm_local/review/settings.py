@@ -1,6 +1,6 @@
 """The settings of a whole table, each with its present value and the question that changes it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 
 from ssm_local.core.errors import SsmError
@@ -8,6 +8,7 @@ from ssm_local.decisions.decision import (
     CarryDecision,
     CheckDecision,
     CohortDecision,
+    Decision,
     ParentsDecision,
     PoolDecision,
     PrefixDecision,
@@ -38,10 +39,10 @@ def settings_of(
         ),
         (
             key or mapping.pseudonymize,
-            choice("Pseudonyms", PseudonymDecision(not mapping.pseudonymize), detail=keys),
+            _switch("Pseudonyms", keys, PseudonymDecision, "Write them in place of the case key", "Use none"),
         ),
         (
-            True,
+            index or any(variable.takes_dates for variable in questions.standard.variables),
             Choice(
                 "Index date",
                 _state(index and index.column, index and index.confirmed),
@@ -53,7 +54,10 @@ def settings_of(
             Choice("Site", _state(site and site.name, site and site.confirmed), then=questions.site),
         ),
         (submits, Choice("Each row is", rows, then=questions.record_per_row)),
-        (submits, choice("Parents", ParentsDecision(not mapping.create_parents), detail=parents)),
+        (
+            submits,
+            _switch("Parents", parents, ParentsDecision, "Create those that are missing", "Create none"),
+        ),
         (True, Choice("Pooled with", names or "no other run", then=partial(_pooling, pooled, others))),
     ]
     settings = [setting for applies, setting in offered if applies]
@@ -75,7 +79,9 @@ def settings_of(
         ),
     ]
     for check in mapping.accepted:
-        settings.append(choice("Accepted", CheckDecision(check, on=False), detail=check))
+        settings.append(
+            _switch("Accepted", check, partial(CheckDecision, check), "Accept it", "Check it again")
+        )
     fed = {link.target for link in mapping.links}
     for constant in mapping.constants:
         name = constant.target.rpartition(".")[2] + (f" ({constant.group})" if constant.group else "")
@@ -83,6 +89,11 @@ def settings_of(
         sign = "else" if constant.target in fed else "="
         settings.append(Choice(name, f"{sign} {constant.value or 'null'}", then=question))
     return settings
+
+
+def _switch(name: str, state: str, decision: Callable[[bool], Decision], on: str, off: str) -> Choice:
+    question = Question(f"{name}: {state}", [choice(on, decision(True)), choice(off, decision(False))])
+    return Choice(name, state, then=lambda: question)
 
 
 def project_question(project: str | None) -> Question:
@@ -133,5 +144,5 @@ def _pooling(pooled: Collection[int], others: Mapping[int, str]) -> Question:
     ]
     if not choices:
         raise SsmError("There is no other run to pool with. Open the other table first.")
-    hint = "The table, the report and any submission will hold both cohorts, each with its own decisions."
+    hint = "Every export will hold both cohorts, each with its own decisions."
     return Question("Export this run together with another?", choices, hint=hint)

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
 from ssm_local.cells.dates import ORDERS
+from ssm_local.cells.numbers import parse_number
 from ssm_local.cells.units import DATE
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import (
@@ -34,12 +36,14 @@ from ssm_local.review.formulas import examples, formula_question
 from ssm_local.review.preview import preview
 from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
+from ssm_local.review.wording import with_codebook_label
 from ssm_local.standards.standard import Variable
 from ssm_local.values.listing import ListedCell, list_cells
-from ssm_local.values.value_map import Setting, Several
+from ssm_local.values.value_map import Setting, Several, ValueMap
 
 _FITS_EITHER_MARK = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 _PREVIEWED = 30
+_WAITS = "(waits for the setting above)"
 _SEVERAL = {
     Several.SPLIT: "keep each of the values",
     Several.FIRST: "keep the first",
@@ -74,10 +78,19 @@ class LinkRows:
     link: Link
     variable: Variable
     items: tuple[ValueRow, ...]
+    is_offer: bool = False  # A formula that is only proposed. Nothing waits for it.
 
     @property
     def to_review(self) -> int:
-        return sum(item.status == Status.REVIEW for item in self.items)
+        return 0 if self.is_offer else sum(item.status == Status.REVIEW for item in self.items)
+
+
+def unit_in_words(values: ValueMap, variable: Variable) -> str:
+    if values.unit == DATE:
+        return f"dates: {ORDER_NAMES.get(values.date_order or '', 'order unknown')}"
+    if values.unit and variable.unit and values.unit != variable.unit:
+        return f"{values.unit} to {variable.unit}"
+    return values.unit or (f"as {values.unit_column} says" if values.unit_column else "")
 
 
 class ValueRows:
@@ -121,7 +134,10 @@ class _RowMaker:
         self._mappings = {mapping.raw: mapping for mapping in link.values.cells}
 
     def listed_link(self) -> LinkRows:
-        return LinkRows(self._link, self._variable, tuple(self._items()))
+        is_offer = self._link.status == Status.REVIEW and self._questions.mapping.is_derived(
+            self._link.column
+        )
+        return LinkRows(self._link, self._variable, tuple(self._items()), is_offer)
 
     def _giving(self, cell: ListedCell, value: str | None) -> Decision:
         return CellDecision(self._link.column, self._link.target, Cell(cell.raw), value)
@@ -161,9 +177,13 @@ class _RowMaker:
             yield ValueRow(
                 "Only where", str(condition), ask=lambda questions: questions.condition(link), is_cell=True
             )
-        cells = [*map(self._cell, sorted(listed, key=_holds_several))]  # Their parts settle those.
+        strays = self._stray_numbers(listed) if link.status != Status.REVIEW else []
+        yield from map(self._strays, strays)
+        asked = {cell.raw for group in strays for cell in group}
+        # Their parts settle those that hold several.
+        cells = [self._cell(cell, cell.raw in asked) for cell in sorted(listed, key=_holds_several)]
         if variable.is_numeric:
-            cells.sort(key=lambda item: item.status is None)
+            cells.sort(key=lambda item: (item.status is None, item.value != _WAITS))
         if link.status == Status.REVIEW:  # Its cells are not worth settling until it is.
             cells = [item._replace(status=None) for item in cells]
         yield from cells
@@ -227,17 +247,11 @@ class _RowMaker:
 
     def _unit(self) -> ValueRow:
         values, own = self._link.values, self._variable.unit
-        dated = values.unit == DATE
-        shown = (
-            f"dates: {ORDER_NAMES.get(values.date_order or '', 'order unknown')}" if dated else values.unit
-        )
-        if not dated and values.unit and own and values.unit != own:
-            shown = f"{values.unit} to {own}"
-        known = values.date_order if dated else values.unit
+        known = values.date_order if values.unit == DATE else values.unit
         accept = (confirming_unit(self._link),) if known else ()
         return ValueRow(
             "Unit",
-            shown or ("not set" if own else f"numbers {AS_THEY_ARE}"),
+            unit_in_words(values, self._variable) or ("not set" if own else f"numbers {AS_THEY_ARE}"),
             values.status,
             values.reason,
             accept,
@@ -322,17 +336,52 @@ class _RowMaker:
             else item
         )
 
-    def _cell(self, cell: ListedCell) -> ValueRow:
+    def _stray_numbers(self, listed: Sequence[ListedCell]) -> list[list[ListedCell]]:
+        """The numbers that cannot be written, such as those out of range, where several share a reason."""
+        by_reason, mark = defaultdict(list), self._link.values.decimal_mark
+        has_unit = self._link.values.unit or self._link.values.unit_column or not self._variable.unit
+        for cell in listed if self._variable.is_numeric and has_unit else ():
+            is_stray = cell.status == Status.REVIEW and not (cell.values or cell.waits_for)
+            if is_stray and parse_number(cell.raw, mark) is not None:
+                by_reason[cell.reason].append(cell)
+        return [group for group in by_reason.values() if group[1:]]
+
+    def _strays(self, cells: Sequence[ListedCell]) -> ValueRow:
+        emptied, reason = tuple(self._giving(cell, None) for cell in cells), cells[0].reason
+        choices = [
+            choice("Leave them all empty", *emptied, detail=", ".join(c.raw for c in cells[:_PREVIEWED]))
+        ]
+        if self._link.values.unit_choices(self._variable)[1:]:
+            choices.append(Choice("Choose another unit", then=partial(self._ask_unit, self._questions)))
+        hint = "To correct one of them, press enter on its own row."
+        question = Question(
+            f"{len(cells):,} numbers do not fit {self._variable.name}", choices, hint=hint, shows_cells=True
+        )
+        rows = sum(cell.rows for cell in cells)
+        return ValueRow(
+            "Do not fit",
+            f"{len(cells):,} numbers",
+            Status.REVIEW,
+            reason,
+            (),
+            emptied,
+            lambda _: question,
+            rows=rows,
+        )
+
+    def _cell(self, cell: ListedCell, is_asked: bool) -> ValueRow:
         mapping, value = self._mappings.get(cell.raw), as_text(cell.values)
         plain = not mapping and cell.status != Status.REVIEW  # Such as a number, which is only converted.
         accept = (self._giving(cell, value),) if len(cell.values) == 1 and not plain else ()
         site = self._questions.mapping.site
-        waits = (_holds_several(cell) and not self._link.values.several) or (
-            cell.waits_for == Setting.SITE and site and not site.confirmed
+        waits = (
+            is_asked
+            or (_holds_several(cell) and not self._link.values.several)
+            or (cell.waits_for == Setting.SITE and site and not site.confirmed)
         )  # On a setting, which settles all such cells at once.
         return ValueRow(
-            cell.raw,
-            self._labelled.get(value, value) or ("(waits for the setting above)" if waits else ""),
+            with_codebook_label(cell.raw, self._cells.columns[self._link.column]),
+            self._labelled.get(value, value) or (_WAITS if waits else ""),
             None if plain or waits else cell.status,
             cell.reason,
             accept,

@@ -5,21 +5,28 @@ from itertools import islice
 from ssm_local.core.status import DecidedBy
 from ssm_local.decisions.outdated import spelt_out
 from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.review.wording import Written, with_codebook_label
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind, Numbers
 from ssm_local.tui.text import Line, Span, bar, mark, standing, width_of, wrapped
 
 _MOST_CELLS = 40
 _MOST_VALUES = 60
+_LISTED_CELLS = 8
+_WRITTEN_LINES = 3
 _FEW_NUMBERS = 10  # So few are shown one by one.
 _WIDEST_NAME, _WIDEST_NODE = 34, 18  # Of most variables.
 
 
-def column_row(match: ColumnMatch, has_note: bool, widest_header: int, width: int) -> Line:
+def column_row(
+    match: ColumnMatch, proposal: str | None, widest_header: int, width: int, *, has_note: bool, waits: bool
+) -> Line:
+    """`waits` tells that the column is settled, and some of its values are not."""
     headers = min(widest_header, (width - 15) // 2)
-    node, _, name = (match.target or "").rpartition(".")
+    node, _, name = (proposal or "").rpartition(".")
     room = width - 16 - headers
     nodes = min(room - _WIDEST_NAME, _WIDEST_NODE) if room > _WIDEST_NAME + 10 else 0
+    confidence = match.confidence if proposal else None
     return [
         mark(match.status, match.decided_by),
         Span(f"{'✎ ' * has_note}{match.key}", width=headers),
@@ -27,7 +34,31 @@ def column_row(match: ColumnMatch, has_note: bool, widest_header: int, width: in
         Span(name or "—", "" if name else "dim", room - nodes),
         Span(f" {node}", "dim", nodes),
         Span(" "),
-        standing(match.status, match.decided_by, match.confidence),
+        Span("values ?", "warn", 12) if waits else standing(match.status, match.decided_by, confidence),
+    ]
+
+
+def listed_lines(match: ColumnMatch, profile: ColumnProfile, target: str | None, width: int) -> list[Line]:
+    """A column among many. Its doubt is shown in full wherever the decision would lift it."""
+    common = (with_codebook_label(cell, profile.column) for cell, _ in profile.frequent[:_LISTED_CELLS])
+    third = width // 3
+    name = (target or match.target or "").rpartition(".")[2]
+    line = [
+        Span(str(match.key), "bold", third - 1),
+        Span(f" → {name}" if target else f" not {name}" * bool(name), "" if target else "dim", third + 2),
+        Span(f" {' · '.join(common)}", "dim", width - 2 * third - 1, is_cell=True),
+    ]
+    unseen = str(match.key) if width_of(str(match.key)) >= third else ""
+    unseen += f" → {target}" if target and width_of(name) >= third else ""
+    doubt = match.reason if target and target == match.target else ""
+    return [line, *wrapped(unseen.strip()[: 2 * width], width), *wrapped(doubt, width, "warn")]
+
+
+def written_lines(written: Written, width: int) -> list[Line]:
+    pairs = " · ".join(f"{before} → {after}" for before, after in written.cells)
+    return [
+        *wrapped(" · ".join(written.facts), width, "accent"),
+        *wrapped(f"Writes: {pairs}" if pairs else "", width, is_cell=True)[:_WRITTEN_LINES],
     ]
 
 
@@ -50,7 +81,7 @@ def candidate_row(candidate: Candidate, number: int, match: ColumnMatch, width: 
     ]
 
 
-def profile_lines(profile: ColumnProfile, note: str, width: int) -> list[Line]:
+def profile_lines(profile: ColumnProfile, concept: str, note: str, width: int) -> list[Line]:
     column, lines = profile.column, list[Line]()
     if width_of(str(column.key)) > width - 4:  # The title could not hold it.
         lines += wrapped(str(column.key), width, "bold")
@@ -58,6 +89,8 @@ def profile_lines(profile: ColumnProfile, note: str, width: int) -> list[Line]:
         lines += wrapped(label, width) if label != column.key.header else []
     if column.context:
         lines += wrapped(f"In {column.context}", width, "dim")[:1]
+    if concept:
+        lines += wrapped(f"Seems to be: {concept}", width, "accent")[:2]
     if note:
         lines += wrapped(f"✎ {note}", width, "accent", is_cell=True)
     facts = [str(profile.kind), f"{'' if profile.complete else '~'}{profile.distinct:,} distinct"]
@@ -68,7 +101,7 @@ def profile_lines(profile: ColumnProfile, note: str, width: int) -> list[Line]:
     if profile.numbers and profile.distinct > _FEW_NUMBERS:
         return [*lines, *_histogram(profile.numbers, width)]
     labels = column.value_labels
-    cells = [(f"{c} = {labels[c]}" if c in labels else c, n) for c, n in profile.frequent[:_MOST_CELLS]]
+    cells = [(with_codebook_label(cell, column), rows) for cell, rows in profile.frequent[:_MOST_CELLS]]
     if not profile.rows:  # Of a codebook that is matched alone.
         listed = (code if code == label else f"{code} = {label}" for code, label in labels.items())
         return [*lines, *wrapped(" · ".join(islice(listed, _MOST_CELLS)), width)]
@@ -108,7 +141,7 @@ def _bars(counts: list[tuple[str, int]], width: int) -> list[Line]:
 def variable_facts(variable: Variable) -> str:
     unit = variable.unit
     facts = (
-        f"node {variable.node}" if variable.node else "",
+        f"in {variable.node}" if variable.node else "",
         f"{variable.type}{f' in {unit}' if unit else ''}",
         "required" if variable.required else "",
         "retired" if variable.retired else "",

@@ -65,7 +65,7 @@ class Picker(Dialog):
     def compose(self) -> ComposeResult:
         question = self._question
         long = question.search or len(question.choices) > _FITTING
-        with self.frame(question.title, "enter choose · esc cancel", "long" if long else ""):
+        with self.frame(question.title, "↑↓ move · enter choose · esc close", "long" if long else ""):
             placeholder = "Type the answer" if question.typed else "Type to search"
             field = Input(printable(question.text), placeholder, select_on_focus=False, compact=True)
             field.password = question.secret

@@ -20,8 +20,10 @@ from ssm_local.tui.widgets import Bar, Page, RowList, key
 Opening = AwaitMount | AwaitComplete
 
 _MOVING = (
-    ("↑ ↓", "Move; also k and j, page up and down, home and end"),
-    ("← → tab", "Go to another list, or to a text to scroll it"),
+    ("↑ ↓", "Move; also k and j, pgup and pgdn, home and end"),
+    ("← → tab", "Go to another list, or to a text to scroll it; also shift+tab"),
+    ("esc", "Close what is open; a text also closes with enter, q, ? and f1"),
+    ("^c ^q", "Quit, from a dialog too"),
     ("mouse", "Click a row or a key in the footer; a double click is enter"),
 )
 _SIGNS = "? review   ✓ matched   – no match   ● decided   ↺ remembered   ✎ has a note"
@@ -152,7 +154,7 @@ class Frame(Screen[None]):
     async def action_help(self) -> None:
         from ssm_local.tui.dialogs import Reader
 
-        keys = [*((self._name_of(found), found.binding.tooltip) for found in self._keys()), *_MOVING]
+        keys = [*((self._names_of(found), found.binding.tooltip) for found in self._keys()), *_MOVING]
         await self.app.push_screen(Reader("Help", partial(_help_lines, self.help_text(), keys), long=True))
 
     def help_text(self) -> str:
@@ -175,9 +177,17 @@ class Frame(Screen[None]):
         common = [binding.action for binding in Frame.BINDINGS if not isinstance(binding, tuple)]
         actions: dict[str, ActiveBinding] = {}
         for found in self.active_bindings.values():
-            if found.binding.tooltip and found.node is not self.app:
+            if found.binding.tooltip and found.node is not self.app and self.offers(found.binding.action):
                 actions.setdefault(found.binding.action, found)
         yield from sorted(actions.values(), key=lambda found: found.binding.action in common)
+
+    def offers(self, action: str) -> bool:
+        """Whether the action means anything here. The key of one that does not only says so."""
+        return True
+
+    def _names_of(self, found: ActiveBinding) -> str:
+        same = (each for each in self.active_bindings.values() if each.binding.action == found.binding.action)
+        return " ".join(map(self._name_of, same))
 
     def _name_of(self, found: ActiveBinding) -> str:
         return {"enter": "enter", "1": "1-9"}.get(found.binding.key) or self.app.get_key_display(

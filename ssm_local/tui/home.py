@@ -232,7 +232,7 @@ def _start_row(binding: Binding, width: int) -> Line:
 
 def _run_row(run: SavedRun, width: int) -> Line:
     left = (
-        Span(f" {run.to_review:,} to review", "warn", 16) if run.to_review else Span(" ✓ settled", "good", 16)
+        Span(f" {run.to_review:,} to review", "warn", 16) if run.to_review else Span(" ✓ columns", "good", 16)
     )
     facts = f"{counted(run.columns, 'column'):>14}{counted(run.decisions, 'decision'):>17}  " * (width > 100)
     sheet = f" ({run.layout.sheet})" if run.layout.sheet else " (study)" * (run.layout.study is not None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +13,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.decisions.decision import Decision
 from ssm_local.review.question import Choice, Question
 from ssm_local.store.runs import Place
+from ssm_local.tables.table import ColumnKey
 from ssm_local.tui.frame import Frame, Opening
 
 
@@ -20,6 +22,7 @@ class Host(Frame):
 
     review: Review
     pane: Pane
+    open_values: Counter[ColumnKey]  # How many of each settled column's are in review, when last counted.
 
     @property
     def is_prepared(self) -> bool:
@@ -35,6 +38,9 @@ class Host(Frame):
         raise NotImplementedError
 
     def bring_up_to_date(self) -> None:
+        raise NotImplementedError
+
+    def take_revisions(self) -> None:
         raise NotImplementedError
 
     def moved(self) -> None:

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import partial
+from dataclasses import replace
+from functools import cached_property
 from importlib import import_module
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.reviewing import Review
+from ssm_local.api.reviewing import Review, Snapshot
 from ssm_local.core.errors import SsmError
 from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
@@ -20,6 +22,7 @@ from ssm_local.decisions.describe import describe_step
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.review.question import Choice
 from ssm_local.store.runs import Place
+from ssm_local.tables.table import ColumnKey
 from ssm_local.tui.background import in_background
 from ssm_local.tui.columns import ColumnsPane
 from ssm_local.tui.frame import Opening
@@ -28,10 +31,13 @@ from ssm_local.tui.settings import GoHome, Settings
 from ssm_local.tui.text import Line, Span, counted, typed_path
 from ssm_local.tui.widgets import key
 
-_TABS = ("columns", "values", "export")
+if TYPE_CHECKING:
+    from ssm_local.review.value_rows import ValueRows
+
+_TABS = ("columns", "by variable", "values", "export")
 _SECONDS_BETWEEN_SAVES = 0.2  # Of the cursor's place. Decisions are saved at once.
 _SECONDS_A_WAIT, _MOST_WAITS = 0.005, 300
-_WARMED_UP_TO = 300  # Columns.
+_COUNTED_UP_TO = 300  # Columns. The values of a wider table are left alone until they are wanted.
 
 
 class ReviewScreen(Host):
@@ -40,11 +46,14 @@ class ReviewScreen(Host):
         key("u,ctrl+z", "undo", "Undo", "Take back the last decision"),
         key("r,ctrl+y", "redo", "Redo", "Make again the decision that was taken back"),
         key("c", "tab('columns')", "Columns", "Match the columns to variables", show=False),
+        key("b", "tab('by variable')", "By variable", "Find the columns for each variable", show=False),
         key("v", "tab('values')", "Values", "Check the cells, units and dates", show=False),
         key("e", "tab('export')", "Export", "See what is missing or wrong, and export", show=False),
         key("h", "history", "History", "List this run's decisions, with who and when", show=False),
         key("i", "adopt", "Import", "Take the decisions of a mapping file", show=False),
-        key("escape", "home", "Home", "Go to the home screen", show=False),
+        key("l", "revise", "LLM", "Take the changes that the language model has waiting", show=False),
+        key("H", "home", "Home", "Go to the home screen", show=False),
+        key("escape", "close"),
     ]
 
     def __init__(self, review: Review, settings: Settings) -> None:
@@ -56,6 +65,11 @@ class ReviewScreen(Host):
         self._activity = {"llm": "", "pane": ""}
         self._preparing = self._saving = False
         self._last_decided = review.version
+        self._revisions: dict[ColumnKey, ColumnMatch] = {}  # The LLM's, until the person is ready for them.
+        self._changes: set[ColumnKey] = set()  # Those of them that give another status or variable.
+        self.open_values = Counter()
+        self._counted: int | None = None  # The review's version when they were.
+        self._counting = self._refined = False
 
     def compose_body(self) -> ComposeResult:
         yield self.columns
@@ -80,14 +94,29 @@ class ReviewScreen(Host):
                 Span(f"{ends[0]}{tab[0]} ", f"accent bold{here}", key=tab[0]),
                 Span(f"{tab.capitalize()}{ends[1]}", here, key=tab[0]),
             ]
-        doubtful = self.review.columns.counts[Status.REVIEW]
-        left = (
-            Span(f" {doubtful:,} to review ", "warn bold") if doubtful else Span(" columns settled ", "good")
-        )
         target = self.review.run.target
         name = self.review.run.table.name + ("" if target.own is None else f" → {target.name}")
-        activity = Span(f" {self._activity['pane'] or self._activity['llm']} ", "dim")
-        return self.spread([*tabs, Span(f"  {name}", "bold")], [activity, left], width)
+        activity = self._activity["pane"] or self._activity["llm"]
+        if self._changes:
+            state = Span(f" l: {len(self._changes):,} from LLM", "accent", key="l")
+        else:
+            state = Span(f" {activity}" * bool(activity), "dim")
+        return self.spread([*tabs, Span(f"  {name}", "bold")], [state, self._left_to_do()], width)
+
+    def _left_to_do(self) -> Span:
+        """The same on every tab."""
+        if doubtful := self.review.columns.counts[Status.REVIEW]:
+            return Span(f" {doubtful:,} to review ", "warn bold")
+        if values := self.open_values.total():
+            return Span(f" {counted(values, 'value')} to review ", "warn bold", key="v")
+        return Span(
+            " values settled " if self._counted == self.review.version else " columns settled ", "good"
+        )
+
+    def offers(self, action: str) -> bool:
+        if action == "revise":
+            return self.settings.llm != "off"
+        return action != "submit" or bool(self.review.standard.profile.writer)
 
     def help_text(self) -> str:
         return self.pane.ABOUT
@@ -123,6 +152,7 @@ class ReviewScreen(Host):
             self._panes[place.tab].display = False
             await self.mount(self._panes[place.tab], before=self.message)
         if (pane := self._panes[place.tab]) is not self.pane:
+            self.take_revisions()
             self.pane.leave()
             self.pane.display, pane.display, self.pane = False, True, pane
         pane.enter(None if stay else place)
@@ -177,6 +207,14 @@ class ReviewScreen(Host):
         hint = "A full mapping or a source,target CSV. What a person settled there becomes your decisions."
         await self.prompt("Which mapping file?", read, hint=hint)
 
+    def action_revise(self) -> None:
+        changes = len(self._changes)
+        self.take_revisions()
+        self.say(f"The LLM changed {counted(changes, 'column')}." if changes else "No change is waiting.")
+
+    def action_close(self) -> None:
+        self.say("Nothing is open. H goes to the home screen, and q quits.", "dim")
+
     async def action_home(self) -> None:
         self._save_place()
         self.post_message(GoHome(self.settings))
@@ -185,8 +223,17 @@ class ReviewScreen(Host):
         """These load pyarrow, which the columns do without."""
         from ssm_local.tui.export import ExportPane
         from ssm_local.tui.values import ValuesPane
+        from ssm_local.tui.variables import VariablesPane
 
-        return ValuesPane(self) if tab == "values" else ExportPane(self)
+        if tab == "values":
+            return ValuesPane(self, self._value_rows)
+        return ExportPane(self) if tab == "export" else VariablesPane(self)
+
+    @cached_property
+    def _value_rows(self) -> ValueRows:
+        from ssm_local.review.value_rows import ValueRows
+
+        return ValueRows()
 
     def _turn(self, verb: str, turn: Callable[[], list[Decision]], nothing: str) -> None:
         try:
@@ -206,6 +253,9 @@ class ReviewScreen(Host):
     def _changed(self, verb: str, decisions: list[Decision]) -> None:
         if decisions:
             self._last_decided = self.review.version
+            self._changes = {
+                key for key in self._changes if self.review.columns.would_change(self._revisions[key])
+            }
             self.say(f"{verb}: {describe_step(decisions, hide_cells=self.app.has_class('-hiding'))}")
             self.bring_up_to_date()
 
@@ -215,8 +265,36 @@ class ReviewScreen(Host):
             pane.show(None)
         elif pane.version != self.review.version and not self._preparing:
             self._prepare(pane)
+        self._count_values()
         self.heading.update()
         self.moved()
+
+    def _count_values(self) -> None:
+        """While columns are being decided, once is enough: it has the values ready for their tab."""
+        review = self.review
+        if self._counting or self._preparing or self._counted == review.version:
+            return
+        if len(review.run.columns) > _COUNTED_UP_TO and "values" not in self._panes:
+            return
+        is_deciding = self.pane is self.columns and review.columns.counts[Status.REVIEW]
+        if is_deciding and (self._counted is not None or not self._refined):
+            return
+
+        def ended(counts: Counter[ColumnKey] | SsmError) -> None:
+            self._counting, self._counted = False, snapshot.version
+            self.open_values = counts if isinstance(counts, Counter) else Counter()
+            self.bring_up_to_date()
+
+        self._counting, snapshot = True, review.snapshot()
+        in_background(self, lambda progress: self._open_values(snapshot, progress), ended, ended)
+
+    def _open_values(self, snapshot: Snapshot, progress: Progress) -> Counter[ColumnKey]:
+        from ssm_local.review.questions import Questions
+
+        counts = Counter[ColumnKey]()
+        for rows in self._value_rows(Questions(self.review.plan(snapshot, progress))):
+            counts[rows.link.column] += rows.to_review
+        return counts
 
     def _prepare(self, pane: Pane) -> None:
         snapshot = self.review.snapshot()
@@ -241,9 +319,8 @@ class ReviewScreen(Host):
 
         def finished(_: None) -> None:
             report("", 0, 0)
-            if len(review.run.columns) <= _WARMED_UP_TO:  # So that the values are there when they are wanted.
-                draft = partial(review.plan, review.snapshot())
-                in_background(self, draft, lambda _: None, lambda _: None)
+            self._refined = True
+            self.bring_up_to_date()
 
         def report(step: str, done: int, total: int) -> None:
             self._activity["llm"] = f"LLM {done}/{total}" if total else ""
@@ -256,8 +333,25 @@ class ReviewScreen(Host):
         in_background(self, work, finished, failed, report)
 
     def _revise(self, match: ColumnMatch) -> None:
-        self.columns.revise(match)
-        self.bring_up_to_date()
+        """Only the vote is shown at once, so that no queue and no list of candidates moves under the keys."""
+        columns = self.review.columns
+        self._revisions[match.key] = match
+        self._changes |= {match.key} if columns.would_change(match) else set()
+        if self.pane.place.tab == "export":  # It has no queue, and what it writes is to be the latest.
+            self.take_revisions()
+        else:
+            old = columns.machine[columns.positions[match.key]]
+            self.review.revise(replace(old, llm_asked=match.llm_asked, llm_selected=match.llm_selected))
+            self.bring_up_to_date()
+
+    def take_revisions(self) -> None:
+        if self._revisions:
+            self.review.revise(*self._revisions.values())
+            if self._changes:
+                self._last_decided = self.review.version
+                self.columns.rearrange()
+            self._revisions, self._changes = {}, set()
+            self.bring_up_to_date()
 
     def _greet(self) -> None:
         review = self.review

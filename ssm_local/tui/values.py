@@ -53,13 +53,13 @@ class ValuesPane(Pane):
         key("right", "turn_to('items')"),
     ]
 
-    def __init__(self, host: Host) -> None:
+    def __init__(self, host: Host, value_rows: ValueRows) -> None:
         super().__init__(host)
         self._questions: Questions | None = None
         self._wanted: Place | None = Place("values")  # Where to go once the rows are there.
         self._onward = False  # Whether to go to the next open row once they are.
         self._label_width = self._rows_width = 0
-        self._value_rows = ValueRows()
+        self._value_rows = value_rows
         self.links: RowList[LinkRows] = RowList(self._link_row, "links", self._on_link, "Mapping the values…")
         self.items: RowList[ValueRow] = RowList(self._item_row, "items", lambda: self.about.update())
         self.about = Page(self._about_lines, "about")
@@ -97,7 +97,11 @@ class ValuesPane(Pane):
         self.links.show(listed_links, self.links.cursor if row is None else row)
         self._on_link(item if row is not None else None)
         left = sum(listed_link.to_review for listed_link in listed_links)
-        set_title(self.links, "Columns", f"{left:,} to review" if left else "all settled")
+        offers = sum(listed_link.is_offer for listed_link in listed_links)
+        counts = [f"{left:,} to review"] * bool(left) + [f"{offers:,} offered"] * bool(offers)
+        doubtful = self.review.columns.counts[Status.REVIEW]
+        settled = f"{counted(doubtful, 'column')} to come" if doubtful else "all settled"
+        set_title(self.links, "Columns", " · ".join(counts) or settled)
         if self.host.pane is self and self.host.is_prepared:
             self._arrive()
 
@@ -117,12 +121,11 @@ class ValuesPane(Pane):
 
     async def action_edit(self) -> None:
         item, questions = await self._current(), self._questions
-        if self.links.has_focus:
-            self.host.set_focus(self.items)
-        elif item and questions and (ask := item.ask):
+        self.host.set_focus(self.items)
+        if item and questions and (ask := item.ask):
             await self._follow(Choice("", then=lambda: ask(questions)))
         elif item:
-            self.host.say("This row only shows what the unit and the index date give.", "dim")
+            self.host.say("This row only shows what the settings above give.", "dim")
 
     async def action_condition(self) -> None:
         await self._ask(Questions.condition)
@@ -161,7 +164,7 @@ class ValuesPane(Pane):
         )
 
     async def action_refuse_column(self) -> None:
-        cells = [item for item in await self._open_items() if item.is_cell]
+        cells = [item for item in await self._open_items() if item.is_cell or item.rows]
         self._decide([decision for item in cells for decision in item.refuse], "No cell here is in review.")
 
     async def action_drop(self) -> None:
@@ -252,7 +255,7 @@ class ValuesPane(Pane):
         used = room if room < 48 else room // 2
         target = "" if besides else f" {listed_link.variable.name}"
         return [
-            mark(Status.REVIEW if left else Status.MATCHED),
+            Span("· ", "dim") if listed_link.is_offer else mark(Status.REVIEW if left else Status.MATCHED),
             Span(name, width=used),
             Span(target, "dim", room - used),
             Span(left, "warn"),

@@ -28,7 +28,7 @@ def test_the_keys_of_the_walkthrough_make_a_submission(installed, example, tmp_p
             assert "▌? Index date" in user.sees
             await user.press("a", "e")
             for finding, presses in (
-                ("diagnosis_is_primary", 2),
+                ("diagnosis_is_primary", 3),
                 ("site_of_resection", 2),
             ):
                 assert f"▌✗ {finding}" in user.sees

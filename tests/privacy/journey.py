@@ -81,7 +81,7 @@ def _review(machine):
         until(": note: ask", "ask Qzxjvson\r")
         until("Why:", "v")
         until("error", "e")
-        until("Open a table", "\x1b")
+        until("Open a table", "H")
         until(LEFT_THE_SCREEN, "q")
         assert process.wait(60) == 0
     with machine.terminal(*OFF) as (process, until):

@@ -104,7 +104,7 @@ def test_downloads_from_the_tui_run_apart_from_the_table_and_the_database(machin
         machine.environment |= {"SSM_LOCAL_GDC_API": address, "HF_ENDPOINT": address}
         with machine.terminal("match", table, "--llm", "off", pass_fds=[inheritable.fileno()]) as (_, until):
             until("Candidates")
-            until("Open a table", "\x1b")
+            until("Open a table", "H")
             until("Untrain", "t")
             until("Download the current release", "u")
             until("Cannot download", "\r")

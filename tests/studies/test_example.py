@@ -184,7 +184,8 @@ def test_the_keys_of_the_walkthrough_accept_what_is_derived(tmp_path, monkeypatc
             assert 'tnm([Patients: TNM], "pT")' in user.sees and "→ T3" in user.sees
             await user.press(*"aaaaaaa")
             assert "all settled" in user.sees
-            await user.press("e", "enter", "enter", "enter", "enter")
+            await user.press("e")
+            await user.settle_errors()
             assert "Valid and complete" in user.sees
 
     asyncio.run(walk())

@@ -46,6 +46,12 @@ class User:
         self.app.screen.query_one("Input").value = str(text)
         await self.press("enter")
 
+    async def settle_errors(self):
+        """Take the first fix of each."""
+        for _ in range(10):
+            if "not valid yet" in self.sees or self.app.screen.is_modal:
+                await self.press("enter")
+
     async def click(self, text, times=1):
         y, line = next((y, line) for y, line in enumerate(self.sees.splitlines()) if text in line)
         await self.pilot.click(offset=(line.index(text), y), times=times)

@@ -29,7 +29,7 @@ async def test_a_file_that_cannot_be_read_says_why(fakes, start, tmp_path):
 
 async def test_a_run_is_resumed_from_its_progress(opened, start):
     async with start(opened()) as user:
-        await user.press("2", "escape")
+        await user.press("2", "H")
         assert "1 to review" in user.sees
         await user.press("tab", "enter")
         assert user.app.screen.columns.match.key.header == "Status"

@@ -36,7 +36,7 @@ async def test_one_key_decides_a_column_and_the_decision_is_on_disk(opened, star
         assert "No column is left to review" in user.sees
         await user.press("u")
         assert match_of(opened(), "Status").status == "review"
-        await user.press("right", "down", "enter", "A")
+        await user.press("right", "down", "enter", "R")
         stored = opened()
         assert match_of(stored, "Status").target == GRADE
         assert sum(match.decided_by == "person" for match in stored.columns.matches) == 8
@@ -119,7 +119,9 @@ async def test_the_llm_neither_moves_the_cursor_nor_overrides_a_decision(opened,
             VITAL,
         )
         assert "LLM: tumor_grade" in user.sees
-        await user.press("down")
+        await user.press("down", "up")
+        assert match_of(review, "Status").status == "review" and "l: 1 from LLM" in user.sees
+        await user.press("l")
         assert match_of(review, "Status").target == GRADE
     assert match_of(opened(), "Status").llm_selected == GRADE
 
@@ -148,7 +150,7 @@ async def test_from_a_file_to_a_submission(opened, start, tmp_path):
         assert "2021-03-14  → 731" in user.sees
         await user.press("e", "s")
         assert "not valid yet" in user.sees
-        await user.press(*["enter"] * 4)
+        await user.settle_errors()
         assert "Valid and complete" in user.sees
         await user.press("s")
         await user.answer("TEST")
@@ -188,7 +190,11 @@ async def test_one_key_hides_every_cell(opened, start):
             "down",
             "h",
             "escape",
+            "b",
+            "c",
+            "A",
             "escape",
+            "H",
             "d",
             "escape",
             "o",

@@ -17,9 +17,10 @@ async def test_a_standard_is_added_and_a_table_is_harmonized_to_it(start, dictio
         assert "table.csv → study" in user.sees
         await user.press("e", "s")
         assert "has no submission" in user.sees and "Project" not in user.sees
+        assert "Submission" not in user.sees
         await user.press("w", "enter", "enter")
         assert "CANARY-000" in (tmp_path / "table-harmonized.csv").read_text()
-        await user.press("escape", "t", "down", "d", "enter", "escape")
+        await user.press("H", "t", "down", "d", "enter", "escape")
         assert "Standard: GDC" in user.sees
     assert len(standards.list_standards()) == 1
 

@@ -1,0 +1,74 @@
+"""Lists decisions on many columns, a page at a time, so that none is made unseen."""
+
+from collections.abc import Callable, Sequence
+from string import ascii_lowercase
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import BindingType
+
+from ssm_local.decisions.decision import ColumnDecision
+from ssm_local.review.batches import Listed
+from ssm_local.tui.dialogs import Dialog
+from ssm_local.tui.text import Line, Span, wrapped
+from ssm_local.tui.widgets import Bar, key
+
+_MARGIN = 6  # Of a column's lines, for its letter and its tick.
+_FRAME = 4  # Lines that the dialog takes for itself.
+
+
+class Checklist(Dialog):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        key("enter", "confirm"),
+        *(key(letter, f"switch({row})") for row, letter in enumerate(ascii_lowercase)),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        hint: str,
+        items: Sequence[Listed],
+        lines: Callable[[Listed, int], Sequence[Line]],
+        decide: Callable[[list[ColumnDecision]], bool],
+    ) -> None:
+        """`lines` shows an item at a width. `decide` takes a page's, and tells whether they were saved."""
+        super().__init__()
+        self._title, self._hint, self._lines_of, self._decide = title, hint, lines, decide
+        self._left, self._total = list(items), len(items)
+        self._ticked = {item for item in items if item.ticked}
+        self.page: list[Listed] = []  # What was last drawn.
+        self._text = Bar(self._lines, "text")
+
+    def compose(self) -> ComposeResult:
+        with self.frame(self._title, "a-z tick or untick · enter decide the ticked · esc close", "wide"):
+            yield self._text
+
+    def action_switch(self, row: int) -> None:
+        self._ticked ^= {*self.page[row : row + 1]}
+        self._text.update()
+
+    def action_confirm(self) -> None:
+        decisions = [item.decision for item in self.page if item in self._ticked]
+        if not self.is_active or (decisions and not self._decide(decisions)):
+            return
+        del self._left[: len(self.page)]
+        if self._left:
+            self._text.update()
+        else:
+            self.dismiss()
+
+    def _lines(self, width: int) -> list[Line]:
+        hint, lines, self.page = wrapped(self._hint, width, "dim"), list[Line](), []
+        room = self.app.size.height - _FRAME - len(hint) - 1
+        for letter, item in zip(ascii_lowercase, self._left, strict=False):
+            first, *rest = self._lines_of(item, width - _MARGIN)
+            if self.page and len(lines) + len(rest) >= room:
+                break
+            tick = Span("[✓] ", "good bold") if item in self._ticked else Span("[ ] ", "dim")
+            start = Span(f"{letter} ", "accent bold"), tick, *first
+            lines.append([span._replace(key=letter) for span in start])
+            lines += ([Span(" " * _MARGIN), *line] for line in rest)
+            self.page.append(item)
+        done = self._total - len(self._left)
+        where = f"{done + 1:,} to {done + len(self.page):,} of {self._total:,}"
+        return [*hint, [Span(where.rjust(width), "dim")], *lines]
