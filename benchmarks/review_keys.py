@@ -59,29 +59,41 @@ class Reviewer:
     async def settle(self):
         has_lists = "N" in self.screen.active_bindings
         self.counts["in review"] = len(self.doubtful)
-        if has_lists:
-            await self.use_list("A", self.screen.columns.to_accept())
         while self.doubtful:
             assert self.counts["keys"] < 100 * len(self.review.columns.matches), "The review does not end."
-            if has_lists and (
-                await self.use_list("equals_sign", self.screen.columns.to_repeat())
-                or await self.use_list("N", self.screen.columns.to_dismiss())
-            ):
+            if has_lists and await self.use_list():
                 continue
             await (self.answer() if self.screen.columns.match.status == "review" else self.press("down"))
         labelled = [m for m in self.review.columns.matches if m.key.header.strip() in self.gold]
         self.counts["columns"] = len(self.review.columns.matches)
         self.counts["wrong"] = sum(not self.is_right(match.key, match.target) for match in labelled)
 
-    async def use_list(self, key, items):
-        """Only if that takes fewer keys than one for each column that it settles."""
-        right = {item for item in items if self.is_right(item.decision.column, item.decision.target)}
-        if LIST_KEYS + sum(item.ticked != (item in right) for item in items) >= len(right):
+    def letter_for(self, item, letter):
+        """Nothing if the listed answer is right, its letter if the other is, and else its capital."""
+        right = [
+            bool(each) and self.is_right(each.column, each.target) for each in (item.decision, item.other)
+        ]
+        return "" if right[0] else letter if right[1] else letter.upper()
+
+    def saved_by(self, items):
+        """Against a key for each column. A list is not opened on a column whose answer it has wrong."""
+        letters = [self.letter_for(item, "a") for item in items]
+        here = (found for item, found in zip(items, letters, strict=True) if item.position == self.row)
+        return 0 if any(here) else letters.count("") - letters.count("A") - LIST_KEYS
+
+    @property
+    def row(self):
+        return self.screen.columns.list.current
+
+    async def use_list(self):
+        pane = self.screen.columns
+        lists = {"A": pane.to_answer(), "N": pane.to_dismiss(), "equals_sign": pane.to_repeat()}
+        key = max(lists, key=lambda key: self.saved_by(lists[key]))
+        if self.saved_by(lists[key]) <= 0:
             return False
         await self.press(key, where="in lists")
         while (dialog := self.pilot.app.screen) is not self.screen:
-            page = zip(ascii_lowercase, dialog.page, strict=False)
-            letters = [letter for letter, item in page if item.ticked != (item in right)]
+            letters = filter(None, map(self.letter_for, dialog.page, ascii_lowercase))
             await self.press(*letters, "enter", where="in lists")
         return True
 

@@ -91,6 +91,11 @@ class Columns:
         is_hopeless = is_guess and not self.is_contested(position) and (match.confidence or 0) < _HOPELESS
         return None if is_hopeless else match.target
 
+    def concept(self, position: int) -> str:
+        """What the column seems to hold, unless that led to another variable than it has now."""
+        machine = self.machine[position]
+        return machine.concept if self.proposal(position) == machine.target else ""
+
     def options(self, position: int) -> list[Candidate]:
         """The candidates worth a look, in an order that a decision on the column does not change."""
         match, machine = self.matches[position], self.machine[position]

@@ -1,4 +1,4 @@
-"""Decisions on many columns at once. Each is listed, and a person may untick it, before it is made."""
+"""Decisions on many columns at once. Each is listed, and a person may change it, before it is made."""
 
 import re
 from functools import lru_cache
@@ -18,9 +18,9 @@ _SHORTEST_WORD = 3
 
 
 class Listed(NamedTuple):
-    decision: ColumnDecision
     position: int  # Of the column.
-    ticked: bool = True
+    decision: ColumnDecision
+    other: ColumnDecision | None = None  # What one key switches it to. None leaves the column in review.
 
 
 def _queue(columns: Columns) -> list[tuple[int, ColumnMatch]]:
@@ -28,22 +28,32 @@ def _queue(columns: Columns) -> list[tuple[int, ColumnMatch]]:
     return [(place, columns.matches[place]) for place in columns.doubtful_first(doubtful)]
 
 
-def proposals(columns: Columns) -> list[Listed]:
-    """What is proposed for the columns in review. One is ticked if it is likely, and no caution applies."""
-    return [
-        Listed(
-            ColumnDecision(match.key, match.target),
-            place,
-            (match.confidence or 0) >= _LIKELY and not (match.cautions or columns.is_contested(place)),
+def answers(columns: Columns) -> list[Listed]:
+    """For each column in review, its proposal if that is likely and free of cautions, and else no match.
+
+    One that is in review in spite of a person's decision is left for a look of its own.
+    """
+
+    def listed(place: int, match: ColumnMatch) -> Listed:
+        dismissal, target = _dismissal(match), columns.proposal(place)
+        proposal = ColumnDecision(match.key, target) if target else None
+        is_likely = (match.confidence or 0) >= _LIKELY and not match.cautions
+        return (
+            Listed(place, proposal, dismissal)
+            if proposal and is_likely
+            else Listed(place, dismissal, proposal)
         )
-        for place, match in _queue(columns)
-        if columns.proposal(place)
-    ]
+
+    return [listed(place, match) for place, match in _queue(columns) if not columns.is_contested(place)]
 
 
 def dismissals(columns: Columns) -> list[Listed]:
-    """No match for each column in review. That is no finding about its header, so it is not remembered."""
-    return [Listed(ColumnDecision(match.key, None, once=True), place) for place, match in _queue(columns)]
+    return [Listed(place, _dismissal(match)) for place, match in _queue(columns)]
+
+
+def _dismissal(match: ColumnMatch) -> ColumnDecision:
+    """To pass over a column is no finding about its header, so it is not remembered."""
+    return ColumnDecision(match.key, None, once=True)
 
 
 def family(columns: Columns, decided: ColumnDecision) -> list[Listed]:
@@ -51,7 +61,7 @@ def family(columns: Columns, decided: ColumnDecision) -> list[Listed]:
     own = columns.positions[decided.column]
     suggested = [match.candidates[0].target if match.candidates else "" for match in columns.machine]
     return [
-        Listed(ColumnDecision(match.key, decided.target), place)
+        Listed(place, ColumnDecision(match.key, decided.target))
         for place, match in _queue(columns)
         if place != own
         and _are_alike(columns.profiles[own], columns.profiles[place], suggested[own] == suggested[place])

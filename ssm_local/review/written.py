@@ -23,6 +23,7 @@ def written(proposer: Proposer, around: Mapping, column: ColumnKey, variable: Va
     """`around` is the rest of the mapping, whose site, index date and record groups count."""
     if variable.id == proposer.standard.roles.case_id:
         return Written(("It tells whose row it is.",))
+    proposer = proposer.seeing(around)
     cells, others = proposer.cells, tuple(link for link in around.links if link.column != column)
     mapping = proposer.with_links(replace(around, links=others), [Link(column, variable.id, Status.REVIEW)])
     link = mapping.links[-1]
@@ -45,7 +46,7 @@ def written(proposer: Proposer, around: Mapping, column: ColumnKey, variable: Va
         *((c.target, c.value) for c in mapping.constants if c.group == link.group != ""),
     ]
     facts = (
-        f"Unit: {unit}{doubt}" if (unit := unit_in_words(values, variable)) else "",
+        f"Read as {unit}{doubt}" if (unit := unit_in_words(values, variable)) else "",
         f"Counted from {index.column}" if index and values.unit == DATE and variable.unit else "",
         f"Record group: {link.group}" if link.group else "",
         *(f"{target.rpartition('.')[2]} = {value}" for target, value in implied),

@@ -7,13 +7,14 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
+from ssm_local.core.status import Status
 from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.review.batches import Listed
 from ssm_local.tui.dialogs import Dialog
-from ssm_local.tui.text import Line, Span, wrapped
+from ssm_local.tui.text import Line, Span, mark, wrapped
 from ssm_local.tui.widgets import Bar, key
 
-_MARGIN = 6  # Of a column's lines, for its letter and its tick.
+_MARGIN = 4  # Of a column's lines, for its letter and its sign.
 _FRAME = 4  # Lines that the dialog takes for itself.
 
 
@@ -21,6 +22,7 @@ class Checklist(Dialog):
     BINDINGS: ClassVar[list[BindingType]] = [
         key("enter", "confirm"),
         *(key(letter, f"switch({row})") for row, letter in enumerate(ascii_lowercase)),
+        *(key(letter.upper(), f"leave({row})") for row, letter in enumerate(ascii_lowercase)),
     ]
 
     def __init__(
@@ -28,27 +30,34 @@ class Checklist(Dialog):
         title: str,
         hint: str,
         items: Sequence[Listed],
-        lines: Callable[[Listed, int], Sequence[Line]],
+        lines: Callable[[Listed, ColumnDecision | None, int], Sequence[Line]],
         decide: Callable[[list[ColumnDecision]], bool],
     ) -> None:
-        """`lines` shows an item at a width. `decide` takes a page's, and tells whether they were saved."""
+        """`lines` shows an item and its answer. `decide` takes a page's, and tells if they were saved."""
         super().__init__()
         self._title, self._hint, self._lines_of, self._decide = title, hint, lines, decide
         self._left, self._total = list(items), len(items)
-        self._ticked = {item for item in items if item.ticked}
+        self._answers: dict[Listed, ColumnDecision | None] = {item: item.decision for item in items}
         self.page: list[Listed] = []  # What was last drawn.
         self._text = Bar(self._lines, "text")
 
     def compose(self) -> ComposeResult:
-        with self.frame(self._title, "a-z tick or untick · enter decide the ticked · esc close", "wide"):
+        with self.frame(
+            self._title, "a-z switch · A-Z leave in review · enter decide these · esc close", "wide"
+        ):
             yield self._text
 
     def action_switch(self, row: int) -> None:
-        self._ticked ^= {*self.page[row : row + 1]}
+        for item in self.page[row : row + 1]:
+            self._answers[item] = item.other if self._answers[item] == item.decision else item.decision
+        self._text.update()
+
+    def action_leave(self, row: int) -> None:
+        self._answers |= dict.fromkeys(self.page[row : row + 1])
         self._text.update()
 
     def action_confirm(self) -> None:
-        decisions = [item.decision for item in self.page if item in self._ticked]
+        decisions = [answer for item in self.page if (answer := self._answers[item])]
         if not self.is_active or (decisions and not self._decide(decisions)):
             return
         del self._left[: len(self.page)]
@@ -61,11 +70,12 @@ class Checklist(Dialog):
         hint, lines, self.page = wrapped(self._hint, width, "dim"), list[Line](), []
         room = self.app.size.height - _FRAME - len(hint) - 1
         for letter, item in zip(ascii_lowercase, self._left, strict=False):
-            first, *rest = self._lines_of(item, width - _MARGIN)
+            answer = self._answers[item]
+            first, *rest = self._lines_of(item, answer, width - _MARGIN)
             if self.page and len(lines) + len(rest) >= room:
                 break
-            tick = Span("[✓] ", "good bold") if item in self._ticked else Span("[ ] ", "dim")
-            start = Span(f"{letter} ", "accent bold"), tick, *first
+            status = Status.REVIEW if not answer else Status.MATCHED if answer.target else Status.NO_MATCH
+            start = Span(f"{letter} ", "accent bold"), mark(status), *first
             lines.append([span._replace(key=letter) for span in start])
             lines += ([Span(" " * _MARGIN), *line] for line in rest)
             self.page.append(item)

@@ -53,7 +53,7 @@ class ColumnsPane(Pane):
         *(key(str(number), f"pick({number})") for number in range(2, 10)),
         key("n", "no_match", "No match", "Say that no variable fits"),
         key("slash", "search", "Search", "Search the whole standard, by words and by meaning"),
-        key("A", "accept_many", "Accept many…", "List what is proposed for the columns in review, to tick"),
+        key("A", "answer_all", "Answer all…", "List the columns in review, each with an answer to check"),
         key(
             "N",
             "dismiss_rest",
@@ -113,14 +113,19 @@ class ColumnsPane(Pane):
 
     def enter(self, place: Place | None) -> None:
         self.host.set_focus(self.list)
-        self._written.clear()  # Another tab may have changed the site or the index date.
-        self._preview()
+        self.preview_again()
         position = self._columns.positions.get(place.column) if place and place.column else None
         if not self.list.items or (position is not None and position not in self.list.items):
             self._filter = "all"
             self._arrange(position)
         elif position is not None:
             self.list.go_to(self.list.items.index(position))
+
+    def preview_again(self) -> None:
+        """The rest of the mapping, such as its site or its index date, may have changed."""
+        self._written.clear()
+        if self.display:
+            self._preview()
 
     def rearrange(self) -> None:
         """After the LLM's revisions, which may have changed who is in the queue."""
@@ -143,8 +148,8 @@ class ColumnsPane(Pane):
         else:
             await self.action_search()
 
-    def to_accept(self) -> list[batches.Listed]:
-        return batches.proposals(self._columns)
+    def to_answer(self) -> list[batches.Listed]:
+        return batches.answers(self._columns)
 
     def to_dismiss(self) -> list[batches.Listed]:
         return batches.dismissals(self._columns)
@@ -155,27 +160,29 @@ class ColumnsPane(Pane):
         entry = last and self.review.history.standing_on(ColumnDecision, last.column)
         return batches.family(self._columns, last) if last and entry and entry.decision == last else []
 
-    async def action_accept_many(self) -> None:
-        hint = "The likely ones are ticked. Read each doubt. What is not ticked stays in review."
-        await self._list("Accept these?", hint, self.to_accept, "No column in review has a proposal.")
+    async def action_answer_all(self) -> None:
+        hint = "✓ takes the proposal, in spite of the doubt below it. – is no match, in this run alone."
+        await self._list(
+            "Are these the answers?", hint, self.to_answer, "No column in review can be answered in a list."
+        )
 
     async def action_dismiss_rest(self) -> None:
-        hint = "It holds for this run alone. What is not ticked stays in review."
+        hint = "It holds for this run alone."
         await self._list("No match for these?", hint, self.to_dismiss, "No column is in review.")
 
     async def action_repeat(self) -> None:
         title = f"Decide these like {self._last.column}?" if self._last else ""
         nothing = "No column in review is like the one that you last decided."
-        await self._list(title, "What is not ticked stays in review.", self.to_repeat, nothing)
+        await self._list(title, "Each is remembered for later files.", self.to_repeat, nothing)
 
     async def _list(
         self, title: str, hint: str, listed: Callable[[], list[batches.Listed]], nothing: str
     ) -> None:
         from ssm_local.tui.checklist import Checklist
 
-        def lines(item: batches.Listed, width: int) -> list[Line]:
+        def lines(item: batches.Listed, answer: ColumnDecision | None, width: int) -> list[Line]:
             profile = self.review.run.profiles[item.position]
-            return listed_lines(self._columns.matches[item.position], profile, item.decision.target, width)
+            return listed_lines(self._columns.matches[item.position], profile, item, answer, width)
 
         def decide(decisions: list[ColumnDecision]) -> bool:
             if saved := self.host.decide(decisions):
@@ -398,7 +405,7 @@ class ColumnsPane(Pane):
             return []
         return profile_lines(
             self.review.run.profiles[self.list.current],
-            self.match.concept,
+            self._columns.concept(self.list.current),
             self.review.note(self.match.key),
             width,
         )

@@ -3,8 +3,10 @@
 from itertools import islice
 
 from ssm_local.core.status import DecidedBy
+from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.decisions.outdated import spelt_out
 from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.review.batches import Listed
 from ssm_local.review.wording import Written, with_codebook_label
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind, Numbers
@@ -38,20 +40,25 @@ def column_row(
     ]
 
 
-def listed_lines(match: ColumnMatch, profile: ColumnProfile, target: str | None, width: int) -> list[Line]:
-    """A column among many. Its doubt is shown in full wherever the decision would lift it."""
+def listed_lines(
+    match: ColumnMatch, profile: ColumnProfile, item: Listed, answer: ColumnDecision | None, width: int
+) -> list[Line]:
+    """A column among many. Its doubt is shown in full if it can be lifted. The answer changes one line."""
     common = (with_codebook_label(cell, profile.column) for cell, _ in profile.frequent[:_LISTED_CELLS])
-    third = width // 3
-    name = (target or match.target or "").rpartition(".")[2]
+    target, third = item.decision.target or (item.other and item.other.target), width // 3
+    name = (target or "").rpartition(".")[2]
+    if answer and answer.target:
+        said = Span(f" → {name}", "good")
+    else:
+        said = Span(f" not {name}" if name else " no match", "dim") if answer else Span(" in review", "warn")
     line = [
         Span(str(match.key), "bold", third - 1),
-        Span(f" → {name}" if target else f" not {name}" * bool(name), "" if target else "dim", third + 2),
-        Span(f" {' · '.join(common)}", "dim", width - 2 * third - 1, is_cell=True),
+        said._replace(width=third + 4),
+        Span(f" {' · '.join(common)}", "dim", width - 2 * third - 3, is_cell=True),
     ]
-    unseen = str(match.key) if width_of(str(match.key)) >= third else ""
-    unseen += f" → {target}" if target and width_of(name) >= third else ""
+    cut = (text for text in (str(match.key), name) if width_of(text) >= third)
     doubt = match.reason if target and target == match.target else ""
-    return [line, *wrapped(unseen.strip()[: 2 * width], width), *wrapped(doubt, width, "warn")]
+    return [line, *wrapped(" → ".join(cut)[: 2 * width], width), *wrapped(doubt, width, "warn")]
 
 
 def written_lines(written: Written, width: int) -> list[Line]:

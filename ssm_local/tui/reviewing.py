@@ -282,6 +282,7 @@ class ReviewScreen(Host):
 
         def ended(counts: Counter[ColumnKey] | SsmError) -> None:
             self._counting, self._counted = False, snapshot.version
+            self.columns.preview_again()
             self.open_values = counts if isinstance(counts, Counter) else Counter()
             self.bring_up_to_date()
 

@@ -205,8 +205,11 @@ class VariablesPane(Pane):
         match = self.sources.current and self._match(self.sources.current)
         if not match:
             return []
-        profile = self.review.run.profiles[self.review.columns.positions[match.key]]
-        return profile_lines(profile, match.concept, self.review.note(match.key), width)
+        columns = self.review.columns
+        place = columns.positions[match.key]
+        return profile_lines(
+            columns.profiles[place], columns.concept(place), self.review.note(match.key), width
+        )
 
     def _variable_lines(self, width: int) -> list[Line]:
         row, link = self.list.current, self.sources.current and self.sources.current.link

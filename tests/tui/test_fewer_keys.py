@@ -26,7 +26,7 @@ def in_review(review):
 async def test_the_rest_are_listed_first_and_have_no_match_in_this_run_alone(opened, start, db):
     async with start(review := opened()) as user:
         await user.press("N")
-        assert "a [✓] Stage" in user.sees and "b [✓] Status" in user.sees
+        assert "a – Stage" in user.sees and "b – Status" in user.sees
         await user.press("escape")
         assert in_review(review) == ["Stage", "Status"]
         await user.press("N", "a", "enter")
@@ -35,7 +35,7 @@ async def test_the_rest_are_listed_first_and_have_no_match_in_this_run_alone(ope
     assert in_review(opened(COHORT | {"Scanner": ["Gamma"]}, "later.csv")) == ["Stage", "Status"]
 
 
-async def test_only_the_page_in_view_is_accepted_and_the_unlikely_are_not_ticked(opened, start):
+async def test_only_the_page_in_view_is_decided_and_only_the_likely_are_accepted(opened, start):
     async with start(review := opened(STAGES | {"Status": ["Alive"]})) as user:
         await user.press("A")
         shown = {header for header in STAGES if f"{header} " in user.sees}
@@ -43,9 +43,16 @@ async def test_only_the_page_in_view_is_accepted_and_the_unlikely_are_not_ticked
         await user.press("enter")
         assert set(STAGES) - set(in_review(review)) == shown != set(STAGES)
         await user.press("enter")
-        assert in_review(review) == ["Status"]
+        assert (match_of(review, "Stage 12").target, match_of(review, "Status").target) == (CLINICAL, None)
         await user.press("u")
         assert set(STAGES) - set(in_review(review)) == shown
+
+
+async def test_a_letter_switches_an_answer_and_its_capital_leaves_it_in_review(opened, start):
+    async with start(review := opened(COHORT | {"Grade": ["G1"]})) as user:
+        await user.press("A", "a", "B", "c", "enter")
+    assert (match_of(review, "Grade").target, match_of(review, "Status").target) == (None, VITAL)
+    assert in_review(review) == ["Stage"]
 
 
 async def test_one_decision_serves_a_family(opened, start):
@@ -64,7 +71,7 @@ async def test_a_list_lifts_no_caution_that_it_did_not_show(opened, start):
         await user.press("equals_sign", "enter")
         assert match_of(review, "Stage 2").status == Status.REVIEW and match_of(review, "Stage 2").cautions
         await user.press("A")
-        assert "[ ] Stage 2" in user.sees and "another column is the case key" in user.sees
+        assert not user.app.screen.is_modal and "another column is the case key" in user.sees
 
 
 async def test_a_hopeless_guess_is_not_offered(opened, start):
@@ -73,9 +80,9 @@ async def test_a_hopeless_guess_is_not_offered(opened, start):
     review.revise(replace(match_of(review, "Stage"), confidence=0.04, candidates=candidates))
     async with start(review) as user:
         assert "▏n No match" in user.sees and "tumor_grade" not in user.sees
-        await user.press("A")
-        assert "No column in review has a proposal" in user.sees
-        await user.press("enter")
+        await user.press("A", "a")
+        assert "a ? Stage" in user.sees
+        await user.press("escape", "enter")
         assert [found.label for found in user.app.screen.query_one("#choices").items[:2]] == [CLINICAL, GRADE]
         await user.press("escape", "a")
     assert match_of(review, "Stage").status == Status.NO_MATCH
@@ -86,7 +93,7 @@ async def test_a_column_in_review_shows_what_would_be_written(opened, start):
     doubted = replace(match_of(review, "Weight (lb)"), status=Status.REVIEW, concept="Body weight")
     review.revise(doubted)
     async with start(review, (130, 36)) as user:
-        assert all(text in user.sees for text in ("Body weight", "Unit: lb to kg", "110 → 49.9"))
+        assert all(text in user.sees for text in ("Body weight", "Read as lb to kg", "110 → 49.9"))
         await user.press("x")
         assert "110" not in user.sees
 
