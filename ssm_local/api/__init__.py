@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ssm_local.api.deciding import decide as decide
     from ssm_local.api.dictionaries import PartlyReadError as PartlyReadError
     from ssm_local.api.dictionaries import check_dictionary as check_dictionary
     from ssm_local.api.evaluating import Evaluation as Evaluation
@@ -56,6 +57,7 @@ if TYPE_CHECKING:
 _NAMES = {
     "upkeep.bundling": "Bundle bundle",
     "upkeep.doctor": "Diagnosis doctor",
+    "api.deciding": "decide",
     "api.dictionaries": "PartlyReadError check_dictionary",
     "api.evaluating": "Evaluation evaluate",
     "upkeep.forget": "Erasure forget",
@@ -83,10 +85,15 @@ _NAMES = {
 _HOMES = {name: module for module, names in _NAMES.items() for name in names.split()}
 
 
-def __getattr__(name: str) -> Any:
+def _load(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"ssm_local.{_HOMES[name]}"), name)
+    found = getattr(import_module(f"ssm_local.{_HOMES[name]}"), name)
+    return found if isinstance(found, type) else import_module(f"{__name__}.arguments").checked(found)
+
+
+if not TYPE_CHECKING:  # So that a type checker notices a misspelt name.
+    __getattr__, __all__ = _load, list(_HOMES)
 
 
 def __dir__() -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ssm_local.api.dictionaries import understood
+from ssm_local.api.frames import DictionarySource, path_of
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.watch import Watch
@@ -22,9 +23,11 @@ TableSource = StrPath | Any  # A file, a DataFrame or a `Study`.
 
 
 def read_source(
-    source: TableSource, options: ReadOptions | None = None, codebook: StrPath | None = None
+    source: TableSource, options: ReadOptions | None = None, codebook: DictionarySource | None = None
 ) -> Table:
     """With no source, or the codebook itself as the source, its variables are columns with no rows."""
+    if isinstance(source, Table):
+        return source
     if options and options.study is not None and isinstance(source, str | os.PathLike):
         source = Study(source, *options.study)
     if isinstance(source, Study):
@@ -36,7 +39,10 @@ def read_source(
     from ssm_local.api.dictionaries import check_dictionary
     from ssm_local.standards.codebook import as_table, describe
 
-    path = Path(codebook)
+    if not (path := path_of(codebook)):
+        read = _codebook(codebook, options)
+        is_alone = source is None or source is codebook
+        return as_table(read) if is_alone else describe(read_table(source, options), read)
     if source is None or (isinstance(source, str | os.PathLike) and Path(source).resolve() == path.resolve()):
         with (watch := Watch(path)).reading():
             table = as_table(check_dictionary(path, options=options))
@@ -44,25 +50,25 @@ def read_source(
     return describe(read_table(source, options), _codebook(path, options))
 
 
-def _codebook(path: Path, options: ReadOptions | None) -> "Standard":
-    from ssm_local.api.dictionaries import read_dictionary
+def _codebook(codebook: DictionarySource, options: ReadOptions | None) -> "Standard":
+    from ssm_local.api.dictionaries import check_dictionary, read_dictionary
 
+    if not (path := path_of(codebook)):
+        return check_dictionary(codebook)
     own = beside(path, options)
     if answers_for(path).encoding:  # It may differ from the table's.
         own = ReadOptions(password=password_of(own))
     return understood(path, read_dictionary(path, own, keeps_encoding=False), own)
 
 
-def _read_study(study: Study, options: ReadOptions, codebook: StrPath | None) -> Table:
+def _read_study(study: Study, options: ReadOptions, codebook: DictionarySource | None) -> Table:
     """One codebook describes all the parts that it names."""
     parts, notes = read_parts(study, options)
     if codebook is not None:
         from ssm_local.standards.codebook import describe
 
-        read = _codebook(Path(codebook), options)
-        parts = [
-            part for part in parts if not (part.path and part.path.resolve() == Path(codebook).resolve())
-        ]
+        read, file = _codebook(codebook, options), path_of(codebook)
+        parts = [part for part in parts if not (file and part.path and part.path.resolve() == file.resolve())]
         for place, part in enumerate(parts):
             try:
                 parts[place] = describe(part, read)
@@ -72,9 +78,9 @@ def _read_study(study: Study, options: ReadOptions, codebook: StrPath | None) ->
 
 
 def codebook_for_each(
-    given: StrPath | Sequence[StrPath] | None, sources: Sequence[TableSource]
-) -> Sequence[StrPath | None]:
-    codebooks = [given] if isinstance(given, str | os.PathLike) else given or ()
+    given: DictionarySource | Sequence[DictionarySource] | None, sources: Sequence[TableSource]
+) -> Sequence[DictionarySource | None]:
+    codebooks = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
     if len(codebooks) == len(sources):
         return codebooks
     if len(codebooks) > 1:

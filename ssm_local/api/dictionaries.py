@@ -5,19 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from ssm_local.api.frames import NAME, DictionarySource, path_of, standard_in
 from ssm_local.core.errors import SsmError
-from ssm_local.core.files import StrPath
 from ssm_local.core.remedies import option
+from ssm_local.standards.standard import Standard
 from ssm_local.store.dictionary_answers import Answers, answers_for, keep_answers
 from ssm_local.tables.questions import GuessedEncodingError
 from ssm_local.tables.read.decoding import foreign_words
 from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
-
-if TYPE_CHECKING:
-    from ssm_local.standards.standard import Standard
 
 
 class PartlyReadError(SsmError):
@@ -51,7 +48,7 @@ class DictionaryEncodingError(GuessedEncodingError):
 
 
 def check_dictionary(
-    path: StrPath,
+    path: DictionarySource,
     *,
     columns: Mapping[str, str] | None = None,
     accept_partial: bool = False,
@@ -61,9 +58,17 @@ def check_dictionary(
 
     `columns` gives a role to a `Header`, or to a `Sheet!Header`. If something that matters is left out, it
     raises `PartlyReadError`, unless `accept_partial` is set or was set for the same omissions. If its names
-    or values depend on a guess at the encoding, `options` must confirm that, once.
+    or values depend on a guess at the encoding, `options` must confirm that, once. No answer is kept for a
+    DataFrame: give the result in its place.
     """
-    return understood(Path(path), read_dictionary(Path(path), options, columns, accept_partial), options)
+    if file := path_of(path):
+        return understood(file, read_dictionary(file, options, columns, accept_partial), options)
+    if isinstance(path, Standard):
+        return path
+    _check_headers(Path(NAME), columns or {}, standard := standard_in(path, columns))
+    if standard.left_out and not accept_partial:
+        raise PartlyReadError(Path(NAME), options, standard)
+    return standard
 
 
 def read_dictionary(

@@ -14,6 +14,7 @@ from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, write_text, writing
 from ssm_local.core.progress import Progress, silent
+from ssm_local.core.views import Viewed
 from ssm_local.evaluation.ablation import UNWEIGHTED, ablation
 from ssm_local.evaluation.gold import DEPTH, Answer, LabelledTable, Method, read_labelled
 from ssm_local.evaluation.scores import Scores
@@ -39,9 +40,11 @@ _ROBERTA: dict[str, tuple[str | None, int]] = {
 _WITHOUT = "without-"
 
 
-@dataclass(frozen=True)
-class Evaluation:
+@dataclass(frozen=True, repr=False)
+class Evaluation(Viewed):
     """Each method's scores on one folder."""
+
+    HEADINGS = "method metric value low high"
 
     methods: Mapping[str, Scores]
     standard: str
@@ -58,6 +61,14 @@ class Evaluation:
             "methods": {name: scores.to_json() for name, scores in self.methods.items()},
             "held_back_right": dict(self.held_back),
         }
+
+    def _summary(self) -> str:
+        return f"{', '.join(self.methods)} on {self.standard}"
+
+    def _rows(self) -> list[tuple[object, ...]]:
+        return [
+            (name, metric, *e) for name, each in self.methods.items() for metric, e in each.pooled.items()
+        ]
 
     def save(self, folder: StrPath) -> None:
         """Write `evaluation.json`, `recall.svg` and `confidence.svg` into a folder."""

@@ -6,12 +6,12 @@ from collections.abc import Callable, Container, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
-from pathlib import Path
 
 from sqlite_utils import Database
 
 from ssm_local.api import language_models
 from ssm_local.api.codebooks import TableSource, read_source
+from ssm_local.api.frames import DictionarySource, path_of
 from ssm_local.api.run import Run
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target
 from ssm_local.core.errors import SsmError
@@ -33,7 +33,7 @@ def match(
     source: TableSource = None,
     *,
     standard: StandardSource = GDC,
-    codebook: StrPath | None = None,
+    codebook: DictionarySource | None = None,
     options: ReadOptions | None = None,
     top_k: int = 10,
     llm: str = "auto",
@@ -49,7 +49,7 @@ def match(
     check_settings(top_k, llm, llm_k)
     table, target = read_source(source, options, codebook), load_target(standard, progress)
     run = retrieve_candidates(table, top_k, progress, target)
-    run = replace(run, codebook=Path(codebook) if codebook else None)
+    run = replace(run, codebook=path_of(codebook))
     with transaction(db) as database:
         recall = _recall(database, target)
     settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}

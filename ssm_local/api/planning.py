@@ -1,12 +1,17 @@
 """From a table and whatever mapping there is to a complete one."""
 
-import os
+from collections.abc import Callable, Sequence
 from collections.abc import Mapping as Lookup
-from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ssm_local.api.codebooks import TableSource, beside, read_source
+from ssm_local.api.codebooks import TableSource, read_source
+from ssm_local.api.frames import DictionarySource, path_of
+from ssm_local.api.given import Given, pairs_of
+from ssm_local.api.given import MappingSource as MappingSource
+from ssm_local.api.given import read_given as read_given
 from ssm_local.api.run import Run
 from ssm_local.api.standards import GDC, StandardSource, Target, load_target, named
 from ssm_local.core.errors import SsmError
@@ -26,10 +31,8 @@ from ssm_local.decisions.from_pairs import decisions_in_pairs
 from ssm_local.decisions.interpreter import Interpreter
 from ssm_local.decisions.options import Choices, decisions_in_options
 from ssm_local.mapping.fitting import under_names_of
-from ssm_local.mapping.mapping import Mapping, NoMatch, Pair, Site
-from ssm_local.mapping.mapping_file import is_full_mapping, read_mapping
+from ssm_local.mapping.mapping import Mapping, NoMatch, Site
 from ssm_local.mapping.migration import migrated
-from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.mapping.plan import Plan
 from ssm_local.mapping.proposer import Proposer
 from ssm_local.mapping.rechecks import rechecked
@@ -38,11 +41,13 @@ from ssm_local.matching.judge import Judge
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.encoded_study import encoded
+from ssm_local.tables.headers import Headers
 from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.table import ReadOptions, Table
 from ssm_local.values.value_map import ValueMap
 
-MappingSource = StrPath | Mapping | Sequence[Pair] | None
+if TYPE_CHECKING:
+    from ssm_local.clinician.reading import Answered
 
 
 def plan(
@@ -50,7 +55,7 @@ def plan(
     mapping: MappingSource = None,
     *,
     standard: StandardSource | None = None,
-    codebook: StrPath | None = None,
+    codebook: DictionarySource | None = None,
     options: ReadOptions | None = None,
     choices: Choices | None = None,
     derive: bool = False,
@@ -63,11 +68,12 @@ def plan(
 
     With no mapping, the columns are matched first. Pairs, or a `source,target` file, are given value maps;
     `derive` adds the variables that follow from them. A full mapping is taken as it is and loads no model,
-    unless `refresh` asks for proposals for its new columns and unsettled cells.
-    With no `standard`, it is the one that a full mapping names, or else the GDC.
+    unless `refresh` asks for proposals for its new columns and unsettled cells. So is a clinician's workbook,
+    with their answers laid over it. With no `standard`, it is the mapping's own, or else the GDC.
     """
     given = read_given(mapping, options)
     target = target_for(given, standard, progress)
+    given = pairs_of(given) if isinstance(given, Run) else given
 
     def matched() -> Run:
         from ssm_local.api.matching import match
@@ -77,11 +83,18 @@ def plan(
         )
 
     run = matched() if given is None else None
-    proposer = proposer_for(run.table if run else read_source(source, options, codebook), target)
+    table, book = run.table if run else read_source(source, options, codebook), None
+    if not (given is None or isinstance(given, Mapping | Sequence)):
+        book, (given, table) = given, _unpacked(given, table, db)
+    proposer = proposer_for(table, target)
     cells, start, matches = proposer.cells, proposer.empty(), list[ColumnMatch]()
     decisions = list(decisions_in_options(choices or Choices(), cells, target.standard))
     if isinstance(given, Mapping):
         start = _fitted(given, proposer, progress)
+        if book:
+            from ssm_local.decisions.answers import with_answers
+
+            start = with_answers(start, _answers(book, start, proposer), proposer, progress)
         run = matched() if refresh and start.unknown_among(cells.columns) else None
         refresh = refresh or any(isinstance(each, SiteDecision | ShareDecision) for each in decisions)
     else:
@@ -92,6 +105,7 @@ def plan(
         decisions, derive = [*paired, *decisions], derive or any(pair.match for pair in given or ())
     if run:
         cells.remember(run.profiles)
+        proposer = replace(proposer, match_table=partial(tuple, run.columns))
         new = {*start.unknown_among(cells.columns)}
         matches, derive = [match for match in run.columns if match.key in new], True
         start = replace(start, made_with=tuple(run.versions.items()))
@@ -99,8 +113,26 @@ def plan(
     full = Interpreter(proposer, start, derive=derive, refresh=refresh)(matches, decisions, progress)
     if not isinstance(given, Mapping):  # Pairs leave out the columns that they do not list.
         full = replace(full, no_match=(*full.no_match, *map(NoMatch, full.unknown_among(cells.columns))))
-    file = Path(mapping) if isinstance(mapping, str | os.PathLike) else None
-    return Plan(proposer, full, (file, Path(codebook) if codebook else None, target.origin), db=db)
+    files = path_of(mapping), path_of(codebook), target.origin
+    return Plan(proposer, full, files, db=db, comments=tuple(book.comments()) if book else ())
+
+
+def _unpacked(book: "Answered", table: Table, db: StrPath | None) -> tuple[Mapping, Table]:
+    """A workbook's mapping, and the table with notes on it. A note quotes no comment."""
+    from ssm_local.api.workbooks import mapping_in
+
+    mapping, note = mapping_in(book, db)
+    table = table.with_note(note) if note else table
+    if count := len(book.comments()):
+        table = table.with_note(f"Comments in {book.name}: {count:,}. They change nothing.")
+    return mapping, table
+
+
+def _answers(book: "Answered", mapping: Mapping, proposer: Proposer) -> list[Decision]:
+    from ssm_local.api.workbooks import about_this_table
+
+    headers = Headers(proposer.seeing(mapping).cells.columns, proposer.cells.table.name)
+    return [about_this_table(each, headers) for each in book.decisions(mapping, proposer.standard)]
 
 
 def _judged(
@@ -114,15 +146,25 @@ def _judged(
     return judge([*map(judge.placed, matches)], keys[-1] if keys else None)
 
 
-def decisions_in_file(path: Path, proposer: Proposer, progress: Progress = silent) -> list[Decision]:
-    given = read_given(path)
+def decisions_in_file(
+    path: Path, proposer: Proposer, progress: Progress = silent, so_far: Callable[[], Plan] | None = None
+) -> list[Decision]:
+    """`so_far` is the plan of the review, whose decisions may be newer than a workbook's mapping."""
+    given, standard, book = read_given(path), proposer.standard, None
+    assert not (given is None or isinstance(given, Run))
+    if isinstance(given, Sequence):
+        return decisions_in_pairs(given, proposer.cells, standard)[1]
+    now = so_far() if so_far and not isinstance(given, Mapping) else None
     if not isinstance(given, Mapping):
-        return decisions_in_pairs(given or (), proposer.cells, proposer.standard)[1]
+        book, given = given, _unpacked(given, proposer.cells.table, now.db if now else None)[0]
     mapping = _fitted(given, proposer, progress)
-    present, decisions = (
-        proposer.seeing(mapping).cells.columns,
-        decisions_in_mapping(mapping, proposer.standard),
-    )
+    present, decisions = proposer.seeing(mapping).cells.columns, [*decisions_in_mapping(mapping, standard)]
+    if book:
+        answers = [*_answers(book, mapping, proposer), *book.notes(mapping)]
+        newer = {
+            each.subject for each in (*answers, *(decisions_in_mapping(now.mapping, standard) if now else ()))
+        }
+        decisions = [*(each for each in decisions if each.subject not in newer), *answers]
     return [each for each in decisions if all(key in present for key in each.columns)]
 
 
@@ -141,14 +183,19 @@ def proposer_for(table: Table, standard: StandardSource = GDC) -> Proposer:
         (match,) = target.matcher([text_of_column(profile)])
         return match.target if match.status == Status.MATCHED else None
 
-    return Proposer(target.standard, encoded(table), propose, target.implied_by, match_column)
+    def match_table() -> Sequence[ColumnMatch]:
+        from ssm_local.api.matching import judged, retrieve_candidates
+
+        return judged(retrieve_candidates(table, standard=target)).columns
+
+    return Proposer(target.standard, encoded(table), propose, target.implied_by, match_column, match_table)
 
 
-def target_for(
-    given: Mapping | Sequence[Pair] | None, standard: StandardSource | None, progress: Progress = silent
-) -> Target:
-    if standard is not None or not isinstance(given, Mapping):
+def target_for(given: Given, standard: StandardSource | None, progress: Progress = silent) -> Target:
+    if standard is not None or given is None or isinstance(given, Sequence):
         return load_target(GDC if standard is None else standard, progress)
+    if isinstance(given, Run):
+        return given.target
     try:
         return named(given.standard)
     except SsmError:
@@ -156,13 +203,6 @@ def target_for(
             f"The mapping is to {given.standard}, which is not added here. Give its file with "
             f"{option('standard')}."
         ) from None
-
-
-def read_given(mapping: MappingSource, options: ReadOptions | None = None) -> Mapping | Sequence[Pair] | None:
-    if not isinstance(mapping, str | os.PathLike):
-        return mapping
-    path = Path(mapping)
-    return read_mapping(path) if is_full_mapping(path) else read_pairs(path, beside(path, options))
 
 
 def _fitted(mapping: Mapping, proposer: Proposer, progress: Progress) -> Mapping:

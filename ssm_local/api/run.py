@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,8 @@ from typing import TYPE_CHECKING, Any
 from ssm_local.api.standards import load_target
 from ssm_local.api.target import Target
 from ssm_local.core.files import StrPath
+from ssm_local.core.status import Status
+from ssm_local.core.views import Viewed
 from ssm_local.matching.judge import Judge
 from ssm_local.matching.result import ColumnMatch
 from ssm_local.tables.profile.column_profile import ColumnProfile
@@ -20,9 +23,12 @@ if TYPE_CHECKING:
     from ssm_local.matching.retrieve import Retrieval
 
 
-@dataclass(frozen=True)
-class Run:
+@dataclass(frozen=True, repr=False)
+class Run(Viewed):
     """One table matched against one standard."""
+
+    # As in the file that `to_csv` writes, so that the DataFrame can be edited and given as a mapping.
+    HEADINGS = "source target status confidence suggestion reason occurrence decided_by matched_to"
 
     table: Table
     profiles: tuple[ColumnProfile, ...] = field(repr=False)
@@ -59,6 +65,19 @@ class Run:
             self.target.origin,
         )
         write_matches(self.columns, f"{self.standard} {self.versions['dictionary']}", Path(path), inputs)
+
+    def _summary(self) -> str:
+        counts = Counter(match.status for match in self.columns)
+        return (
+            f"{self.table.name} to {self.standard}. {counts[Status.MATCHED]:,} matched, "
+            f"{counts[Status.REVIEW]:,} to review, {counts[Status.NO_MATCH]:,} with no match"
+        )
+
+    def _rows(self) -> Iterator[tuple[object, ...]]:
+        for m in self.columns:
+            target, suggestion = (m.target, "") if m.status == Status.MATCHED else ("", m.target or "")
+            about = m.reason, m.key.occurrence, m.decided_by, target
+            yield m.key.name, target, m.status, m.confidence, suggestion, *about
 
     @cached_property
     def judge(self) -> Judge:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 from ssm_local.api.codebooks import TableSource
-from ssm_local.api.planning import MappingSource, plan
+from ssm_local.api.frames import DictionarySource
+from ssm_local.api.given import MappingSource
+from ssm_local.api.planning import plan
 from ssm_local.api.standards import StandardSource
 from ssm_local.core.files import StrPath
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
+from ssm_local.core.views import Viewed
 from ssm_local.decisions.options import Choices
 from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link
@@ -35,9 +38,11 @@ class MappedColumn:
         return self.link.column
 
 
-@dataclass(frozen=True)
-class MappedValues:
+@dataclass(frozen=True, repr=False)
+class MappedValues(Viewed):
     """What becomes of the cells of each settled column."""
+
+    HEADINGS = "column variable cell value rows status confidence reason"
 
     plan: Plan = field(repr=False)
     columns: tuple[MappedColumn, ...]
@@ -59,13 +64,35 @@ class MappedValues:
             "values": [_describe_cell(column, cell) for column in self.columns for cell in column.cells],
         }
 
+    def _summary(self) -> str:
+        statuses = [cell.status for column in self.columns for cell in column.cells]
+        return (
+            f"{self.plan.table.name} to {self.plan.standard.name}. {len(statuses):,} distinct cells, "
+            f"{statuses.count(Status.REVIEW):,} to review"
+        )
+
+    def _rows(
+        self, shows: Callable[[ColumnKey, str], bool] = lambda *_: True
+    ) -> Iterator[tuple[object, ...]]:
+        for column in self.columns:
+            for cell in column.cells:
+                value = _describe_cell(column, cell)["value"]
+                said = (cell.raw, value) if shows(column.column, cell.raw) else ("(not shown)", None)
+                about = cell.rows, cell.status, cell.confidence, cell.reason
+                yield str(column.column), column.link.target, *said, *about
+
+    def _rows_shown(self) -> Iterator[tuple[object, ...]]:
+        from ssm_local.clinician.public import Public
+
+        return self._rows(Public(self.plan).shows)
+
 
 def map_values(
     source: TableSource,
     mapping: MappingSource = None,
     *,
     standard: StandardSource | None = None,
-    codebook: StrPath | None = None,
+    codebook: DictionarySource | None = None,
     options: ReadOptions | None = None,
     choices: Choices | None = None,
     llm: str = "auto",
@@ -74,7 +101,7 @@ def map_values(
 ) -> MappedValues:
     """Map the cells of a file or a DataFrame exactly as `harmonize` would.
 
-    `mapping` is a `source,target` file or a full mapping; with none, the columns are matched first.
+    `mapping` gives pairs or a full mapping; with none, the columns are matched first.
     """
     planned = plan(
         source,

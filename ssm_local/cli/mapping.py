@@ -29,8 +29,18 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, metavar="[FILE]...")
 @study_option
-@click.option("--mapping", "start", type=PATH, help="Start from this full mapping or source,target CSV.")
-@click.option("-o", "--output", type=PATH, help="Write to this .yaml, .tsv (SSSOM) or .csv (bdi-kit) file.")
+@click.option(
+    "--mapping",
+    "start",
+    type=PATH,
+    help="Start from this full mapping, answered workbook or source,target CSV.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=PATH,
+    help="Write to this .yaml, .xlsx (for a clinician), .tsv (SSSOM) or .csv (bdi-kit) file.",
+)
 @standard_option
 @codebook_option
 @choice_options
@@ -56,7 +66,7 @@ def mapping(
     from ssm_local.cli.console import note, progress_display
 
     file, options = one_source(files, study, codebook, options)
-    full = not output or mapping_format(output) == "full"
+    full = not output or mapping_format(output) in ("full", "workbook")
     with progress_display() as progress:
         planned = plan(
             file,
@@ -75,18 +85,22 @@ def mapping(
     put_mapping(planned, output)
     for text in planned.table.notes:
         note(text)
+    for header, comment in planned.comments:
+        note(f"Comment on {header or 'the table'}: {comment}")
     note(verdict)
 
 
 def put_mapping(planned: Plan, output: Path | None) -> None:
     """Write the mapping to the file or, with none, print it."""
-    from ssm_local.api.harmonized import export_mapping
+    from ssm_local.api.harmonized import export_mapping, mapping_format
     from ssm_local.cli.console import note, print_text
 
     if output:
         left_out = export_mapping(planned, output)
         note(f"Wrote {output}. {left_out}".strip())
-        if left_out:
+        if mapping_format(output) == "workbook":
+            note("Once it is answered, give it to `harmonize` or `mapping` with --mapping.")
+        elif left_out:
             note("`ssm-local values` shows them, and --keep-sensitive COLUMN lists them.")
     else:
         planned.table.check_copy(text := planned.to_yaml())

@@ -8,6 +8,10 @@ class SsmError(Exception):
     """A problem that the user can fix. The message is one line, names the cause, and quotes no cell."""
 
 
+class ArgumentError(SsmError, TypeError):
+    """A function was given what it does not take. The message says what to pass."""
+
+
 class NotSetUpError(SsmError):
     """The runtime files are missing, or were built by another release."""
 

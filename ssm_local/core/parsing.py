@@ -45,9 +45,12 @@ def parse_json(path: Path, number: Plain | None = None) -> Parsed:
     return Parsed(document, len(content), repeated)
 
 
-def parse_yaml(path: Path, plain: Plain = str, *, strict: bool = False) -> Parsed:
-    """Keys are text. `strict` refuses what YAML readers let pass, and a person cannot have meant."""
-    with _parsing(path, "YAML") as content:
+def parse_yaml(path: Path, plain: Plain = str, *, strict: bool = False, held: bytes = b"") -> Parsed:
+    """Keys are text. `strict` refuses what YAML readers let pass, and a person cannot have meant.
+
+    `held` is the YAML itself, where the file only contains it.
+    """
+    with _parsing(path, "YAML", held) as content:
         builder = _Builder(path.name, yaml.parse(content, yaml.CBaseLoader), plain, strict)
         return Parsed(builder.document(), len(content), builder.repeated)
 
@@ -58,8 +61,8 @@ def check_depth(name: str, depth: int) -> None:
 
 
 @contextmanager
-def _parsing(path: Path, language: str) -> Iterator[bytes]:
-    if not (content := read_bytes(path)).strip():
+def _parsing(path: Path, language: str, held: bytes = b"") -> Iterator[bytes]:
+    if not (content := held or read_bytes(path)).strip():
         raise SsmError(f"{path.name} is empty.")
     try:
         yield content

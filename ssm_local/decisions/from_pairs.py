@@ -30,7 +30,7 @@ def decisions_in_pairs(
     own: dict[ColumnKey, str] = {}
     decisions: list[Decision] = []
     for key, pair in paired:
-        target = _in_full(key, pair.target, standard)
+        target = target_in_full(key, pair.target, standard)
         if key in own:
             decisions += (
                 [LinkDecision(key, target, own[key])]
@@ -56,7 +56,7 @@ def _is_knowingly_shared(link: Link, cells: EncodedTable, standard: Standard) ->
     return bool(held_back_as(link, Mapping("", ""), standard.variable(link.target), cells))
 
 
-def _in_full(key: ColumnKey, target: str, standard: Standard) -> str:
+def target_in_full(key: ColumnKey, target: str, standard: Standard) -> str:
     """A bare `submitter_id` is that of the node which the header names."""
     full = standard.variable(target).id if target else ""
     return (full == standard.roles.case_id != target and specimen_id(key, standard)) or full

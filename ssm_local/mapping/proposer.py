@@ -16,7 +16,7 @@ from ssm_local.mapping.joins import with_parts_joined
 from ssm_local.mapping.mapping import CaseKey, IndexDate, Link, Mapping, NoMatch, Site
 from ssm_local.mapping.private_cells import with_private_cells_in_review
 from ssm_local.mapping.shaping import shaped
-from ssm_local.matching.result import Caution
+from ssm_local.matching.result import Caution, ColumnMatch
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.profile.case_keys import key_like, key_rank
@@ -38,6 +38,7 @@ class Proposer:
     propose_values: ProposeValues
     implied_by: Callable[[Column, Variable], dict[str, str]]  # The values that a header gives.
     match_column: Callable[[ColumnProfile], str | None] = lambda _: None  # Its variable, if that is sure.
+    match_table: Callable[[], Sequence[ColumnMatch]] = lambda: ()  # With their candidates.
 
     def empty(self) -> Mapping:
         return Mapping(self.standard.name, self.standard.version)

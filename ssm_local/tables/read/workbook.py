@@ -6,6 +6,8 @@ import re
 import struct
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
@@ -72,20 +74,15 @@ _DAMAGE = (
 _tried: set[bytes] = set()  # The digests of the workbooks that passed their trial.
 
 
-def read_workbook(path: Path, options: ReadOptions) -> Table:
+@contextmanager
+def _opened(path: Path, options: ReadOptions) -> Iterator[tuple[CalamineWorkbook, tuple[str, ...], bytes]]:
+    """The workbook, the names of its sheets, and its content."""
     try:
         content = decrypted(path, path.read_bytes(), password_of(options))
         _check_size(path, content)
         with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-            names = tuple(
-                sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet
-            )
-            if options.sheet is None:
-                sheet = _likeliest_sheet(path, book, names)
-            else:
-                sheet = _load(book, named_sheet(path, names, options.sheet))
-            markup = _markup(content, sheet.name)
-            rows = rows_of_sheet(sheet, markup)
+            names = (sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet)
+            yield book, tuple(names), content
     except (*_DAMAGE, MemoryError) as error:
         if isinstance(error, MemoryError) or "limit exceeded" in str(error):
             raise SsmError(
@@ -95,6 +92,23 @@ def read_workbook(path: Path, options: ReadOptions) -> Table:
         raise SsmError(
             f"{path.name} is damaged or is not a workbook. If it is an archive, unpack it."
         ) from None
+
+
+def cells_of_sheets(path: Path, options: ReadOptions) -> dict[str, list[list[str]]]:
+    """Every row of every sheet, hidden or not, with no guess at a layout."""
+    with _opened(path, options) as (book, names, _):
+        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    return {name: [list(map(spell, row)) for row in rows] for name, rows in sheets.items()}
+
+
+def read_workbook(path: Path, options: ReadOptions) -> Table:
+    with _opened(path, options) as (book, names, content):
+        if options.sheet is None:
+            sheet = _likeliest_sheet(path, book, names)
+        else:
+            sheet = _load(book, named_sheet(path, names, options.sheet))
+        markup = _markup(content, sheet.name)
+        rows = rows_of_sheet(sheet, markup)
     used = ReadOptions(sheet=sheet.name)
     if is_transposed(rows, options):
         table = turned_table(path, rows, options, used, first_column=1 + (sheet.start or (0, 0))[1])
@@ -153,9 +167,7 @@ def _load(book: CalamineWorkbook, name: str) -> CalamineSheet:
 
 def data_sheets(path: Path, options: ReadOptions) -> list[str]:
     """The visible sheets that hold a table of data, of a workbook that `read_workbook` has read."""
-    content = decrypted(path, path.read_bytes(), password_of(options))
-    with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    with _opened(path, options) as (book, names, _):
         return [name for name in names if not any(_faults(book, _load(book, name))[:3])]
 
 

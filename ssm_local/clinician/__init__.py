@@ -1,0 +1,1 @@
+"""The workbook in which someone with no terminal answers a mapping's questions."""

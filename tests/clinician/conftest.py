@@ -1,0 +1,1 @@
+from tests.review.fakes import db, fakes, opened, write  # noqa: F401
