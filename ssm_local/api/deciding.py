@@ -1,7 +1,6 @@
 """Decisions that a program makes."""
 
-from collections.abc import Iterator
-from collections.abc import Mapping as Lookup
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -20,13 +19,15 @@ from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.to_text import spell
 from ssm_local.tables.table import ColumnKey
 
+CellValues = Mapping[Any, object]
+
 
 def decide(
     result: Run | Plan,
     *,
-    columns: Lookup[str, str | None] | None = None,
-    cells: Lookup[str, Lookup[Any, object]] | None = None,
-    units: Lookup[str, str] | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    cells: Mapping[str, CellValues] | None = None,
+    units: Mapping[str, str] | None = None,
     remember: bool = False,
     db: StrPath | None = None,
     progress: Progress = silent,
@@ -60,7 +61,7 @@ def decide(
     return plan
 
 
-def _of_cells(plan: Plan, column: ColumnKey, values: Lookup[Any, object]) -> Iterator[CellDecision]:
+def _of_cells(plan: Plan, column: ColumnKey, values: CellValues) -> Iterator[CellDecision]:
     link = next((link for link in plan.mapping.links_of(column) if not link.follows), None)
     if not link:
         raise SsmError(f"The column {str(column)!r} feeds no variable. Give it one in `columns`.")

@@ -1,9 +1,9 @@
 """What of a table and its mapping may be sent on: of the cells, only public words and codes."""
 
+import re
 from dataclasses import replace
 
-from ssm_local.cells.missing import MISSING_CODE, is_missing
-from ssm_local.cells.numbers import parse_number
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.harmonize.findings import shown_formula
 from ssm_local.mapping.mapping import Link, Mapping
@@ -17,6 +17,9 @@ from ssm_local.values.value_map import CellMapping
 
 _MOST_CODES = 20  # A column with more numbers holds measurements.
 _LONGEST_CODE = 5
+_NUMBERS = re.compile(r"\W*\d[\W\d]*")
+_ALWAYS_A_CODE = re.compile(r"(-\d+|99\d*|888+|777+)(\.\d*)?|\d{4}/\d")  # For a missing value, or of ICD-O.
+_OLD_AGE = re.compile(r"9[0-8]([.,]\d)?")
 
 
 class Public:
@@ -35,12 +38,12 @@ class Public:
             return True
         if not self.is_open(column):
             return False
+        if self._is_labelled(column, cell):
+            return True
         profile = self._cells.profile(column)
-        if self._is_labelled(column, cell) or (number := parse_number(cell, profile.decimal_mark)) is None:
-            return self._is_labelled(column, cell) or is_public(cell)
         has_codes = profile.distinct <= min(_MOST_CODES, (profile.rows - profile.missing) / 2)
-        is_old_age = 89 < number < 99
-        return is_public(cell) and not is_old_age and (has_codes or bool(MISSING_CODE.fullmatch(cell)))
+        is_measurement = _NUMBERS.fullmatch(cell) and not (has_codes or _ALWAYS_A_CODE.fullmatch(cell))
+        return is_public(cell) and not is_measurement and not _OLD_AGE.fullmatch(cell)
 
     def shows_value(self, link: Link, cell: CellMapping) -> bool:
         """Whether the cell may be shown together with what it becomes."""

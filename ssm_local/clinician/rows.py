@@ -288,7 +288,7 @@ class _Asker:
         if profile.kind == Kind.DATE or profile.sensitive == "date":
             return "(dates)"
         if len(shown) < profile.distinct and self._public.is_open(column) and (size := typical_of(profile)):
-            return f"(numbers, typically about {size:g})"
+            return "(numbers)" if 1900 <= size <= 2100 else f"(numbers, typically about {size:g})"  # Years.
         if not shown:
             return "(not shown)" if profile.distinct else "(empty)"
         examples = [self._public.spelt(column, cell) for cell in shown[:_EXAMPLES]]

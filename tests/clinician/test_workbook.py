@@ -287,3 +287,20 @@ def test_accepting_every_proposal_settles_every_column(send, db):
     book.book.save(book.path)
     links = plan(table, book.path, db=db).mapping.links
     assert {(x.status, x.decided_by) for x in links if not x.follows} == {(Status.MATCHED, DecidedBy.PERSON)}
+
+
+def test_measurements_are_no_codes(send):
+    *_, book = send({"Grade": [*map(str, range(61, 71)), "3/14", "999"], "Status": ["1", "2"]})
+    assert {row["Cell"].value for row in book.rows} == {None, "999", "1", "2"}
+
+
+def test_a_workbook_of_pairs_is_still_read_as_pairs(fakes, write, db, tmp_path):
+    pairs = openpyxl.Workbook()
+    pairs.active.append(["source", "target"])
+    pairs.active.append(["Stage", PATHOLOGIC])
+    pairs.create_sheet("Empty")
+    pairs.create_sheet("Far")["XFD1048576"] = "stray"
+    pairs.save(tmp_path / "pairs.xlsx")
+    assert [x.target for x in plan(write(TABLE), tmp_path / "pairs.xlsx", db=db).mapping.links] == [
+        PATHOLOGIC
+    ]

@@ -36,6 +36,7 @@ TYPES = {
     "a DataFrame, a `Run` or a `Plan`",
     "DictionarySource": "The path of a dictionary or a codebook, a DataFrame, or a `Standard`",
     "StandardSource": "`gdc`, an added standard's name, a `DictionarySource`, or a `Target`",
+    "CellValues": "A dict from a column's cells to their values",
     "Progress": "Called with a step's name, the work done and the total, or 0. It may raise to cancel",
 }
 ARGUMENTS = "An argument with the name of a command's [option](commands.md), such as `db`, means the same."

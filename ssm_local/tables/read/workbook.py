@@ -96,9 +96,13 @@ def _opened(path: Path, options: ReadOptions) -> Iterator[tuple[CalamineWorkbook
 
 def cells_of_sheets(path: Path, options: ReadOptions) -> dict[str, list[list[str]]]:
     """Every row of every sheet, hidden or not, with no guess at a layout."""
+
+    def rows(sheet: CalamineSheet) -> list[list[str]]:
+        above = [[""] * sheet.width] * (sheet.start or (0, 0))[0]
+        return [*above, *(list(map(spell, row)) for row in sheet.to_python())]
+
     with _opened(path, options) as (book, names, _):
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
-    return {name: [list(map(spell, row)) for row in rows] for name, rows in sheets.items()}
+        return {name: rows(book.get_sheet_by_name(name)) for name in names}
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
