@@ -21,4 +21,5 @@ MAPPING = Export("Mapping file", "-mapping.yaml", "Everything that `ssm-local ha
 SSSOM = Export("SSSOM mapping", "-mapping.sssom.tsv", "The settled matches, in the SSSOM exchange format.")
 BDI_KIT = Export("bdi-kit mapping", "-bdi-kit.csv", "The settled matches and cells, as bdi-kit reads them.")
 MATCHES = Export("Column matches", "-matches.csv", "A row for each column, with its variable and status.")
-EXPORTS = (SUBMISSION, TABLE, REPORT, MAPPING, SSSOM, BDI_KIT, MATCHES, CHANGES)
+WORKBOOK = Export("Clinician's workbook", "-review.xlsx", "The questions, to answer in a spreadsheet.")
+EXPORTS = (SUBMISSION, TABLE, REPORT, MAPPING, SSSOM, BDI_KIT, MATCHES, CHANGES, WORKBOOK)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ssm_local.api.views import HarmonizedView
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, check_ending, write_text
 from ssm_local.core.progress import Progress, silent
@@ -46,11 +47,11 @@ if TYPE_CHECKING:
     from ssm_local.store.pseudonyms import Pseudonyms
 
 REPORT_ENDINGS = (".html", ".htm")
-_MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit"}
+_MAPPING_FORMATS = {".yaml": "full", ".yml": "full", ".tsv": "sssom", ".csv": "bdi-kit", ".xlsx": "workbook"}
 
 
-@dataclass(frozen=True)
-class Harmonized:
+@dataclass(frozen=True, repr=False)
+class Harmonized(HarmonizedView):
     """What the mappings make of their tables."""
 
     cohorts: tuple[Cohort, ...]
@@ -236,15 +237,19 @@ def _located(findings: Sequence[Finding], cohorts: Sequence[Cohort]) -> list[Fin
 def mapping_format(path: StrPath) -> str:
     if found := _MAPPING_FORMATS.get(Path(path).suffix.lower()):
         return found
-    raise SsmError("End the name in .yaml for the full mapping, .tsv for SSSOM, or .csv for bdi-kit.")
+    raise SsmError("End the name in .yaml (full), .xlsx (for a clinician), .tsv (SSSOM) or .csv (bdi-kit).")
 
 
 def export_mapping(plan: Plan, path: StrPath) -> str:
     """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit).
 
+    `.xlsx` is a workbook for a clinician to answer.
     Returns a sentence on the cells that were left out since they may identify someone, or "".
     """
-    kind = mapping_format(path)
+    if (kind := mapping_format(path)) == "workbook":
+        from ssm_local.api.workbooks import write_workbook
+
+        return write_workbook(plan, Path(path))
     shared = without_private_cells(plan.mapping, plan.standard, plan.cells, even_if_settled=kind != "full")
     match kind:
         case "sssom":

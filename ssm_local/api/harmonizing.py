@@ -7,6 +7,8 @@ from functools import partial
 from pathlib import Path
 
 from ssm_local.api.codebooks import TableSource, codebook_for_each, read_source
+from ssm_local.api.frames import DictionarySource, is_frame
+from ssm_local.api.given import each_mapping
 from ssm_local.api.harmonized import REPORT_ENDINGS, Harmonized, check
 from ssm_local.api.planning import MappingSource, plan, read_given, target_for
 from ssm_local.api.standards import StandardSource
@@ -16,7 +18,6 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import option
 from ssm_local.decisions.options import Choices
 from ssm_local.harmonize.submission import require_records
-from ssm_local.mapping.mapping import Mapping
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
@@ -25,10 +26,10 @@ from ssm_local.writers.table_files import check_format
 
 def harmonize(
     *sources: TableSource,
-    mappings: StrPath | Sequence[MappingSource] = (),
+    mappings: MappingSource | Sequence[MappingSource] = (),
     run: int | None = None,
     standard: StandardSource | None = None,
-    codebook: StrPath | Sequence[StrPath] | None = None,
+    codebook: DictionarySource | Sequence[DictionarySource] | None = None,
     output: StrPath | None = None,
     gdc: StrPath | None = None,
     project: str | None = None,
@@ -51,7 +52,7 @@ def harmonize(
     validates a submission without writing it. Faults in the data are `findings`, and are not raised.
     `since` is an earlier `output`, with which the report compares this one.
     """
-    mappings = [mappings] if isinstance(mappings, str | os.PathLike) else mappings
+    mappings = each_mapping(mappings)
     if output:
         check_format(Path(output))
     if report:
@@ -62,7 +63,7 @@ def harmonize(
     if len(names) not in (0, len(sources) or 1):
         raise SsmError(f"Give {option('cohorts')} one name for each table, in the same order.")
     if run is not None:
-        if mappings or standard or codebook or sources[1:]:
+        if mappings or standard is not None or is_frame(codebook) or codebook or sources[1:]:
             raise SsmError("A run has its own table, decisions, standard and codebook. Give none beside it.")
         from ssm_local.api.opening import resume
 
@@ -120,8 +121,8 @@ def _shared(
 ) -> list[MappingSource]:
     """One mapping for several tables. Each gets the pairs that name its columns."""
     given = read_given(mapping, options)
-    if given is None or isinstance(given, Mapping):
-        return [given] * len(sources)
+    if not isinstance(given, Sequence):
+        return [mapping] * len(sources)
     tables = (read_source(source, shared_options(source, options)) for source in sources)
     headers = [Headers(column.key for column in table.columns) for table in tables]
     own = [[pair for pair in given if each.find(pair.source, pair.occurrence)] for each in headers]

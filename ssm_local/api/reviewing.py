@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from ssm_local.api.exports import BDI_KIT, MAPPING, MATCHES, SSSOM, SUBMISSION, TABLE, Export
+from ssm_local.api.exports import BDI_KIT, MAPPING, MATCHES, SSSOM, SUBMISSION, TABLE, WORKBOOK, Export
 from ssm_local.api.matching import select_among_candidates
 from ssm_local.api.memory import columns_of, histories, with_memory
 from ssm_local.api.run import Run
@@ -221,7 +221,7 @@ class Review:
         if export == MATCHES:
             replace(self.run, columns=snapshot.matches).to_csv(path)
             return ""
-        if export in (MAPPING, SSSOM, BDI_KIT):
+        if export in (MAPPING, SSSOM, BDI_KIT, WORKBOOK):
             verdict = check([plan := self.plan(snapshot, progress)], progress=progress).verdict
             return f"{verdict} {export_mapping(plan, path)}".strip()
         project = None if export == TABLE else snapshot.project
@@ -239,7 +239,7 @@ class Review:
         """What a person has settled about this table in a full mapping or a `source,target` file."""
         from ssm_local.api.planning import decisions_in_file
 
-        return decisions_in_file(mapping_file, self._interpreter.proposer, progress)
+        return decisions_in_file(mapping_file, self._interpreter.proposer, progress, self.plan)
 
     @cached_property
     def _interpreter(self) -> Interpreter:

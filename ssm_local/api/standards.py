@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ssm_local.api.dictionaries import read_dictionary, understood
+from ssm_local.api.dictionaries import check_dictionary, read_dictionary, understood
+from ssm_local.api.frames import DictionarySource, keep_without_file
 from ssm_local.api.target import Target as Target
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath
@@ -23,7 +24,7 @@ from ssm_local.tables.table import ReadOptions
 if TYPE_CHECKING:
     from ssm_local.standards.standard import Standard
 
-StandardSource = StrPath | Target
+StandardSource = DictionarySource | Target
 
 _targets: dict[tuple[Path, OwnStandard | None], Target] = {}
 
@@ -56,6 +57,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
     """`gdc`, the name of an added standard, or a file or folder, which is read again and added."""
     if isinstance(standard, Target):
         return standard
+    if not isinstance(standard, str | os.PathLike):
+        return _target(keep_without_file(check_dictionary(standard)))
     if isinstance(standard, str) and standard.lower() in (GDC, *own_standards.names()):
         return named(standard)
     if not (standard and Path(standard).exists()):
@@ -85,7 +88,7 @@ def list_standards() -> list[Target]:
 
 
 def add_standard(
-    path: StrPath,
+    path: DictionarySource,
     name: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
@@ -97,7 +100,11 @@ def add_standard(
 
     `columns` and `accept_partial` are as for `check_dictionary`.
     """
-    target = _target(_keep(Path(path), name, options, progress, columns, accept_partial))
+    if isinstance(path, str | os.PathLike):
+        target = _target(_keep(Path(path), name, options, progress, columns, accept_partial))
+    else:
+        read = check_dictionary(path, columns=columns, accept_partial=accept_partial)
+        target = _target(keep_without_file(read, name))
     target.load_index(progress)
     return target
 

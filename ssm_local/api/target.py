@@ -51,6 +51,9 @@ class Target:
         self._is_shipped = self._is_snapshot and not (self.is_trained or self._corpus_files)
         self._index: Index | None = None
 
+    def __repr__(self) -> str:
+        return f"<Target: {self.name}>"
+
     @property
     def title(self) -> str:
         return "GDC" if self.is_gdc else self.name

@@ -38,8 +38,8 @@ def is_full_mapping(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def read_mapping(path: Path) -> Mapping:
-    with Fields(parse_yaml(path, strict=True).document, path.name) as top:
+def read_mapping(path: Path, held: bytes = b"") -> Mapping:
+    with Fields(parse_yaml(path, strict=True, held=held).document, path.name) as top:
         if (found := top.text("format")) not in ("1", str(FORMAT)):
             raise top.error(f"format {found} is unknown: this release reads formats 1 to {FORMAT}")
         joins = top.parts("joins", _case_key, short="column")

@@ -17,9 +17,10 @@ from ssm_local.tables.table import ColumnKey, ReadOptions
 _OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 
 
-def read_pairs(path: Path, options: ReadOptions | None = None) -> tuple[Pair, ...]:
+def read_pairs(source: object, options: ReadOptions | None = None) -> tuple[Pair, ...]:
     """The lines of a `source,target` file, which may be one that `ssm-local match` wrote."""
-    table = read_table(path, options)
+    table = read_table(source, options)
+    path = Path(table.name)
     headers = [letters(column.key.header) for column in table.columns]
     if any(headers.count(name) != 1 for name in ("source", "target")):
         raise SsmError(

@@ -14,6 +14,7 @@ from ssm_local.cells.units import DATE, convertible
 from ssm_local.core.errors import SsmError
 from ssm_local.standards.graph import RecordGraph
 from ssm_local.standards.profile import Roles, StandardProfile
+from ssm_local.standards.view import StandardView
 
 
 class ValueType(StrEnum):
@@ -159,8 +160,8 @@ class Variable:
         return f"{self.node}.{self.name}" if self.node else self.name
 
 
-@dataclass(frozen=True)
-class Standard:
+@dataclass(frozen=True, repr=False)
+class Standard(StandardView):
     name: str
     version: str
     # Each node's are in the dictionary's order. Where nodes share a name, the best node comes first.

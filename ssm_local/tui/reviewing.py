@@ -174,7 +174,7 @@ class ReviewScreen(Host):
                 ),
             )
 
-        hint = "A full mapping or a source,target CSV. What a person settled there becomes your decisions."
+        hint = "A full mapping, pairs or an answered workbook. What a person settled there is taken over."
         await self.prompt("Which mapping file?", read, hint=hint)
 
     async def action_home(self) -> None:
