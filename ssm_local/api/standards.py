@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ssm_local.api.built_in import BuiltInTarget, refuse_built_in
-from ssm_local.api.dictionaries import read_dictionary, understood
+from ssm_local.api.dictionaries import check_dictionary, read_dictionary, understood
+from ssm_local.api.frames import DictionarySource, keep_without_file
 from ssm_local.api.target import Target as Target
 from ssm_local.api.target import pinned_name
 from ssm_local.core.errors import SsmError
@@ -26,7 +27,7 @@ from ssm_local.tables.table import ReadOptions
 if TYPE_CHECKING:
     from ssm_local.standards.standard import Standard
 
-StandardSource = StrPath | Target
+StandardSource = DictionarySource | Target
 
 _targets: dict[tuple[Path, OwnStandard | None, bool], Target] = {}
 
@@ -63,6 +64,8 @@ def load_target(standard: StandardSource = GDC, progress: Progress = silent) -> 
     """`gdc`, `gdc@3.0.3`, an added standard's name, or a file or folder, which is read again and added."""
     if isinstance(standard, Target):
         return standard
+    if not isinstance(standard, str | os.PathLike):
+        return _target(keep_without_file(check_dictionary(standard)))
     names = (GDC, pinned_name(), *own_standards.names(), *built_in())
     if isinstance(standard, str) and standard.lower() in names:
         return named(standard)
@@ -96,7 +99,7 @@ def list_standards() -> list[Target]:
 
 
 def add_standard(
-    path: StrPath,
+    path: DictionarySource,
     name: str | None = None,
     *,
     columns: Mapping[str, str] | None = None,
@@ -108,7 +111,11 @@ def add_standard(
 
     `columns` and `accept_partial` are as for `check_dictionary`.
     """
-    target = _target(_keep(Path(path), name, options, progress, columns, accept_partial))
+    if isinstance(path, str | os.PathLike):
+        target = _target(_keep(Path(path), name, options, progress, columns, accept_partial))
+    else:
+        read = check_dictionary(path, columns=columns, accept_partial=accept_partial)
+        target = _target(keep_without_file(read, name))
     target.load_index(progress)
     return target
 

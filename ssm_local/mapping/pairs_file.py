@@ -21,20 +21,26 @@ from ssm_local.mapping.mapping import Pair
 from ssm_local.matching.result import Candidate, Caution, ColumnMatch
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.read.rows import rows_of
-from ssm_local.tables.table import ColumnKey, ReadOptions
+from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
 _OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 
 
-def read_pairs(path: Path, options: ReadOptions | None = None) -> tuple[Pair, ...]:
-    pairs = map(_exchanged, read_sssom(path)) if is_sssom(path) else _in_table(path, options)
+def read_pairs(source: object, options: ReadOptions | None = None) -> tuple[Pair, ...]:
+    """From a file, or from a table in memory."""
+    if isinstance(source, Path) and is_sssom(source):
+        return _listed(source, map(_exchanged, read_sssom(source)))
+    table = read_table(source, options)
+    return _listed(Path(table.name), _in_table(Path(table.name), table))
+
+
+def _listed(path: Path, pairs: Iterator[Pair]) -> tuple[Pair, ...]:
     if found := tuple(dict.fromkeys(pair for pair in pairs if pair.source.strip() or pair.target)):
         return found
     raise SsmError(f"{path.name} lists no column.")
 
 
-def _in_table(path: Path, options: ReadOptions | None) -> Iterator[Pair]:
-    table = read_table(path, options)
+def _in_table(path: Path, table: Table) -> Iterator[Pair]:
     headers = [letters(column.key.header) for column in table.columns]
     is_bdi_kit = BDI_KIT_HEADERS.issubset(headers)
     if not is_bdi_kit and any(headers.count(name) != 1 for name in ("source", "target")):
