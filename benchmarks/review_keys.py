@@ -1,6 +1,6 @@
 """Counts the keys that it takes to settle each table's columns, and the columns that are wrong at the end.
 
-Usage: python benchmarks/review_keys.py FOLDER
+Usage: python benchmarks/review_keys.py FOLDER [WIDTH HEIGHT]
 
 FOLDER has `tables/NAME.*` and `gold/NAME.csv`. A scripted reviewer drives the real review screen, with no
 language model and no memory of other tables. They answer each column in review as the gold does, and trust
@@ -68,18 +68,17 @@ class Reviewer:
         self.counts["columns"] = len(self.review.columns.matches)
         self.counts["wrong"] = sum(not self.is_right(match.key, match.target) for match in labelled)
 
-    def letter_for(self, item, letter):
-        """Nothing if the listed answer is right, its letter if the other is, and else its capital."""
-        right = [
-            bool(each) and self.is_right(each.column, each.target) for each in (item.decision, item.other)
-        ]
-        return "" if right[0] else letter if right[1] else letter.upper()
+    def key_for(self, item, letter, digit):
+        """No key if the listed answer is right, else the key of one that is, or the key that skips it."""
+        keys = ((item.decision, ""), (item.other, letter), (item.runner_up, digit))
+        right = (key for answer, key in keys if answer and self.is_right(answer.column, answer.target))
+        return next(right, letter.upper())
 
     def saved_by(self, items):
         """Against a key for each column. A list is not opened on a column whose answer it has wrong."""
-        letters = [self.letter_for(item, "a") for item in items]
-        here = (found for item, found in zip(items, letters, strict=True) if item.position == self.row)
-        return 0 if any(here) else letters.count("") - letters.count("A") - LIST_KEYS
+        keys = [self.key_for(item, "a", "1") for item in items]
+        here = (key for item, key in zip(items, keys, strict=True) if item.position == self.row)
+        return 0 if any(here) else keys.count("") - keys.count("A") - LIST_KEYS
 
     @property
     def row(self):
@@ -93,8 +92,9 @@ class Reviewer:
             return False
         await self.press(key, where="in lists")
         while (dialog := self.pilot.app.screen) is not self.screen:
-            letters = filter(None, map(self.letter_for, dialog.page, ascii_lowercase))
-            await self.press(*letters, "enter", where="in lists")
+            digits = map(dialog.digits.get, dialog.page)
+            keys = filter(None, map(self.key_for, dialog.page, ascii_lowercase, digits))
+            await self.press(*keys, "enter", where="in lists")
         return True
 
     async def answer(self):
@@ -121,16 +121,16 @@ class Reviewer:
             await self.press(letters.pop(0), where="in searches")
 
 
-async def review_table(table, gold, db):
+async def review_table(table, gold, db, size):
     review = open_review(table, db=db)
-    async with SsmApp(lambda: ReviewScreen(review, Settings(db, "off"))).run_test(size=SIZE) as pilot:
+    async with SsmApp(lambda: ReviewScreen(review, Settings(db, "off"))).run_test(size=size) as pilot:
         await pilot.pause()
         reviewer = Reviewer(pilot, review, read_gold(gold, review.standard))
         await reviewer.settle()
     return reviewer.counts
 
 
-def main(folder):
+def main(folder, size):
     def show(name, cells):
         print(f"{name:<28}", *(f"{cell:>12}" for cell in cells), flush=True)
 
@@ -139,11 +139,13 @@ def main(folder):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for gold in sorted(folder.glob("gold/*.csv")):
             (table,) = folder.glob(f"tables/{gold.stem}.*")
-            counts = asyncio.run(review_table(table, gold, Path(scratch, gold.stem, "runs.db")))
+            counts = asyncio.run(review_table(table, gold, Path(scratch, gold.stem, "runs.db"), size))
             total += counts
             show(gold.stem, (counts[name] for name in FIGURES))
     show("all", (total[name] for name in FIGURES))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1])) if len(sys.argv) == 2 else sys.exit(__doc__)
+    if len(sys.argv) not in (2, 4):
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]), tuple(map(int, sys.argv[2:])) or SIZE)

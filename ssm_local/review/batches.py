@@ -4,15 +4,19 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from ssm_local.cells.answers import truth
 from ssm_local.core.status import Status
 from ssm_local.core.text import words
 from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.decisions.standing import Columns
 from ssm_local.decisions.traits import same_family
 from ssm_local.matching.result import ColumnMatch
+from ssm_local.standards.standard import Standard
 from ssm_local.tables.profile.column_profile import ColumnProfile
+from ssm_local.tables.table import ColumnKey
 
-_LIKELY = 0.5
+LIKELY = 0.5  # The confidence from which a suggestion is taken along with others.
+_PLAUSIBLE = 0.05  # The score from which a second candidate is listed.
 _FEW_CATEGORIES = 12
 _SHORTEST_WORD = 3
 
@@ -21,6 +25,8 @@ class Listed(NamedTuple):
     position: int  # Of the column.
     decision: ColumnDecision
     other: ColumnDecision | None = None  # What one key switches it to. None leaves the column in review.
+    runner_up: ColumnDecision | None = None
+    rival: ColumnKey | None = None  # A likelier column for the proposal, which takes only one.
 
 
 def _queue(columns: Columns) -> list[tuple[int, ColumnMatch]]:
@@ -28,23 +34,48 @@ def _queue(columns: Columns) -> list[tuple[int, ColumnMatch]]:
     return [(place, columns.matches[place]) for place in columns.doubtful_first(doubtful)]
 
 
-def answers(columns: Columns) -> list[Listed]:
-    """For each column in review, its proposal if that is likely and free of cautions, and else no match.
+def answers(columns: Columns, standard: Standard) -> list[Listed]:
+    """For each column in review, its proposal if that is likely, free and safe, and else no match.
 
     One that is in review in spite of a person's decision is left for a look of its own.
     """
+    taken: dict[tuple[str, str], ColumnKey] = {}
+
+    def rival_for(place: int, target: str) -> ColumnKey | None:
+        """The first column to ask takes the variable."""
+        key = columns.matches[place].key
+        if _can_share(columns.profiles[place], target, standard):
+            return None
+        first = taken.setdefault((key.part, target), key)
+        return None if first == key else first
 
     def listed(place: int, match: ColumnMatch) -> Listed:
         dismissal, target = _dismissal(match), columns.proposal(place)
-        proposal = ColumnDecision(match.key, target) if target else None
-        is_likely = (match.confidence or 0) >= _LIKELY and not match.cautions
-        return (
-            Listed(place, proposal, dismissal)
-            if proposal and is_likely
-            else Listed(place, dismissal, proposal)
-        )
+        if not target:
+            return Listed(place, dismissal)
+        proposal = ColumnDecision(match.key, target)
+        others = (c.target for c in columns.options(place) if c.target != target and c.score >= _PLAUSIBLE)
+        runner_up = next((ColumnDecision(match.key, other) for other in others), None)
+        is_likely = (match.confidence or 0) >= LIKELY and not match.cautions
+        rival = rival_for(place, target) if is_likely else None
+        if is_likely and not rival:
+            return Listed(place, proposal, dismissal, runner_up)
+        return Listed(place, dismissal, proposal, runner_up, rival)
 
+    for place, match in enumerate(columns.matches):
+        if match.status == Status.MATCHED and match.target:
+            rival_for(place, match.target)
     return [listed(place, match) for place, match in _queue(columns) if not columns.is_contested(place)]
+
+
+def _can_share(profile: ColumnProfile, target: str, standard: Standard) -> bool:
+    """Whether other columns may feed the variable too: as more values, more records, or more flags."""
+    variable = standard.variable(target)
+    return (
+        variable.is_array
+        or not standard.graph.describes_every_case(variable.node)
+        or all(truth(cell) is not None for cell, _ in profile.frequent)
+    )
 
 
 def dismissals(columns: Columns) -> list[Listed]:

@@ -53,5 +53,7 @@ def written(proposer: Proposer, around: Mapping, column: ColumnKey, variable: Va
     )
     return Written(
         tuple(filter(None, facts)),
-        tuple((with_codebook_label(cell, cells.columns[column]), value) for cell, value in pairs),
+        tuple(
+            (with_codebook_label(cell, cells.columns[column]), value) for cell, value in dict.fromkeys(pairs)
+        ),
     )

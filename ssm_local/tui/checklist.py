@@ -12,9 +12,10 @@ from ssm_local.decisions.decision import ColumnDecision
 from ssm_local.review.batches import Listed
 from ssm_local.tui.dialogs import Dialog
 from ssm_local.tui.text import Line, Span, mark, wrapped
-from ssm_local.tui.widgets import Bar, key
+from ssm_local.tui.widgets import Bar, key, set_title
 
 _MARGIN = 4  # Of a column's lines, for its letter and its sign.
+_DIGITS = "1234567890"  # For the runners-up.
 _FRAME = 4  # Lines that the dialog takes for itself.
 
 
@@ -23,6 +24,7 @@ class Checklist(Dialog):
         key("enter", "confirm"),
         *(key(letter, f"switch({row})") for row, letter in enumerate(ascii_lowercase)),
         *(key(letter.upper(), f"leave({row})") for row, letter in enumerate(ascii_lowercase)),
+        *(key(digit, f"prefer({number})") for number, digit in enumerate(_DIGITS)),
     ]
 
     def __init__(
@@ -30,26 +32,36 @@ class Checklist(Dialog):
         title: str,
         hint: str,
         items: Sequence[Listed],
-        lines: Callable[[Listed, ColumnDecision | None, int], Sequence[Line]],
+        lines: Callable[[Listed, ColumnDecision | None, str, int], Sequence[Line]],
         decide: Callable[[list[ColumnDecision]], bool],
     ) -> None:
-        """`lines` shows an item and its answer. `decide` takes a page's, and tells if they were saved."""
+        """`lines` shows an item, its answer and its runner-up's key. `decide` tells if it saved a page."""
         super().__init__()
         self._title, self._hint, self._lines_of, self._decide = title, hint, lines, decide
         self._left, self._total = list(items), len(items)
         self._answers: dict[Listed, ColumnDecision | None] = {item: item.decision for item in items}
         self.page: list[Listed] = []  # What was last drawn.
         self._text = Bar(self._lines, "text")
+        digits = " · 0-9 the other" * any(item.runner_up for item in items)
+        self._keys = f"a-z switch{digits} · A-Z skip · enter decide · esc close"
+        self._box = self.frame(title, self._keys, "wide")
 
     def compose(self) -> ComposeResult:
-        with self.frame(
-            self._title, "a-z switch · A-Z leave in review · enter decide these · esc close", "wide"
-        ):
+        with self._box:
             yield self._text
 
     def action_switch(self, row: int) -> None:
         for item in self.page[row : row + 1]:
             self._answers[item] = item.other if self._answers[item] == item.decision else item.decision
+        self._text.update()
+
+    @property
+    def digits(self) -> dict[Listed, str]:
+        return dict(zip((item for item in self.page if item.runner_up), _DIGITS, strict=False))
+
+    def action_prefer(self, number: int) -> None:
+        for item in list(self.digits)[number : number + 1]:
+            self._answers[item] = item.decision if self._answers[item] == item.runner_up else item.runner_up
         self._text.update()
 
     def action_leave(self, row: int) -> None:
@@ -68,11 +80,11 @@ class Checklist(Dialog):
 
     def _lines(self, width: int) -> list[Line]:
         hint, lines, self.page = wrapped(self._hint, width, "dim"), list[Line](), []
-        room = self.app.size.height - _FRAME - len(hint) - 1
+        room = self.app.size.height - _FRAME - len(hint)
         for letter, item in zip(ascii_lowercase, self._left, strict=False):
-            answer = self._answers[item]
-            first, *rest = self._lines_of(item, answer, width - _MARGIN)
-            if self.page and len(lines) + len(rest) >= room:
+            answer, digit = self._answers[item], _DIGITS[len(self.digits) :][:1]
+            first, *rest = self._lines_of(item, answer, digit, width - _MARGIN)
+            if self.page and (len(lines) + len(rest) >= room or (item.runner_up and not digit)):
                 break
             status = Status.REVIEW if not answer else Status.MATCHED if answer.target else Status.NO_MATCH
             start = Span(f"{letter} ", "accent bold"), mark(status), *first
@@ -81,4 +93,5 @@ class Checklist(Dialog):
             self.page.append(item)
         done = self._total - len(self._left)
         where = f"{done + 1:,} to {done + len(self.page):,} of {self._total:,}"
-        return [*hint, [Span(where.rjust(width), "dim")], *lines]
+        set_title(self._box, f"{self._title} {where}", self._keys)
+        return [*hint, *lines]

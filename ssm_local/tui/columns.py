@@ -149,7 +149,7 @@ class ColumnsPane(Pane):
             await self.action_search()
 
     def to_answer(self) -> list[batches.Listed]:
-        return batches.answers(self._columns)
+        return batches.answers(self._columns, self.review.standard)
 
     def to_dismiss(self) -> list[batches.Listed]:
         return batches.dismissals(self._columns)
@@ -161,7 +161,7 @@ class ColumnsPane(Pane):
         return batches.family(self._columns, last) if last and entry and entry.decision == last else []
 
     async def action_answer_all(self) -> None:
-        hint = "✓ takes the proposal, in spite of the doubt below it. – is no match, in this run alone."
+        hint = "✓ is taken in spite of its doubt. – is no match, in this run alone."
         await self._list(
             "Are these the answers?", hint, self.to_answer, "No column in review can be answered in a list."
         )
@@ -180,9 +180,9 @@ class ColumnsPane(Pane):
     ) -> None:
         from ssm_local.tui.checklist import Checklist
 
-        def lines(item: batches.Listed, answer: ColumnDecision | None, width: int) -> list[Line]:
+        def lines(item: batches.Listed, answer: ColumnDecision | None, digit: str, width: int) -> list[Line]:
             profile = self.review.run.profiles[item.position]
-            return listed_lines(self._columns.matches[item.position], profile, item, answer, width)
+            return listed_lines(self._columns.matches[item.position], profile, item, answer, digit, width)
 
         def decide(decisions: list[ColumnDecision]) -> bool:
             if saved := self.host.decide(decisions):

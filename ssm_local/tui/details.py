@@ -1,6 +1,7 @@
 """Columns, candidates, profiles and variables, as lines."""
 
 from itertools import islice
+from textwrap import shorten
 
 from ssm_local.core.status import DecidedBy
 from ssm_local.decisions.decision import ColumnDecision
@@ -10,7 +11,7 @@ from ssm_local.review.batches import Listed
 from ssm_local.review.wording import Written, with_codebook_label
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind, Numbers
-from ssm_local.tui.text import Line, Span, bar, mark, standing, width_of, wrapped
+from ssm_local.tui.text import Line, Span, bar, flowed, mark, standing, width_of, wrapped
 
 _MOST_CELLS = 40
 _MOST_VALUES = 60
@@ -41,24 +42,45 @@ def column_row(
 
 
 def listed_lines(
-    match: ColumnMatch, profile: ColumnProfile, item: Listed, answer: ColumnDecision | None, width: int
+    match: ColumnMatch,
+    profile: ColumnProfile,
+    item: Listed,
+    answer: ColumnDecision | None,
+    digit: str,
+    width: int,
 ) -> list[Line]:
-    """A column among many. Its doubt is shown in full if it can be lifted. The answer changes one line."""
+    """A column among many. The answer changes its first line alone, so a page keeps its columns."""
     common = (with_codebook_label(cell, profile.column) for cell, _ in profile.frequent[:_LISTED_CELLS])
-    target, third = item.decision.target or (item.other and item.other.target), width // 3
-    name = (target or "").rpartition(".")[2]
+    target = item.decision.target or (item.other and item.other.target)
+    headers, names = width * 3 // 10, min(width * 2 // 5, _WIDEST_NAME + 8)
     if answer and answer.target:
-        said = Span(f" → {name}", "good")
+        said = Span(f" → {_name(answer.target)}", "good")
+    elif answer:
+        said = Span(f" not {_name(target)}" if target else " no match", "dim")
     else:
-        said = Span(f" not {name}" if name else " no match", "dim") if answer else Span(" in review", "warn")
-    line = [
-        Span(str(match.key), "bold", third - 1),
-        said._replace(width=third + 4),
-        Span(f" {' · '.join(common)}", "dim", width - 2 * third - 3, is_cell=True),
+        said = Span(" stays in review", "warn")
+    lines: list[Line] = [
+        [
+            Span(str(match.key), "bold", headers),
+            said._replace(width=names),
+            Span(f" {' · '.join(common)}", "dim", width - headers - names, is_cell=True),
+        ]
     ]
-    cut = (text for text in (str(match.key), name) if width_of(text) >= third)
-    doubt = match.reason if target and target == match.target else ""
-    return [line, *wrapped(" → ".join(cut)[: 2 * width], width), *wrapped(doubt, width, "warn")]
+    if width_of(str(match.key)) > headers or len(_name(target)) + 5 > names:
+        lines += wrapped(f"{str(match.key)[: 2 * width]} → {_name(target) or 'no match'}", width)
+    # The doubt of a proposal that `enter` would take is shown in full, and so is a caution that a key lifts.
+    is_at_stake = target and target == match.target and (item.decision.target or match.cautions)
+    doubt = f"{item.rival} is likelier for it" if item.rival else match.reason if is_at_stake else ""
+    other = [
+        Span(f"{digit} ", "accent bold", key=digit),
+        Span(f"or {_name(item.runner_up and item.runner_up.target)}  ", key=digit),
+    ] * bool(item.runner_up)
+    doubts = [[Span(f"{word} ", "warn")] for word in doubt.split()]
+    return [*lines, *flowed([other, *doubts] if other else doubts, width)]
+
+
+def _name(target: str | None) -> str:
+    return (target or "").rpartition(".")[2]
 
 
 def written_lines(written: Written, width: int) -> list[Line]:
@@ -97,7 +119,7 @@ def profile_lines(profile: ColumnProfile, concept: str, note: str, width: int) -
     if column.context:
         lines += wrapped(f"In {column.context}", width, "dim")[:1]
     if concept:
-        lines += wrapped(f"Seems to be: {concept}", width, "accent")[:2]
+        lines += wrapped(f"Seems to be: {shorten(concept, 2 * width, placeholder='…')}", width, "accent")
     if note:
         lines += wrapped(f"✎ {note}", width, "accent", is_cell=True)
     facts = [str(profile.kind), f"{'' if profile.complete else '~'}{profile.distinct:,} distinct"]

@@ -104,7 +104,7 @@ class ExportPane(Pane):
         self.findings.show(findings, findings.index(here) if here in findings else 0)
         self.settings.show(settings, self.settings.cursor)
         totals = [sum(finding.severity == severity for finding in findings) for severity in Severity]
-        summary = f"{counted(totals[0], 'error')} · {totals[1]:,} to review · {counted(totals[2], 'note')}"
+        summary = " · ".join(map(counted, totals, ("error", "question", "note")))
         set_title(self.findings, "Coverage", summary)
         self.verdict.update()
         self.about.update()

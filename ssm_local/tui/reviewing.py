@@ -370,7 +370,7 @@ class ReviewScreen(Host):
             known = [f"{counted(remembered, 'column')} remembered from earlier runs."] if remembered else []
             self.say(
                 " ".join((*known, *review.run.table.notes))
-                or "Doubtful columns come first. ? lists the keys.",
+                or "Doubtful columns come first, and A answers them in a list. ? lists the keys.",
                 "dim",
             )
 

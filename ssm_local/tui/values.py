@@ -16,6 +16,7 @@ from ssm_local.core.progress import Progress
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import Decision
 from ssm_local.mapping.mapping import Link
+from ssm_local.review.batches import LIKELY
 from ssm_local.review.formulas import formula_question
 from ssm_local.review.question import Choice, Question
 from ssm_local.review.questions import Questions
@@ -36,7 +37,7 @@ class ValuesPane(Pane):
         key("a", "accept", "Accept", "Accept the highlighted suggestion"),
         key("enter,slash", "edit", "Change", "Choose another value, unit or date, with search"),
         key("n", "refuse", "Leave empty", "Leave the cell empty"),
-        key("A", "accept_column", "Accept column", "Accept every suggestion in this column"),
+        key("A", "accept_column", "Accept column", "Accept every likely suggestion in this column"),
         key("space", "next", "Next ?", "Go to the next row that needs review"),
         key(
             "N",
@@ -98,7 +99,7 @@ class ValuesPane(Pane):
         self._on_link(item if row is not None else None)
         left = sum(listed_link.to_review for listed_link in listed_links)
         offers = sum(listed_link.is_offer for listed_link in listed_links)
-        counts = [f"{left:,} to review"] * bool(left) + [f"{offers:,} offered"] * bool(offers)
+        counts = [f"{counted(left, 'value')} left"] * bool(left) + [f"{offers:,} offered"] * bool(offers)
         doubtful = self.review.columns.counts[Status.REVIEW]
         settled = f"{counted(doubtful, 'column')} to come" if doubtful else "all settled"
         set_title(self.links, "Columns", " · ".join(counts) or settled)
@@ -157,10 +158,9 @@ class ValuesPane(Pane):
             await self._follow(Choice("", then=lambda: ask(questions, listed_link.link)))
 
     async def action_accept_column(self) -> None:
-        items = await self._open_items()
+        likely = (item for item in await self._open_items() if (item.confidence or 1) >= LIKELY)
         self._decide(
-            [decision for item in items for decision in item.accept],
-            "No row here has a suggestion to accept.",
+            [decision for item in likely for decision in item.accept], "No row here has a likely suggestion."
         )
 
     async def action_refuse_column(self) -> None:
