@@ -1,6 +1,7 @@
 """Gathers what is known of each variable and concept, for the index to be built from."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -93,20 +94,26 @@ class Classes:
 
     def with_conventions(self, tables: Sequence[Study]) -> "Classes":
         """For a standard such as OMOP, whose use its descriptions do not tell. Any other stays as it is."""
-        by_id = {
-            (slot.target or NONE).casefold(): self.classes[place] for place, slot in enumerate(self.slots)
-        }
+        by_name: dict[str, list[tuple[str, Class]]] = defaultdict(list)
+        for slot, known in zip(self.slots, self.classes, strict=False):
+            node, _, name = (slot.target or NONE).casefold().rpartition(".")
+            by_name[name].append((node, known))
+
+        def fed_by(target: str) -> list[Class]:
+            """A dictionary may give the names with no tables, or split a table, as `LB` into `LBCH`."""
+            table, _, name = target.casefold().rpartition(".")
+            same = [known for node, known in by_name[name] if node == table]
+            return same or [known for node, known in by_name[name] if not node or node.startswith(table)]
+
         targets = {
             target for table in tables for column in table.columns for target in column.answer.split("; ")
         }
-        # A dictionary may give the names with no tables.
-        named = {t: by_id.get(t.casefold()) or by_id.get(t.casefold().rpartition(".")[2]) for t in targets}
-        found = {target: known for target, known in named.items() if known}
+        found = {target: fed for target in targets if (fed := fed_by(target))}
         if len(found) < max(_FEWEST_SHARED, _LEAST_SHARED * min(len(targets), len(self.slots))):
             return self
         for table, study in enumerate(tables):
             for column in study.columns:
-                for known in filter(None, map(found.get, column.answer.split("; "))):
+                for known in (each for target in column.answer.split("; ") for each in found.get(target, ())):
                     known.entries.append(_entry(column, table))
                     labelled = replace(
                         text_of_example(column), cells=(), labels=(plain_prose(column.meaning),)
