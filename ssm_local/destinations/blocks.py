@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ssm_local.core.remedies import Remedy, Step, correct, edit
+from ssm_local.core.status import DecidedBy
 from ssm_local.destinations.layout import Layout
 from ssm_local.harmonize.cohort import SETTLE_CONFLICT, Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
@@ -117,6 +118,8 @@ class _Builder:
             if feed not in used:
                 self._leave_out(feed, "it belongs to no result", edit("give it the group of its result"))
         named = {link.group for link in cohort.mapping.links if link.node == self._node}
+        # What a header gave goes with its link.
+        named |= {each.group for each in cohort.mapping.constants if each.decided_by == DecidedBy.MODEL}
         for feed in cohort.constants:
             if feed.variable.node == self._node and feed.group not in ("", *named):
                 self._leave_out(feed, "no column makes a record for this constant", edit("correct its group"))
@@ -141,7 +144,6 @@ class _Builder:
     def _of_rows(self, group: str, fed: Feeds, rows: Mask) -> Block:
         """Rows that share the table's key make one record. With no key, so do those that say the same."""
         cohort, key, count = self._cohort, self._layout.key_of(self._node), len(rows)
-        is_linked = any(variable.foreign_table for variable in self._layout.variables[self._node])
         whose = [cohort.cases] if self._node in self._layout.patient_ids else []
         if key and key.name in fed:
             keys = resolve(fed[key.name], np.arange(count), count).places
@@ -150,10 +152,9 @@ class _Builder:
             )
         said = [resolve(feeds, np.arange(count), count).places for feeds in fed.values()]
         said += [cohort.cells[label].codes for label in labels_of(cohort)]
-        parents = [
-            f.codes for f in cohort.feeds if f.variable.primary_key and f.variable.node in self._parents
-        ]
-        block = self._block(group, fed, rows, combined(*whose, *said, *parents, cohort.cases * is_linked))
+        linked = {*map(self._layout.parent_of, self._layout.variables[self._node])} - {None}
+        parents = [feed.codes for feed in cohort.feeds if feed.variable in linked]
+        block = self._block(group, fed, rows, combined(*whose, *said, *parents, cohort.cases * bool(linked)))
         if whose and len(block) < rows.sum():
             repeated = rows & (np.bincount(block.records[rows]) > 1)[block.records]
             message = "rows of a case that say the same make one record"
@@ -164,11 +165,6 @@ class _Builder:
                 )
             )
         return block
-
-    @property
-    def _parents(self) -> set[str]:
-        linked = {variable.foreign_table for variable in self._layout.variables[self._node]}
-        return linked - {self._layout.patients}
 
     def _block(self, group: str, fed: Feeds, rows: Mask, owners: Codes) -> Block:
         """The `rows` that share an owner make one record. Records stand in the order of their first rows."""

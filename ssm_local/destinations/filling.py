@@ -10,6 +10,7 @@ import numpy as np
 from ssm_local.destinations.blocks import Block, Texts
 from ssm_local.destinations.layout import Layout
 from ssm_local.harmonize.cohort import Cohort
+from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.standards.athena import NO_CONCEPT
 from ssm_local.standards.standard import Variable
 from ssm_local.standards.table_profile import Fill, Source
@@ -54,16 +55,16 @@ class Filler:
                 is_due = variable.name in block.feeds or not coding.is_optional
                 if (wanted := variable.required | (is_due & (block[coding.source] != ""))).any():
                     block.fill(variable.name, np.where(wanted, NO_CONCEPT, "").astype(object))
-            elif self.is_link(variable) and variable.name not in block.feeds:
-                parents, key = tables.get(variable.foreign_table), layout.key_of(variable.foreign_table)
-                if parents and key:
-                    block.fill(variable.name, _beside(block, parents, key.name))
+            elif variable.name not in block.feeds:
+                if key := self.linked_to(variable):
+                    block.fill(variable.name, _beside(block, tables.get(key.node, []), key.name))
+                if variable.primary_key and variable != layout.key_of(block.node):
+                    block.fill(variable.name, _constant_of_namesake(variable, block.cohort))
 
-    def is_link(self, variable: Variable) -> bool:
+    def linked_to(self, variable: Variable) -> Variable | None:
         """A record points to the one that its row makes, if it must, or if that is no patient's own."""
-        return bool(variable.foreign_table) and (
-            variable.required or variable.foreign_table not in self._layout.patient_ids
-        )
+        key = self._layout.parent_of(variable)
+        return key if key and (variable.required or key.node not in self._layout.patient_ids) else None
 
     def is_numbered(self, block: Block, variable: Variable) -> bool:
         layout = self._layout
@@ -124,6 +125,12 @@ class Filler:
 def _alike(code: str, variable: Variable) -> str:
     """A code with no label serves as its own, unless the variable lists others."""
     return code if not variable.values or any(code == value.value for value in variable.values) else ""
+
+
+def _constant_of_namesake(variable: Variable, cohort: Cohort) -> str:
+    """A part of every table's key, such as the programme's code, is given once."""
+    given = (c for c in cohort.constants if c.variable.primary_key and c.variable.name == variable.name)
+    return next((as_text(constant.values[0]) for constant in given if not constant.group), "")
 
 
 def _beside(block: Block, parents: Sequence[Block], name: str) -> Texts | str:

@@ -14,7 +14,8 @@ from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column,
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.record_sets import Coded
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn
-from ssm_local.standards.table_profile import fits
+from ssm_local.meaning.header_words import roles_in
+from ssm_local.standards.table_profile import Patterns, fits
 from ssm_local.tables.codes import Floats, largest_in_case
 
 OLD_AGES = "old_ages"
@@ -35,8 +36,8 @@ def without_old_ages(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
             np.fmax(found, numbers, out=found)
         return largest_in_case(found, cohort.cases)
 
-    births = [f for f in feeds if fits(f.variable, declared.births) and _has_digits(f)]
-    dates = [_years(feed) for feed in feeds if feed not in births and _is_dated(feed, cohort)]
+    births = [feed for feed in feeds if _tells_of_birth(feed, declared.births)]
+    dates = {feed: _years(feed) for feed in feeds if feed not in births and _is_dated(feed, cohort)}
     ages = {feed: years for feed in feeds if feed not in births and (years := years_of_age(feed)) is not None}
     durations = (
         feed.numbers() * units.factor(unit, "years")
@@ -44,19 +45,21 @@ def without_old_ages(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
         if feed.variable.is_numeric and fits(feed.variable, declared.durations) and feed not in ages
         if units.is_time(unit := feed.variable.unit or "days")
     )
-    latest = largest(dates)
-    span = np.nan_to_num(np.fmax(largest(durations), latest + largest(-years for years in dates)))
+    latest = largest(dates.values())
+    span = np.nan_to_num(np.fmax(largest(durations), latest + largest(-years for years in dates.values())))
     latest = np.floor(np.where(np.isnan(latest), np.fmax.reduce(latest, initial=np.nan), latest))
     born = np.floor(-largest(-_years(feed) for feed in births))
     is_old = (largest(ages.values()) + np.maximum(span, 0) >= _OLDEST + 1) | (latest - born > _OLDEST)
     changed, findings = {}, []
     accept = Remedy(Step.ACCEPT, "if the receiver may have it, accept it", OLD_AGES)
-    for feed in (*ages, *births):
-        rows = is_old & (feed.row_ranks < Rank.PLACEHOLDER)
+    # Whatever it is called, a date that lies so far back may be a birth's.
+    telling = {feed: latest - np.floor(years) > _OLDEST for feed, years in dates.items()}
+    for feed, rows in (telling | dict.fromkeys((*ages, *births), is_old)).items():
+        rows = rows & (feed.row_ranks < Rank.PLACEHOLDER)
         what, remedies = "left empty in the export: it would give away an age over 89", [accept]
         if OLD_AGES in cohort.mapping.accepted:
             what, remedies = "an age over 89 is exported, accepted by decision", []
-        elif feed.variable.is_year and feed.variable.required:
+        elif feed in births and feed.variable.is_year and feed.variable.required:
             rows &= feed.numbers() < latest - _OLDEST
             what = "raised in the export, so that no age over 89 can be worked out"
             changed[feed] = feed.recomputed(rows, latest, lambda _, year: (year - _OLDEST,))
@@ -70,8 +73,14 @@ def without_old_ages(cohort: Cohort) -> tuple[Cohort, list[Finding]]:
     return protected, [replace(finding, table=cohort.name) for finding in findings]
 
 
-def _has_digits(feed: VariableColumn) -> bool:
-    return not feed.variable.values and any(re.search(r"\d", as_text(values)) for values in feed.values)
+def _tells_of_birth(feed: VariableColumn, names: Patterns) -> bool:
+    """By its variable's name, or by a header such as `Geburtsjahr` over years or dates."""
+    texts = (text for text in map(as_text, feed.values) if re.search(r"\d", text))
+    if fits(feed.variable, names):
+        return not feed.variable.values and any(texts)
+    if not any("when.birth" in roles_in(column.header) for column in feed.columns):
+        return False
+    return {bool(_YEAR.search(text)) for text in texts} == {True}
 
 
 def _is_dated(feed: VariableColumn, cohort: Cohort) -> bool:

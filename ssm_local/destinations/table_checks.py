@@ -3,11 +3,14 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 
 import numpy as np
 
+from ssm_local.cells.units import DATE
 from ssm_local.core.remedies import Remedy, Step, correct, edit
+from ssm_local.core.status import Status
 from ssm_local.destinations.blocks import Block
 from ssm_local.destinations.filling import each
 from ssm_local.destinations.layout import Layout
@@ -15,6 +18,7 @@ from ssm_local.harmonize.checks import REQUIRED_ABSENT
 from ssm_local.harmonize.findings import Finding, Severity, Topic
 from ssm_local.standards.athena import NO_CONCEPT, Vocabulary
 from ssm_local.standards.standard import Calendar, ValueType, Variable
+from ssm_local.standards.table_profile import Source, fits
 from ssm_local.tables.codes import Mask
 
 TOO_LONG = "too_long"
@@ -26,32 +30,47 @@ def without_incomplete(block: Block, required: Sequence[Variable], layout: Layou
     """A record that lacks a required value is left out. If all do, or a patient does, that is an error."""
     findings, kept, mapping = [], np.ones(len(block), bool), block.cohort.mapping
     for variable in required:
-        if not (lacking := block[variable.name] == "").any():
+        lacking, fill = block[variable.name] == "", layout.fill_of(variable)
+        code = layout.find(block.node, fill.of) if fill and fill.source == Source.LABEL else None
+        if code in required:  # Its code's finding is enough.
+            lacking &= block[code.name] != ""
+        if not lacking.any():
             continue
         is_key = variable == layout.key_of(block.node) or layout.is_of_the_study(block.node)
-        links = [
-            x for x in mapping.intended_links if x.target == variable.id and x.group in ("", block.group)
-        ]
-        is_waiting = bool(links) and variable.name not in block.feeds
-        cause = "its column is not written yet" if is_waiting else "no value is given"
-        remedies = [
-            edit("settle its link" if is_waiting else "link a column or a formula to it"),
-            *[Remedy(Step.CONSTANT, "give it a value", f"{_slot(variable, block)}=VALUE")] * (not is_waiting),
-            *[Remedy(Step.ACCEPT, "leave it empty, and accept that", REQUIRED_ABSENT)] * (not is_key),
-        ]
+        tests = [each for each in layout.variables[block.node] if fits(each, layout.declared.tests)]
+        is_key |= variable in tests and all((block[test.name][lacking] == "").all() for test in tests)
+        # What the groups have in common is asked for once.
+        group = block.group * fits(variable, (*layout.declared.tests, *layout.declared.units))
+        cause, remedies = _why_lacking(variable, block, group)
+        remedies += [Remedy(Step.ACCEPT, "leave it empty, and accept that", REQUIRED_ABSENT)] * (not is_key)
         severity, message = Severity.ERROR, f"the standard requires it, and {cause}"
         if REQUIRED_ABSENT in mapping.accepted and not is_key:
             severity, message, remedies = Severity.NOTE, "required, and left empty by decision", []
         elif not (lacking.all() or block.node == layout.patients):
             severity, message = Severity.REVIEW, f"records are not exported: {message}"
             kept &= ~lacking
-        findings.append(block.finding(severity, Topic.REQUIRED, variable, lacking, message, *remedies))
+        finding = block.finding(severity, Topic.REQUIRED, variable, lacking, message, *remedies)
+        findings.append(replace(finding, group=group) if lacking.all() else finding)
     block.keep(kept)
     return findings
 
 
-def _slot(variable: Variable, block: Block) -> str:
-    return f"{variable.id}@{block.group}" if block.group else variable.id
+def _why_lacking(variable: Variable, block: Block, group: str) -> tuple[str, list[Remedy]]:
+    mapping, slots = block.cohort.mapping, {(variable.id, ""), (variable.id, block.group)}
+    if variable.name in block.feeds:
+        return "no value is written", [edit("settle its cells"), correct("fill them in")]
+    if any((link.target, link.group) in slots for link in mapping.intended_links):
+        return "its column is not written yet", [edit("settle its link")]
+    for constant in mapping.constants:
+        if (constant.target, constant.group) in slots and constant.status == Status.REVIEW:
+            return "its constant is in review", [giving(variable.id, constant.group, constant.value)]
+    return "no value is given", [edit("link a column or a formula to it"), giving(variable.id, group)]
+
+
+def giving(target: str, group: str, proposed: str = "") -> Remedy:
+    slot = f"{target}@{group}" if group else target
+    action = "if it is right, confirm it" if proposed else "give it a value"
+    return Remedy(Step.CONSTANT, action, f"{slot}={proposed or 'VALUE'}")
 
 
 def faults(block: Block, layout: Layout, vocabulary: Vocabulary | None) -> Iterator[Finding]:
@@ -60,6 +79,8 @@ def faults(block: Block, layout: Layout, vocabulary: Vocabulary | None) -> Itera
         if is_key and layout.patients not in ("", block.node) and not variable.max_length:
             continue  # The table of patients has the finding.
         mend = [Remedy(Step.PSEUDONYMIZE, "write pseudonyms")] * is_key
+        if variable.calendar and (feeds := block.feeds.get(variable.name)) and feeds[0].columns:
+            mend.append(Remedy(Step.UNIT, "have them read as dates", f"{feeds[0].columns[0]}={DATE}"))
         for message, is_wrong, check in _rules(variable, layout, vocabulary):
             wrong = each(block[variable.name], is_wrong, bool) & (block[variable.name] != "")
             if wrong.any():
@@ -109,9 +130,9 @@ def broken_keys(tables: dict[str, list[Block]], layout: Layout) -> Iterator[Find
         variables = layout.variables[node]
         is_listing = node == layout.patients and node in layout.patient_ids
         if keys := [layout.patient_ids[node]] if is_listing else [v for v in variables if v.primary_key]:
-            yield from _repeated(blocks, keys, is_listing or len(keys) == 1)
+            yield from _repeated(blocks, keys, is_listing or layout.key_of(node) is not None)
         for variable in (v for v in variables if not layout.declared.coding_of(v)):
-            if not (key := layout.key_of(variable.foreign_table)):
+            if not (key := layout.parent_of(variable)):
                 continue
             known = {"", *(text for parent in tables.get(key.node, ()) for text in parent[key.name].tolist())}
             # The receiver may hold a table that is not written here.
@@ -137,6 +158,8 @@ def _repeated(blocks: Sequence[Block], keys: Sequence[Variable], is_identifier: 
         remedies.append(Remedy(Step.PREFIX_IDS, "put each cohort's name before its identifiers"))
     for block in blocks:
         repeated: Mask = np.fromiter((uses[k] > 1 and any(k) for k in keys_of(block)), bool, len(block))
+        for key in (key for key in keys if key.required):  # Its lack has a finding of its own.
+            repeated &= block[key.name] != ""
         if repeated.any():
             severity = Severity.ERROR if is_identifier else Severity.REVIEW
             yield block.finding(severity, Topic.VALIDATION, keys[-1], repeated, message, *remedies)

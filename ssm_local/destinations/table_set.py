@@ -1,7 +1,7 @@
 """A standard's own tables, built and checked in memory."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,16 +9,17 @@ from ssm_local.core.remedies import Remedy, Step, edit
 from ssm_local.core.status import Status
 from ssm_local.destinations.blocks import Block, Texts, blocks_of
 from ssm_local.destinations.carried import with_carried
+from ssm_local.destinations.date_parts import without_parts_of_dates
 from ssm_local.destinations.filling import Filler
 from ssm_local.destinations.layout import Layout
+from ssm_local.destinations.notes import notes_on, proposals_of
 from ssm_local.destinations.old_ages import OLD_AGES, without_old_ages
 from ssm_local.destinations.table_checks import TOO_LONG, broken_keys, faults, without_incomplete
 from ssm_local.harmonize.cohort import CONFIRM_KEY, SETTLE_HELD_KEY, Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, has
 from ssm_local.standards import athena
-from ssm_local.standards.athena import NO_CONCEPT, Vocabulary
+from ssm_local.standards.athena import Vocabulary
 from ssm_local.standards.standard import Standard, Variable
-from ssm_local.standards.table_profile import Source, fits
 
 TABLE_CHECKS = OLD_AGES, TOO_LONG
 
@@ -51,10 +52,14 @@ def build_tables(cohorts: Sequence[Cohort], project: str) -> TableSet:
     layout = Layout(standard, (variable for cohort in cohorts for variable in _keyed(cohort)), own)
     if lacking := [finding for cohort in cohorts if (finding := _lack_of_key(cohort, layout))]:
         return TableSet(standard, project, {}, lacking)
-    protected = [without_old_ages(cohort) for cohort in extended]
+    held = [without_parts_of_dates(cohort) for cohort in extended]
+    protected = [without_old_ages(cohort) for cohort, _ in held]
     builder = _Builder([cohort for cohort, _ in protected], layout, project)
     with athena.opened() as vocabulary:
-        findings = [*(finding for _, found in protected for finding in found), *builder.run(vocabulary)]
+        findings = [
+            *(finding for _, found in (*held, *protected) for finding in found),
+            *builder.run(vocabulary),
+        ]
     return TableSet(standard, project, builder.records, findings)
 
 
@@ -69,7 +74,7 @@ def _lack_of_key(cohort: Cohort, layout: Layout) -> Finding | None:
     """A key that is only proposed is confirmed by its link to a variable that identifies the patient."""
     role = cohort.mapping.case_key
     naming = {*layout.patient_ids.values()}
-    is_linked = any(v in naming or _is_filled_by_case(v, layout) for v in _keyed(cohort))
+    is_linked = any(v in naming or layout.is_filled_by_case(v) for v in _keyed(cohort))
     if not role:
         message, remedies = "the export needs a case key", [Remedy(Step.CASE_KEY, "name its column")]
         numbering = Remedy(Step.GENERATE_IDS, "if each row is a patient, number them")
@@ -89,11 +94,6 @@ def _lack_of_key(cohort: Cohort, layout: Layout) -> Finding | None:
     return Finding(Severity.ERROR, Topic.CASE_KEY, message, tuple(remedies), columns, table=cohort.name)
 
 
-def _is_filled_by_case(variable: Variable, layout: Layout) -> bool:
-    fill = layout.fill_of(variable)
-    return fill is not None and fill.source == Source.CASE
-
-
 class _Builder:
     def __init__(self, cohorts: Sequence[Cohort], layout: Layout, project: str) -> None:
         self._cohorts, self._layout, self._filler = cohorts, layout, Filler(cohorts, layout, project)
@@ -110,7 +110,9 @@ class _Builder:
         for block in (block for blocks in self._blocks.values() for block in blocks):
             yield from faults(block, layout, vocabulary)
         yield from broken_keys(self._blocks, layout)
-        yield from (replace(note, table=self._cohorts[0].name) for note in self._notes(vocabulary))
+        yield from notes_on(self._blocks, layout, vocabulary, are_keys_whole=self._filler.are_keys_whole)
+        for cohort in self._cohorts:
+            yield from proposals_of(cohort, vocabulary)
 
     def _build(self, node: str) -> None:
         """The tables that it points to come first."""
@@ -119,8 +121,8 @@ class _Builder:
             return
         self._begun.add(node)
         variables, blocks = layout.variables[node], list[Block]()
-        for variable in filter(filler.is_link, variables):
-            self._build(variable.foreign_table)
+        for key in filter(None, map(filler.linked_to, variables)):
+            self._build(key.node)
         for cohort in self._cohorts:
             made, findings = blocks_of(cohort, node, layout)
             self._findings += findings
@@ -140,38 +142,3 @@ class _Builder:
         empty, fed = np.full(len(order), "", object), {name for block in blocks for name in block.columns}
         columns = {name: np.concatenate([block[name] for block in blocks])[order] for name in fed}
         self.records[node] = OwnTable(variables, {v.name: columns.get(v.name, empty) for v in variables})
-
-    def _notes(self, vocabulary: Vocabulary | None) -> Iterator[Finding]:
-        """What was filled in, and what is of little use as it stands."""
-        layout, declared = self._layout, self._layout.declared
-
-        def note(variable: Variable, message: str, *remedies: Remedy) -> Finding:
-            return Finding(Severity.NOTE, Topic.CHANGE, message, remedies, target=variable.id)
-
-        for node, table in self.records.items():
-            fed = {name for block in self._blocks[node] for name in block.feeds}
-            for variable in table.variables:
-                is_patient = node == layout.patients and variable == layout.patient_ids.get(node)
-                if is_patient and variable.is_numeric and not self._filler.are_keys_whole:
-                    yield note(variable, "patients are numbered in the rows' order, since it takes a number")
-                if variable.primary_key and variable.name not in fed and _is_filled_by_case(variable, layout):
-                    yield note(variable, f"each patient gets one {node}, which is called as the patient is")
-                if fits(variable, declared.concept_ids):
-                    ids = {*table.columns[variable.name].tolist()} - {""}
-                    if NO_CONCEPT in ids:
-                        cause = "no vocabulary is added" if vocabulary is None else "no concept is settled"
-                        yield note(variable, f"0 is written where {cause}")
-                    if vocabulary is None and ids - {NO_CONCEPT}:
-                        yield note(variable, "its ids are not checked, since no vocabulary is added")
-                for pair in (pair for pair in declared.pairs.items() if variable.name in pair):
-                    if fed & {*pair} == {variable.name}:
-                        other = pair[pair[0] == variable.name]
-                        yield note(variable, f"it is of use only beside {other}", edit("link that too"))
-        for cohort in self._cohorts if vocabulary is not None else ():
-            for constant in (each for each in cohort.mapping.constants if each.status == Status.REVIEW):
-                target = layout.standard.find(constant.target)
-                concept = vocabulary.concept(constant.value) if vocabulary is not None else None
-                if target and concept and fits(target, declared.concept_ids):
-                    yield replace(
-                        note(target, f"the proposed {concept.id} is {concept}"), group=constant.group
-                    )

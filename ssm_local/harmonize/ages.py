@@ -106,8 +106,14 @@ def _is_called_an_age(variable: Variable, headers: str = "") -> bool:
 
 def _sizes(feed: VariableColumn) -> Floats:
     numbers, others = split(feed.values)
-    spelt = [max((abs(parse_number(str(age)) or 0) for age in ages), default=0) for ages in others]
+    spelt = [max(map(_size, map(str, ages)), default=0) for ages in others]
     return np.append(abs(numbers), spelt)[feed.codes]
+
+
+def _size(age: str) -> float:
+    """Of `99 years` or `90-94`, it is the first number."""
+    first = re.match(r"\d+", age)
+    return abs(parse_number(age) or (float(first[0]) if first else 0))
 
 
 class _Life:

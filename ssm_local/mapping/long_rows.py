@@ -14,7 +14,7 @@ from ssm_local.mapping.header_units import unit_in_header
 from ssm_local.mapping.mapping import Constant, Link, Mapping
 from ssm_local.standards.athena import NO_CONCEPT
 from ssm_local.standards.standard import ValueType, Variable
-from ssm_local.standards.table_profile import Patterns, fits
+from ssm_local.standards.table_profile import Patterns, Source, fits
 from ssm_local.tables.profile.summary import profile_cells
 from ssm_local.tables.table import Column, ColumnKey
 from ssm_local.values.value_map import CellMapping, ValueMap
@@ -70,11 +70,14 @@ class _LongRows:
         """A concept's column also feeds the variable that keeps its source, and the other way round."""
         name, codings = self._standard.variable(link.target).name.lower(), self._tables.codings.items()
         others = [c.source if of == name else of for of, c in codings if name in (of, c.source)]
+        numbers = self._cells.profile(link.column).numbers
+        if numbers and not self._cells.columns[link.column].value_labels:
+            others += filter(None, [self._tables.as_numbers.get(name)])
         fed = {x.target for x in links if (x.group, x.column.part) == (link.group, link.column.part)}
         found = []
         for variable in filter(None, (self._standard.find(f"{link.node}.{other}") for other in others)):
             is_concept = self._tables.coding_of(variable)
-            if variable.id in fed or (is_concept and self._cells.profile(link.column).numbers):
+            if variable.id in fed or (is_concept and numbers):
                 continue
             companion = replace(
                 link,
@@ -119,9 +122,12 @@ class _LongRows:
         variables = [variable for variable in self._standard.variables if variable.node == link.node]
         filled = tuple(pattern for fill in self._tables.fills for pattern in fill.names)
         tests = [variable for variable in variables if fits(variable, self._tables.tests)]
-        # Where one of them follows from another, the first that lists its values is enough.
+        # Where one follows from another, the first that lists its values is enough. No code is made up.
         listed = [v for v in tests if v.values and fits(v, filled)][:1]
-        meant = [(v, self._meant(test, v)) for v in listed or tests if v.values or not fits(v, filled)]
+        codes = tuple(
+            name for fill in self._tables.fills if fill.source == Source.CODE for name in fill.names
+        )
+        meant = [(v, self._meant(test, v)) for v in listed or tests if v.values or not fits(v, codes)]
         for variable in (variable for variable in variables if fits(variable, self._tables.units)):
             if not variable.values:
                 meant.append((variable, self._meant(unit, variable) if unit else None))
@@ -129,8 +135,7 @@ class _LongRows:
                 meant.append((variable, CellMapping(unit, value, Status.MATCHED)))
         for variable, cell in meant:
             if cell and cell.value not in (None, NO_CONCEPT):
-                status = cell.status if link.status == Status.MATCHED else Status.REVIEW
-                yield Constant(variable.id, str(cell.value), link.group, status, DecidedBy.MODEL)
+                yield Constant(variable.id, str(cell.value), link.group, cell.status, DecidedBy.MODEL)
 
     def _name(self, link: Link) -> str:
         column = self._cells.columns[link.column]

@@ -19,6 +19,7 @@ from ssm_local.mapping.private_cells import with_private_cells_in_review
 from ssm_local.mapping.shaping import shaped
 from ssm_local.matching.result import Caution, ColumnMatch
 from ssm_local.standards.standard import Quantity, Standard, ValueType, Variable
+from ssm_local.standards.table_profile import fits
 from ssm_local.tables.encoded import EncodedTable
 from ssm_local.tables.profile.case_keys import key_like, key_rank
 from ssm_local.tables.profile.column_profile import ColumnProfile, Kind
@@ -104,6 +105,7 @@ class Proposer:
         if (
             not variable
             or link.target == self.standard.roles.case_id
+            or (link.column in mapping.keys and self._names_the_patient(link))
             or held_back_as(link, mapping, variable, self.cells)
         ):
             return link
@@ -186,7 +188,9 @@ class Proposer:
             return mapping
         case_id, profile = self.standard.roles.case_id, self.cells.profile
         claims = [
-            link for link in links if link.target == case_id and Caution.SECOND_KEY not in link.cautions
+            link
+            for link in links
+            if self._names_the_patient(link) and Caution.SECOND_KEY not in link.cautions
         ]
         decided = [link for link in claims if link.decided_by != DecidedBy.MODEL]
         ruled_out = {entry.column for entry in mapping.no_match if entry.decided_by != DecidedBy.MODEL}
@@ -200,6 +204,12 @@ class Proposer:
         is_sure = [link.status for link in decided or claims] == [Status.MATCHED]
         by = decided[0].decided_by if decided and is_sure else DecidedBy.MODEL
         return mapping.with_case_key(CaseKey(column, is_sure, by), case_id)
+
+    def _names_the_patient(self, link: Link) -> bool:
+        """A match in review to a table's identifier of patients says less than a header does."""
+        variable, names = self.standard.find(link.target), self.standard.profile.tables.patient_id
+        is_id = bool(variable and fits(variable, names)) and link.status == Status.MATCHED
+        return is_id or link.target == self.standard.roles.case_id
 
     def _derived(self, mapping: Mapping, links: Sequence[Link]) -> list[Link]:
         fed = {item.target for item in (*mapping.links, *links)} | {c.target for c in mapping.constants}

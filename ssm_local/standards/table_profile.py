@@ -74,11 +74,13 @@ class Tables(Struct, frozen=True, forbid_unknown_fields=True):
     units: Patterns = ()  # and those of these.
     shared: Patterns = ()  # They hold for all of a row's results, as its date does.
     flags: Patterns = ()  # Results that a header gives, over cells of yes and no.
+    as_numbers: dict[str, str] = field(default_factory=dict)  # Numbers that feed the one feed the other too.
     concept_ids: Patterns = ()
     codings: dict[str, Coding] = field(default_factory=dict)  # By the variable's name.
     partial_dates: bool = False  # Whether a year, or a month, may stand for a date.
     numbers: Patterns = ()  # Codes that are stored as numbers.
     pairs: dict[str, str] = field(default_factory=dict)  # Each of two variables is of no use alone.
+    parts_of_dates: Patterns = ()  # They are held back as a date is.
     births: Patterns = ()  # With `durations`, they may give an old age away.
     durations: Patterns = ()
 

@@ -48,9 +48,8 @@ def package_home(installed, tmp_path_factory):
             kinds = {"id": "integer", "birth": "integer", "date": "date", "number": "float"}
             kind, is_key = kinds.get(name.rpartition("_")[2], "varchar(50)"), name == f"{table}_id"
             parent = "PERSON" if name == "person_id" and not is_key else "NA"
-            lines.append(
-                f"{table},{name},{'Yes' if '*' in field else 'No'},{kind},NA,{'Yes' if is_key else 'No'},{parent}"
-            )
+            required, key = ("Yes" if is_so else "No" for is_so in ("*" in field, is_key))
+            lines.append(f"{table},{name},{required},{kind},NA,{key},{parent}")
     (home / "omop.csv").write_text("\n".join(lines) + "\n")
     return home
 

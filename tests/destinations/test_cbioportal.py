@@ -37,7 +37,8 @@ def test_the_example_reads_back_to_its_cells(tmp_path):
 
 def test_samples_have_rows_of_their_own(export, tmp_path, found):
     table = 'id,sample,sex,kind,batch\nA,A1,Male,"=x\ty",1\nA,A2,Male,Normal,2\nB,,Female,Normal,3\n'
-    links = "links: [{column: sample, target: SAMPLE_ID}, {column: sex, target: SEX}, {column: kind, target: SAMPLE_TYPE}]"
+    links = "links: [{column: sample, target: SAMPLE_ID}, {column: sex, target: SEX}, "
+    links += "{column: kind, target: SAMPLE_TYPE}]"
     result = export("cbioportal", table, f"{TYPE}carry: [batch]\nkeep_sensitive: [kind]\n{links}")
     assert [[*row.values()] for row in rows_of(tmp_path / "out" / "data_clinical_sample.txt")] == [
         ["A", "A1", "'=x y", "1"],

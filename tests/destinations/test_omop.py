@@ -38,7 +38,8 @@ def loaded(folder, field_list):
     for field in rows_of(field_list):
         kind = {"integer": "INTEGER", "float": "REAL"}.get(field["cdmDatatype"].lower(), "TEXT")
         rules = " NOT NULL" * (field["isRequired"] == "Yes") + " UNIQUE" * (field["isPrimaryKey"] == "Yes")
-        rules += f" REFERENCES {parent} ({parent}_id)" * ((parent := field["fkTableName"]) != "NA")
+        parent = field["fkTableName"]
+        rules += f" REFERENCES {parent} ({parent}_id)" * (parent != "NA")
         name = field["cdmFieldName"].strip('"')
         tables.setdefault(field["cdmTableName"], []).append(f'"{name}" {kind}{rules}')
     for table, fields in (tables | {"concept": ["concept_id INTEGER UNIQUE"]}).items():
@@ -118,7 +119,8 @@ def test_concepts_come_from_the_vocabulary_and_wait_unless_named(export, omop, a
 
 
 def test_a_tables_own_code_and_an_unknown_id_are_no_concepts(export, omop, athena, tmp_path, found):
-    links = "links: [{column: born, target: year_of_birth}, {column: sex, target: gender_concept_id, cells: {1: %s}}]"
+    links = "links: [{column: born, target: year_of_birth}, "
+    links += "{column: sex, target: gender_concept_id, cells: {1: %s}}]"
     table = "id,born,sex\n7,1950,1\n9,1960,2\n"
     export(omop, table, links % 901)
     people = rows_of(tmp_path / "out" / "person.csv")
