@@ -8,6 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
+from ssm_local.cells.answers import truth
 from ssm_local.cells.units import DATE
 from ssm_local.core.remedies import Remedy, Step, correct, edit
 from ssm_local.core.status import Status
@@ -22,6 +23,7 @@ from ssm_local.standards.table_profile import Source, fits
 from ssm_local.tables.codes import Mask
 
 TOO_LONG = "too_long"
+_MEND = edit("correct the table, or give the cells or the constant another value")
 _PARTIAL = re.compile(r"\d{4}(-(0[1-9]|1[012]))?")
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -84,7 +86,7 @@ def faults(block: Block, layout: Layout, vocabulary: Vocabulary | None) -> Itera
         for message, is_wrong, check in _rules(variable, layout, vocabulary):
             wrong = each(block[variable.name], is_wrong, bool) & (block[variable.name] != "")
             if wrong.any():
-                severity, remedies = Severity.ERROR, [correct("correct the cells or the constant"), *mend]
+                severity, remedies = Severity.ERROR, [_MEND, *mend]
                 remedies += [Remedy(Step.ACCEPT, "accept it", check)] * bool(check)
                 if check in block.cohort.mapping.accepted:
                     severity, message, remedies = Severity.NOTE, f"{message}, accepted by decision", []
@@ -105,6 +107,8 @@ def _rules(
     if variable.calendar and variable.type == ValueType.TEXT and not variable.date_format:
         partial = layout.declared.partial_dates
         yield "it is no whole date in ISO 8601", lambda text: not _is_iso(text, variable, partial), ""
+    if fits(variable, layout.declared.flags):
+        yield "it is a yes or a no, and does not say of what", _is_answer, ""
     if vocabulary is not None and (coding := layout.declared.codings.get(variable.name.lower())):
         domain = coding.domain if variable.required else ""
 
@@ -113,6 +117,10 @@ def _rules(
             return text != NO_CONCEPT and not (concept and domain in ("", concept.domain))
 
         yield f"the vocabulary has no such standard concept{domain and f' of {domain}'}", is_unknown, ""
+
+
+def _is_answer(text: str) -> bool:
+    return truth(text) is not None and not text.isdigit()
 
 
 def _is_iso(text: str, variable: Variable, may_be_partial: bool) -> bool:

@@ -96,20 +96,22 @@ class _LongRows:
     def flagged(self, link: Link) -> Link:
         """Under `Diabetes`, a yes stands for the header, and a no for no record."""
         variable = self._standard.variable(link.target)
-        if (
-            not fits(variable, self._tables.flags)
-            or self._cells.profile(link.column).distinct > _MOST_ANSWERS
-        ):
+        if not fits(variable, self._tables.flags):
             return link
         labels = self._cells.columns[link.column].value_labels
         present = (cell for cell in self._cells.counts(link.column) if not is_missing(cell))
         answers = {cell: truth(labels.get(cell, cell)) for cell in present}
-        if not answers or None in answers.values() or not (named := self._meant(self._name(link), variable)):
+        if {*answers.values()} <= {None} or not (named := self._meant(self._name(link), variable)):
             return link
         no = CellMapping("", None, Status.NO_MATCH, 1.0, "a no makes no record")
+        if None in answers.values():  # `Maybe` beside a yes, or `None` among diagnoses.
+            doubt = "not every cell is a yes or a no"
+            named, no = (replace(each, status=Status.REVIEW, reason=doubt) for each in (named, no))
+            if True not in answers.values() or len(answers) > _MOST_ANSWERS:
+                answers = {cell: answer for cell, answer in answers.items() if answer is not None}
         cells = (replace(named if is_yes else no, raw=cell) for cell, is_yes in sorted(answers.items()))
-        missing = (cell for cell in link.values.cells if is_missing(cell.raw))
-        return replace(link, values=ValueMap((*cells, *missing)))
+        others = (cell for cell in link.values.cells if cell.raw not in answers)
+        return replace(link, values=ValueMap((*cells, *others)))
 
     def constants(self, link: Link) -> Iterator[Constant]:
         """The test and the unit that a wide column's header names."""

@@ -20,7 +20,8 @@ NO_CONCEPT = "0"
 _CONCEPTS, _SYNONYMS = "concept.csv", "concept_synonym.csv"
 _COLUMNS = ("concept_id", "concept_name", "domain_id", "vocabulary_id", "concept_code")
 _LINES_A_REPORT = 50_000
-_MOST_WORDS = 12
+_MOST_WORDS, _BEGINNING = 12, 5
+_COMMON = 20_000  # Names that have a word.
 _TABLES = """
     PRAGMA journal_mode = OFF;
     PRAGMA synchronous = OFF;
@@ -77,20 +78,27 @@ class Vocabulary:
         return concepts if len(concepts) <= most else []
 
     def worded_like(self, text: str, domain: str, count: int) -> list[Concept]:
-        """Those with all of its words or, if none has, with the rarest of them, or with their beginnings."""
+        """Those with all of its words or, if none has, with the most telling of them."""
         said = [word for word in words(text) if word.isalnum()][:_MOST_WORDS]
-        quoted, begun = [f'"{word}"' for word in said], [f'"{word[:5]}"*' for word in said if word[3:]]
+        # A word that no name has may be misspelt, so its beginning stands for it.
+        terms = (f'"{word}"' if self._uses(f'"{word}"') else f'"{word[:_BEGINNING]}"*' for word in said)
+        uses = {term: names for term in terms if (names := self._uses(term))}
+        rare = [term for term, names in uses.items() if names < _COMMON] or uses
         within = ' AND domain : "{}"'.format(" ".join(words(domain))) if words(domain) else ""
         best = (
             "id IN (SELECT concept FROM name WHERE rowid IN "
             "(SELECT rowid FROM word WHERE word MATCH ? ORDER BY bm25(word, 1, 0), rowid LIMIT ?))"
         )
-        for query in filter(
-            None, dict.fromkeys(map(str.join, (" ", " OR ", " OR "), (quoted, quoted, begun)))
-        ):
+        # Ranking every name that has a common word would take seconds.
+        for query in (" ".join(uses), f"({' OR '.join(rare)}) AND ({' OR '.join(uses)})") if uses else ():
             if found := self._select(best, domain, f"text : ({query}){within}", count):
                 return found
         return []
+
+    def _uses(self, term: str) -> int:
+        """How many names have it, up to `_COMMON`."""
+        query = "SELECT count(*) FROM (SELECT 1 FROM word WHERE word MATCH ? LIMIT ?)"
+        return int(self._database.execute(query, (f"text : {term}", _COMMON)).fetchone()[0])
 
     def _select(self, condition: str, domain: str, *values: object) -> list[Concept]:
         query = f"SELECT * FROM concept WHERE {condition} AND ? IN ('', +domain) ORDER BY id LIMIT 100"

@@ -29,9 +29,15 @@ def search(vocabulary: Vocabulary, text: str, domain: str, encoder: "Encoder") -
     if near := vocabulary.few_of(domain, _SMALL_DOMAIN) or vocabulary.worded_like(text, domain, _SHORTLIST):
         vectors = encoder.embed([text.lower(), *(concept.name.lower() for concept in near)])
         (places,), (scores,) = nearest(as_bytes(vectors[1:]), vectors[:1], _SHORTLIST)
-        for place, score in zip(places.tolist(), scores.tolist(), strict=True):
-            found.setdefault(near[place], min(max(score, 0.0), 1.0))
-    return list(found.items())
+        for place, score in zip(places.tolist(), scores.clip(0, 1).tolist(), strict=True):
+            # The encoder puts a variable's values close together, as `Black` and `White`. Words part them.
+            found.setdefault(near[place], (score + _share_of_words(text, near[place].name)) / 2)
+    return sorted(found.items(), key=lambda each: -each[1])
+
+
+def _share_of_words(text: str, name: str) -> float:
+    said = {*words(text)}
+    return len(said & {*words(name)}) / (len(said) or 1)
 
 
 def propose_concepts(
