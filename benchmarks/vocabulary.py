@@ -18,7 +18,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ssm_local import api
-from ssm_local.api.resources import load_encoder
+from ssm_local.api.resources import load_encoder, load_retriever
 from ssm_local.core.folders import SHIPPED_MODELS, data_folder
 from ssm_local.standards.athena import vocabulary_file
 from ssm_local.tables.table import Column, ColumnKey
@@ -81,13 +81,14 @@ def main() -> None:
             api.add_vocabulary(home)
             notes.append(f"{vocabulary_file().stat().st_size / 1e6:,.0f} MB on disk")
             notes.append(f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:,.0f} MB of memory")
-        encoder = load_encoder()
-        encoder.embed(["warm"])
+        api.search_concepts("warm")
         for how, spell in _SPELLINGS.items():
             meant = {" ".join(spell(name.split())): str(number) for number, name in conditions.items()}
             with timed(f"{len(meant)} cells: {how}") as notes:
                 column, counts = Column(ColumnKey("Diagnosis"), 0), dict.fromkeys(meant, 1)
-                cells = propose_concepts(column, counts, "Condition", lambda: encoder).cells
+                cells = propose_concepts(
+                    column, counts, "Condition", lambda: (load_encoder(), load_retriever())
+                ).cells
                 notes.append(
                     f"{sum(cell.value == meant[cell.raw] for cell in cells)} have their concept first"
                 )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ssm_local.api import resources
+from ssm_local.api.resources import load_encoder, load_retriever
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, writing
 from ssm_local.core.progress import Progress, silent
@@ -21,7 +21,7 @@ def search_concepts(text: str, domain: str = "") -> list[Concept]:
     with athena.opened() as vocabulary:
         if vocabulary is None:
             raise SsmError("No vocabulary is added. Add one with `ssm-local vocabulary add`.")
-        found = search(vocabulary, text.strip(), domain.title(), resources.load_encoder())
+        found = search(vocabulary, text.strip(), domain.title(), load_encoder(), load_retriever())
     return [concept for concept, _ in found]
 
 

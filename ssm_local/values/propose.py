@@ -54,8 +54,10 @@ class ValueMapper:
         likely_site: str | None = None,
     ) -> ValueMap:
         """`site` is the cohort's confirmed `primary_site`. `likely_site` only improves the guesses."""
-        if (coding := self._standard.profile.tables.coding_of(variable)) and self._encoder:
-            return propose_concepts(profile.column, counts, coding.domain, self._encoder)
+        if (coding := self._standard.profile.tables.coding_of(variable)) and (encoder := self._encoder):
+            return propose_concepts(
+                profile.column, counts, coding.domain, lambda: (encoder(), self._meanings().catalogue)
+            )
         if variable.is_numeric:
             return propose_measure(profile, counts, variable, self._scale(profile.column, variable))
         if variable.calendar and (dates := [cell for cell in counts if looks_like_date(cell)]):
