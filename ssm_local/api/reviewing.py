@@ -12,7 +12,18 @@ from typing import TYPE_CHECKING
 
 from sqlite_utils import Database
 
-from ssm_local.api.exports import BDI_KIT, MAPPING, MATCHES, SSSOM, SUBMISSION, TABLE, WORKBOOK, Export
+from ssm_local.api.exports import (
+    AS_XPT,
+    BDI_KIT,
+    MAPPING,
+    MATCHES,
+    OWN_FILES,
+    SSSOM,
+    SUBMISSION,
+    TABLE,
+    WORKBOOK,
+    Export,
+)
 from ssm_local.api.matching import select_among_candidates
 from ssm_local.api.memory import columns_of, histories, with_memory
 from ssm_local.api.run import Run
@@ -223,7 +234,7 @@ class Review:
         from ssm_local.harmonize.findings import Severity, Topic
 
         snapshot = snapshot or self.snapshot()
-        project = (snapshot.project or _ANY_PROJECT) if self.standard.profile.writer else None
+        project = (snapshot.project or _ANY_PROJECT) if self.standard.profile.exports else None
         plans = self.plans(snapshot, progress=progress)
         result = check(plans, project, progress=progress)
         if not result.submission or all(f.topic != Topic.CASE_KEY for f in result.submission.findings):
@@ -257,9 +268,11 @@ class Review:
             verdict = check([plan := self.plan(snapshot, progress)], progress=progress).verdict
             return f"{verdict} {export_mapping(plan, path)}".strip()
         project = None if export == TABLE else snapshot.project
+        if export != TABLE and self.standard.profile.tables.formats:
+            project = project or ""
         result = check(self.plans(snapshot, progress=progress), project, progress=progress)
-        if export == SUBMISSION:
-            result.write_submission(path)
+        if export in (SUBMISSION, OWN_FILES, AS_XPT):
+            result.write_submission(path, "xpt" if export == AS_XPT else None)
         elif export == TABLE:
             result.write_table(path, progress=progress)
         else:

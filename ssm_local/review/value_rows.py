@@ -39,6 +39,7 @@ from ssm_local.review.question import Choice, Question, choice
 from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
 from ssm_local.review.wording import with_codebook_label
 from ssm_local.standards.standard import Variable
+from ssm_local.standards.table_profile import fits
 from ssm_local.values.listing import ListedCell, list_cells
 from ssm_local.values.value_map import Setting, Several, ValueMap
 
@@ -149,11 +150,12 @@ class _RowMaker:
             yield self._formula(derived.formula)
         elif self._questions.targets[link.column] != link.target:
             yield self._also_feeds()
+        tables = self._questions.standard.profile.tables
         held = held_back_as(link, mapping, variable, self._cells)
         if held or link.column in mapping.keep_sensitive:
             yield self._identifying(held)
-        if held:
-            return
+        if held or (link.column in mapping.keys and fits(variable, tables.patient_id)):
+            return  # An export numbers the patients, if it must.
         if derived and link.status == Status.REVIEW:
             shown = examples(self._questions, derived.formula, _PREVIEWED)
             yield from (ValueRow(given, result, is_cell=True) for given, result in shown)
@@ -166,7 +168,7 @@ class _RowMaker:
         in_doubt = link.values.status == Status.REVIEW or link.values.decided_by != DecidedBy.MODEL
         if len(link.values.unit_choices(variable)) > 1 or link.values.unit == DATE or in_doubt:
             yield self._unit()
-        if counts_days := link.values.unit == DATE and not variable.is_year:
+        if (counts_days := link.values.unit == DATE and not variable.is_year) and not variable.calendar:
             yield self._index_date()
         if any(cell.waits_for == Setting.SITE for cell in listed):
             yield self._site()

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from textual.app import ComposeResult
 from textual.binding import BindingType
 
-from ssm_local.api.exports import AS_XPT, CHANGES, EXPORTS, SUBMISSION, Export, submissions_of
+from ssm_local.api.exports import CHANGES, EXPORTS, SUBMISSION, Export, submissions_of
 from ssm_local.api.harmonized import Harmonized
 from ssm_local.api.opening import list_runs
 from ssm_local.api.reviewing import Snapshot
@@ -29,7 +29,6 @@ from ssm_local.tui.text import Line, Span, counted, typed_path, width_of, wrappe
 from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
 
 _VOCABULARY = "Vocabulary"
-_ANY_PROJECT = "P"  # The tables are checked before their project is known.
 _SIGNS = {
     Severity.ERROR: Span("✗ ", "bad bold"),
     Severity.REVIEW: Span("? ", "warn bold"),
@@ -88,8 +87,7 @@ class ExportPane(Pane):
         if self.review.standard.profile.tables.concept_ids:
             settings.insert(0, Choice(_VOCABULARY, "added" if vocabulary_file().exists() else "none"))
         try:
-            result = self.review.check(snapshot, progress)
-            return questions, settings, result.with_tables(snapshot.project or _ANY_PROJECT)
+            return questions, settings, self.review.check(snapshot, progress)
         except SsmError as error:  # The settings stay within reach, since one of them may be the cause.
             return questions, settings, error
 
@@ -194,18 +192,9 @@ class ExportPane(Pane):
     def _write(self, export: Export, path: Path) -> None:
         self._folder = path.parent
         snapshot = self.review.snapshot()
-
-        def write(progress: Progress) -> str:
-            if export == SUBMISSION or export not in self._submissions:
-                return self.review.export(export, path, snapshot, progress, self._since)
-            result = self.review.check(snapshot, progress).with_tables(snapshot.project or "")
-            result.write_submission(path, "xpt" if export == AS_XPT else None)
-            links = result.pseudonyms_file
-            return f"{result.verdict} {links} links the pseudonyms back." if links else result.verdict
-
         self.host.run_task(
             f"Writing {path}",
-            write,
+            lambda progress: self.review.export(export, path, snapshot, progress, self._since),
             lambda verdict: self.host.say(f"Wrote {path}. {verdict}", "good"),
         )
 

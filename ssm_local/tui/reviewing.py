@@ -116,7 +116,7 @@ class ReviewScreen(Host):
     def offers(self, action: str) -> bool:
         if action == "revise":
             return self.settings.llm != "off"
-        return action != "submit" or bool(self.review.standard.profile.writer)
+        return action != "submit" or self.review.standard.profile.exports
 
     def help_text(self) -> str:
         return self.pane.ABOUT
