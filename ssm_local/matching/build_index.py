@@ -59,10 +59,8 @@ def build_index(
     recognized = recognize(own[:-1], progress) if recognize else []
     seen = [_seen_cells(each) for each in classes]
     values = [_values(each.variable) for each in classes]
-    nodes = {
-        node: place for place, node in enumerate(dict.fromkeys(s.target.rpartition(".")[0] for s in slots))
-    }
-    slot_nodes = np.array([nodes[slot.target.rpartition(".")[0]] for slot in slots])
+    nodes = {node: place for place, node in enumerate(dict.fromkeys(slot.node for slot in slots))}
+    slot_nodes = np.array([nodes[slot.node] for slot in slots])
     tables = _tables(known, dict(zip(embedded.tolist(), vectors, strict=True)), list(nodes), slot_nodes)
     vocabularies = _vocabularies(known)
     return Index(

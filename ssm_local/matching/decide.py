@@ -78,14 +78,25 @@ class Matcher:
     def _has_no_place(self, retrieval: Retrieval) -> bool:
         """Whether the column is a known concept that no variable is, or resembles."""
         index = self.retriever.index
+        if self._unlisted_test(retrieval):
+            return True
         if retrieval.concept is None or index.weighed_as != OTHER_WEIGHTS:
             return False
         shares = index.recognized.dot({str(retrieval.concept): 1}, len(index.starts))
         return bool(shares.max() < _TRACE_OF_CONCEPT and retrieval.options[0].similarity < _UNLIKE)
 
+    def _unlisted_test(self, retrieval: Retrieval) -> Concept | None:
+        """A test that the header names and the standard does not list, so that no record can hold it."""
+        is_result = retrieval.options[0].slot.target == self.standard.roles.test_value
+        if not (is_result and self.retriever.index.is_catalogue):
+            return None
+        return self.doubts.concept_so_called(retrieval.column_text)
+
     def concept_of(self, retrieval: Retrieval, status: Status) -> Concept | None:
         """What the column holds, if that is clear."""
         index = self.retriever.index
+        if test := self._unlisted_test(retrieval):
+            return test
         if index.is_catalogue:
             return index.concept(
                 (retrieval.none if status == Status.NO_MATCH else ranked(retrieval)[0]).place

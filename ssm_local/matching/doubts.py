@@ -10,7 +10,7 @@ from ssm_local.cells.numbers import parse_number
 from ssm_local.core.text import letters
 from ssm_local.matching.classes import is_whole
 from ssm_local.matching.column_text import ColumnText, plain_prose
-from ssm_local.matching.index import Index
+from ssm_local.matching.index import Index, Slot
 from ssm_local.matching.retrieve import Option, Retrieval
 from ssm_local.matching.tokens import flag_share
 from ssm_local.meaning.accounting import (
@@ -35,6 +35,7 @@ _USUAL_QUALIFIER, _USUAL_ASPECT = 0.15, 0.02  # The share of a class's known hea
 _MOST_VALUES = 60  # The words of a longer list of values explain nothing by themselves.
 _SAME_SPELLING = 0.99
 _MOST_NAMED = 3
+_CLOSE_RIVALS = 5
 _BRIEF = 8  # Words. A longer description explains a variable, and does not name it.
 _FAINT_RIVAL = math.log(0.003)
 _ALSO_THE_CONCEPT = 0.25  # Its share among those that a variable may be.
@@ -57,6 +58,8 @@ class Doubts:
             return f"the variable says '{lacking}', and the column does not"
         if not self.index.is_catalogue and self._is_on_other_nodes(retrieval, option, variable):
             return "other tables have this variable too"
+        if self.index.is_catalogue and (other := _of_the_tables_own(retrieval, option)):
+            return f"the rest of its table is about {other.node}, so it may be {other.name}"
         if _is_of_another_type(text.cells, variable):
             return "the cells do not fit it"
         if option.slot == retrieval.named and not text.labels:
@@ -64,8 +67,8 @@ class Doubts:
         concept = self.index.concept(option.place)
         if concept and option.slot != retrieval.named and not is_whole(concept.route, self.standard):
             return f"it seems to be '{concept.name}', which is not quite the same"
-        if self.index.is_catalogue and (other := self._concept_so_called(text, option)):
-            return f"it may be '{other.name}', which is not quite the same"
+        if self.index.is_catalogue and (called := self.concept_so_called(text)):
+            return f"it may be '{called.name}', which is not quite the same"
         if flag_share(text.cells) and (
             word := asks_whether_known(text.names[:2], f"{variable.name} {variable.label}")
         ):
@@ -88,7 +91,7 @@ class Doubts:
             return "neither so short a header nor bare codes confirm it"
         return ""
 
-    def _concept_so_called(self, text: ColumnText, option: Option) -> Concept | None:
+    def concept_so_called(self, text: ColumnText) -> Concept | None:
         """The one concept that has this very header, if the standard has no place for it."""
         index, first = self.index, len(self.index.slots)
         having = index.whole_headers.dot({text.header.replace(" ", ""): 1}, len(index.starts))
@@ -192,6 +195,16 @@ def declared_roles(concept: Concept) -> frozenset[str]:
     return frozenset(
         f"{kind}.{name}" for kind, name in (("whose", concept.whose), ("when", concept.when)) if name
     )
+
+
+def _of_the_tables_own(retrieval: Retrieval, option: Option) -> Slot | None:
+    """A variable of its table's node that the header names too, as `Sex` does in a sheet of relatives."""
+    said = set(pieces(retrieval.column_text.header))
+    rivals = (
+        other.slot for other in retrieval.options[:_CLOSE_RIVALS] if other.slot.twin != option.slot.twin
+    )
+    of_table = (slot for slot in rivals if slot.node == retrieval.table_node != option.slot.node)
+    return next((slot for slot in of_table if said.issubset(pieces(slot.name))), None)
 
 
 def _is_of_another_type(cells: Sequence[str], variable: Variable) -> bool:

@@ -39,6 +39,10 @@ class Slot(NamedTuple):
     label: str = ""
     former_name: str = ""  # Of a renamed variable. The tuned language model knows it by that.
 
+    @property
+    def node(self) -> str:
+        return self.target.rpartition(".")[0]
+
 
 class KnownTables(NamedTuple):
     """Whole example tables, and the standard's own nodes as tables."""

@@ -8,7 +8,7 @@ from ssm_local.cells.lexicon import spellings
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import words
 from ssm_local.matching.result import Caution, ColumnMatch
-from ssm_local.meaning.header_words import longest_phrases, pieces
+from ssm_local.meaning.header_words import longest_phrases, pieces, roles_in
 from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.profile.case_keys import key_rank
@@ -72,7 +72,7 @@ class Judge:
         roles, target = self.standard.roles, match.target
         if target == roles.case_id and match.key != key:
             yield Caution.SECOND_KEY
-        if target in roles.event_times and _is_survival(self.profile_of(match.key).column):
+        if target in roles.event_times and _may_be_censored(self.profile_of(match.key).column):
             yield Caution.CENSORED
         if (
             target in roles.follow_up_times
@@ -98,6 +98,10 @@ def _is_survival(column: Column) -> bool:
     """Whether its header says that it is a time to an event or to censoring."""
     known = {pieces(phrase) for phrase in spellings("survival")}
     return any(any(longest_phrases(pieces(name), known)) for name in (column.key.header, *column.labels[:1]))
+
+
+def _may_be_censored(column: Column) -> bool:
+    return _is_survival(column) or "when.last" in roles_in(" ".join((column.key.header, *column.labels[:1])))
 
 
 def _cautioned(match: ColumnMatch, cautions: tuple[Caution, ...]) -> ColumnMatch:

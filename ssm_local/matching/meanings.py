@@ -4,24 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ssm_local.cells.legends import split_legend
+from ssm_local.cells.units import TIMES
 from ssm_local.core.text import letters
 from ssm_local.matching.column_text import ColumnText, described_variable, plain_header, plain_prose
 from ssm_local.matching.index import Index
 from ssm_local.matching.retrieve import Retriever
 from ssm_local.meaning.accounting import Sense, asks_whether_known, vocabulary_of
 from ssm_local.meaning.concepts import Concept
-from ssm_local.meaning.header_words import NEGATION, role_names, roles_in
+from ssm_local.meaning.header_words import NEGATION, phrases_in, pieces, role_names, roles_in
 from ssm_local.meaning.implications import Implications
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.tables.table import Column
 
 _NOT_SO = frozenset({"scope.planned", "scope.predicted", "form.missing"})
 _ONE_CAUSE = "scope.cause"
+_PARTS = frozenset({"scope.local", "scope.regional", "scope.distant", "scope.left", "scope.right"})
 _MINUS = re.compile(r"[(（][-−][)）]|[a-z]-$", re.IGNORECASE)
 _BOTH_WAYS = re.compile(
     r"(?i)\bor not\b|\bpos(itive)?\W+(or )?neg(ative)?\b|\b(yes|si|oui|ja)\W+(or )?(non?|nein)\b"
@@ -36,6 +39,7 @@ class Direction(NamedTuple):
     is_reversed: bool = False
     doubt: str = ""
     is_of_one_cause: bool = False  # Then a no does not rule out another cause.
+    narrowed_by: str = ""  # A span of time or a part, beyond which a no says nothing.
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,11 @@ class Meanings:
         if all(unknown):
             return Direction(doubt=f"nothing says which way '{unknown[-1][0]}' points")
         causes = [said - ours, *(roles_in(f"{concept.name} {concept.definition}") - ours for concept in same)]
-        return Direction(is_of_one_cause=any(_ONE_CAUSE in roles for roles in causes))
+        is_exact = any(concept.route and not concept.route.is_loose for concept in same)
+        return Direction(
+            is_of_one_cause=any(_ONE_CAUSE in roles for roles in causes),
+            narrowed_by="" if named or is_exact else _narrowing(" ".join(names), own),
+        )
 
     def concepts_measured(self, column: Column, variable: Variable) -> Iterator[Concept]:
         """The concepts that a numeric variable is, the likeliest first. Only they can convert its units."""
@@ -136,6 +144,18 @@ class Meanings:
     @cached_property
     def _slots(self) -> dict[str, int]:
         return {slot.target: place for place, slot in enumerate(self.index.slots)}
+
+
+def _narrowing(name: str, own: str) -> str:
+    """Such as `30 days` or `local`, unless the variable says the same."""
+    said, ours = pieces(name), pieces(own)
+    spans = (
+        f"{n} {u}"
+        for n, u in pairwise(said)
+        if n.isdigit() and n not in ours and u.removesuffix("s") in TIMES
+    )
+    parts = (" ".join(said[p.start : p.stop]) for p in phrases_in(said) if p.roles & _PARTS - roles_in(own))
+    return next(chain(spans, parts), "")
 
 
 def _names_only(sense: Sense, name: str) -> bool:

@@ -1,8 +1,8 @@
 """The first stage: weighs the evidence, and keeps each column's best options."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import NamedTuple
 
@@ -19,6 +19,7 @@ from ssm_local.matching.postings import Bag
 from ssm_local.matching.table_evidence import TableWitness, house_style, log_shares, table_vector
 from ssm_local.meaning.accounting import repeated_affixes
 from ssm_local.runtime.encoder import Encoder, Vectors
+from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import ValueType
 
 # The corpus has no caDSR ids to fit this on. An id multiplies its variable's odds by 20, and no more,
@@ -53,6 +54,7 @@ class Retrieval:
     contradicted: bool = False  # Whether the cells speak against the named variable.
     concept: int | None = None  # In the catalogue, if the column is clearly one.
     affixes: frozenset[str] = frozenset()  # The words that many of its table's headers begin or end with.
+    table_node: str = ""  # The node that most of its table's other columns feed.
 
 
 class Shortlist(NamedTuple):
@@ -88,12 +90,13 @@ class Retriever:
             repeated_affixes([text.header for text in column_texts]),
             self.calibration.table_weights,
         )
-        return [
+        found = [
             self._retrieval(text, shortlist, log_shares(_weighed(kinds, weights)), affixes)
             for text, (shortlist, kinds) in zip(
                 column_texts, self.in_tables(column_texts, count, progress), strict=True
             )
         ]
+        return _with_table_nodes(found)
 
     def in_tables(
         self, column_texts: Sequence[ColumnText], count: int = OPTIONS, progress: Progress = silent
@@ -250,6 +253,20 @@ class Retriever:
             shortlist.concept,
             affixes,
         )
+
+
+def _with_table_nodes(found: list[Retrieval]) -> list[Retrieval]:
+    firsts = (max(each.options[0], each.none, key=lambda option: option.score).slot for each in found)
+    nodes = ["" if slot.name == ID else slot.node for slot in firsts]
+    counts = Counter(filter(None, nodes))
+    # A column's own vote is left out, so that of two columns each has the other's node.
+    rivals = {own: max(counts.keys() - {own}, key=lambda n: (counts[n], n), default="") for own in {*nodes}}
+    return [
+        replace(each, table_node=rivals[own])
+        if 2 * counts[rivals[own]] > counts.total() - bool(own)
+        else each
+        for each, own in zip(found, nodes, strict=True)
+    ]
 
 
 def _weighed(kinds: dict[str, Scores], weights: dict[str, float]) -> Scores:

@@ -153,7 +153,8 @@ class Sense:
 
     def _unknown(self, said: Pieces, place: int) -> list[Leftover]:
         piece = said[place]
-        pairs = (f"{one}|{other}" for one, other in pairwise(said[max(0, place - 1) : place + 2]))
+        beside = said[max(0, place - 1) : place + 2]
+        pairs = ("|".join(pair) for pair in (*pairwise(beside), *pairwise(beside[::-1])))  # `T_p` is `pT`.
         is_unit = self.takes_units and (
             piece in units.SPELT_OUT or (piece in units.LAST_WORD_ONLY and place == len(said) - 1)
         )
@@ -161,7 +162,7 @@ class Sense:
             return [Leftover(piece, "form.group")]
         if is_unit or self._knows(piece) or (not _is_word(piece) and not self.words.isdisjoint(pairs)):
             return []
-        if any("".join(pair) in self.words for pair in pairwise(said[max(0, place - 1) : place + 2])):
+        if any("".join(pair) in self.words for pair in pairwise(beside)):
             return []
         roles = role_phrases()
         parts = segments(piece, lambda part: (part,) in roles or self._knows(part, is_part=True))

@@ -70,11 +70,14 @@ class Implications:
 
     def __call__(self, column: Column, variable: Variable) -> HeaderReading:
         """From the column's header, or else from its label."""
-        readings = (self._read(name, variable.node) for name in (column.key.header, *column.labels[:1]))
+        readings = (self._read(name, variable) for name in (column.key.header, *column.labels[:1]))
         return next((reading for reading in readings if reading.implied), HeaderReading({}, frozenset()))
 
-    def _read(self, name: str, node: str) -> HeaderReading:
-        known, implied, telling = self.phrases_of(node), Implied(), set[str]()
+    def _read(self, name: str, variable: Variable) -> HeaderReading:
+        known, implied, telling = self.phrases_of(variable.node), Implied(), set[str]()
+        roles = self.standard.roles
+        # The value of any other variable may narrow this one: not vaping is not the same as not smoking.
+        explaining = {variable.id, *roles.name_a_record, *roles.describe_a_record}
         for phrases in known:
             said = tuple(part for piece in _said(name) for part in _parts(piece, known, phrases))
             spans = longest_phrases(said, _Joined(phrases), _LONGEST_PHRASE)
@@ -86,7 +89,11 @@ class Implications:
             # Two genes, or two kinds of treatment, are left to a person.
             implied |= {t: value for t, value in sorted(given) if counts[t] == 1 and self._permits(t, value)}
             telling.update(
-                *(phrase for phrase in found if phrases["".join(phrase)].items() & implied.items())
+                *(
+                    phrase
+                    for phrase in found
+                    if any(t in explaining for t, _ in phrases["".join(phrase)].items() & implied.items())
+                )
             )
         return HeaderReading(implied, frozenset(telling))
 

@@ -25,3 +25,14 @@ def test_a_near_thing_is_not_matched(table_file, header, cells):
 def test_a_numbered_header_implies_only_what_it_names(gdc, header, name, implied):
     found = load_target().implied_by(Column(ColumnKey(header), 0), gdc.variable(name))
     assert [*found.values()] == implied
+
+
+def test_a_header_that_its_tables_node_has_too_waits(table_file):
+    relatives = ("Relative", ["Mother", "Brother", "Aunt"]), ("Relative cancer", ["Breast", "Colon", "Ovary"])
+    sex, *_ = api.match(table_file(("Sex", ["F", "M", "F"]), *relatives), llm="off").columns
+    assert sex.status == Status.REVIEW and "relationship_sex_at_birth" in sex.reason
+
+
+def test_another_variables_value_does_not_account_for_a_header(table_file):
+    (column,) = api.match(table_file(("Vaping status", ["Current", "Former", "Never"])), llm="off").columns
+    assert column.status == Status.REVIEW

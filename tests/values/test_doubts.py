@@ -79,3 +79,30 @@ def test_dates_that_stand_in_for_none_wait(written):
 
 def test_a_body_measure_that_cannot_be_waits(written):
     assert written("Height (cm)", "170|165|180|1.82", "height") == [170, 165, 180, WAITS]
+
+
+@pytest.mark.parametrize("header", ["Recurrence within 2 years", "Any local recurrence"])
+def test_a_no_within_a_span_or_a_part_is_no_plain_no(written, header):
+    assert written(header, "Yes|No", "progression_or_recurrence")[1] == WAITS
+
+
+def test_answers_that_the_header_only_lists_are_not_both_yes(written):
+    assert written("Recurrence (kyllä/ei)", "kyllä|ei", "progression_or_recurrence") == [WAITS, WAITS]
+
+
+def test_a_year_in_the_future_or_a_stand_in_waits(written):
+    assert written("Year of birth", "1956|1900|1963|2512", "year_of_birth") == [1956, WAITS, 1963, WAITS]
+
+
+def test_a_share_is_no_count(written):
+    assert written("Nodes positive (%)", "10|25|50", "lymph_nodes_positive") == [WAITS] * 3
+
+
+def test_a_misspelt_missing_value_waits(written):
+    assert written("Grade", "G1|Not reprted", "tumor_grade") == ["G1", WAITS]
+
+
+def test_an_aside_may_narrow_the_value(written):
+    assert written("Histology", "Adenocarcinoma (mucinous)", "primary_diagnosis") == [
+        "Mucinous adenocarcinoma"
+    ]

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from ssm_local.cells.answers import truth
 from ssm_local.cells.legends import legend
 from ssm_local.cells.lists import splits
 from ssm_local.cells.missing import absence
 from ssm_local.cells.numbers import in_words, plain_code, plain_number
 from ssm_local.core.status import Status
-from ssm_local.core.text import fold, letters
+from ssm_local.core.text import fold, letters, words
 from ssm_local.tables.table import Column
 from ssm_local.values.categories.digits import Digits
 from ssm_local.values.categories.flags import Flags, Header
@@ -42,6 +43,7 @@ class CategoryColumn:
         )
         self._is_icd_10 = "icd10" in letters(" ".join((column.key.header, *column.labels[:1])))
         said = [self._label(cell) for cell in self._cells]
+        self._is_flag = all(truth(cell) is not None or absence(cell) for cell in said)
         self._flags = flags = Flags(header, said, known)
         self._wording = Wording(self._header, known, flags, cohort)
         self._digits = Digits(self._header, counts, self._labels, known, flags)
@@ -128,6 +130,8 @@ class CategoryColumn:
             only = ((found.value, found.confidence),) if found.value else ()
             return CellMapping(cell, found.value, status, found.confidence, found.reason, only)
         ranked = self._rank(self._label(cell)[:_LONGEST_CELL])
+        if not (found and found.value) and (guess := self._guess_from_header(cell)):
+            found = guess
         if found is None and ranked and ranked[0][1] >= _LEAST_GUESS:
             found = Reading(ranked[0][0], ranked[0][1], "the most alike value")
         found = found or self._flags.otherwise() or Reading(None, 0.0, "no value is like it")
@@ -143,6 +147,19 @@ class CategoryColumn:
             found.reason,
             candidates,
             waits_for=_SETTLED_BY.get(found.basis),
+        )
+
+    def _guess_from_header(self, cell: str) -> Reading | None:
+        """In a flag, a yes may be the value that is most like the header, and a no the one that denies it."""
+        if not self._is_flag or (is_yes := truth(self._label(cell))) is None:
+            return None
+        header = " ".join(words(self._header))
+        ranked = self._rank(header if is_yes else f"no {header}")
+        fitting = (
+            pair for pair in ranked if pair[1] >= _LEAST_GUESS and is_negated(terms(pair[0])) != is_yes
+        )
+        return next(
+            (Reading(value, score, "the value most like the header") for value, score in fitting), None
         )
 
     def _rank(self, text: str) -> list[tuple[str, float]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from ssm_local.cells.answers import WORDS, truth
@@ -25,6 +26,7 @@ from ssm_local.values.categories.variable_vocabulary import Vocabulary
 
 _LONGEST_NAME = 300  # Characters.
 _STEM = 5
+_MOST_ANSWERS = 50
 _HAPPENED = terms("occur followup")
 _INITIALS = ("yn", "tf", "sn", "on", "jn", "x ")  # Yes, then no.
 _FOUND = frozenset(terms("present positive identified seen detected observed found noted involved ever +"))
@@ -78,6 +80,11 @@ class Flags:
         self._plain_answers = {WORDS[word] for cell in cells if (word := fold(cell)) in WORDS}
         self._has_plus = any("+" in cell for cell in cells)
         self._names = names
+        # The cells that only repeat words of the header which are not the variable's.
+        foreign = self._subject - {*header_terms(known.variable.name)}
+        self._echoes = {
+            said for said in map(terms, islice(cells, _MOST_ANSWERS)) if said and foreign.issuperset(said)
+        }
         self._directions: dict[Terms, Direction] = {}
         self.names_one_of_several = False  # Whether a yes has been read as one value of many.
         initials = {fold(cell) for cell in cells if len(cell) == 1 and cell.isalpha()} - {"u"}
@@ -104,6 +111,8 @@ class Flags:
         meaning = Reading(self._answers[not is_yes], SYNONYM, "says so in other words")
         if cell == "-" and not self._has_plus:
             return meaning.doubted("a dash may also be a missing value")
+        if len(self._echoes) > 1 and terms(cell) in self._echoes:
+            return meaning.doubted("the header lists several answers, and does not say which is yes")
         direction = self._direction(())
         return meaning.doubted(direction.doubt, Basis.DOUBTFUL_HEADER) if direction.is_reversed else meaning
 
@@ -166,6 +175,9 @@ class Flags:
         opposite = next((pair[pair[0] == yes.value] for pair in self._pairs if yes.value in pair), None)
         if opposite and opposite.lower() == "alive" and direction.is_of_one_cause:
             return yes._replace(value=opposite).doubted("the patient may have died of another cause")
+        if opposite and direction.narrowed_by:
+            reason = f"a no says nothing beyond '{direction.narrowed_by}'"
+            return yes._replace(value=opposite).doubted(reason, Basis.DOUBTFUL_HEADER)
         if opposite:
             return yes._replace(value=opposite)
         # Another column may give the value, and this one rightly gives none.

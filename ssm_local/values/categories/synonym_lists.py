@@ -11,6 +11,7 @@ from ssm_local.core.folders import SHIPPED_MODELS
 from ssm_local.meaning.concepts import sections
 
 _ALIKE = 0.6
+_ALWAYS_ENOUGH = 8  # Terms that a list shares with a variable.
 
 
 class Name(NamedTuple):
@@ -49,15 +50,21 @@ def equivalent_words() -> list[Line]:
 
 
 def synonyms(variable_name: str, values: Collection[str]) -> Iterator[Line]:
-    """The lists for a variable of this name, and those whose terms are most of its values."""
-    telling = {value.casefold() for value in values if truth(value) is None and not absence(value)}
+    """The lists for a variable of this name, and those whose terms are many of its values."""
+    telling = {_plain(value) for value in values if truth(value) is None and not absence(value)}
+    enough = min(max(2, len(telling) * _ALIKE), _ALWAYS_ENOUGH)
     for patterns, lines in _sections():
-        shared = telling.intersection(line.partition(" | ")[0].casefold() for line in lines)
-        is_alike = len(shared) >= max(2, len(telling) * _ALIKE) and any(len(term) > 3 for term in shared)
+        shared = telling.intersection(_plain(line) for line in lines)
+        is_alike = len(shared) >= enough and any(len(term) > 3 for term in shared)
         if any(fnmatchcase(variable_name, pattern) for pattern in patterns):
             yield from map(_line, lines)
         elif is_alike:
-            yield from (_line(line) for line in lines if line.partition(" | ")[0].casefold() in shared)
+            yield from (_line(line) for line in lines if _plain(line) in shared)
+
+
+def _plain(line: str) -> str:
+    """A value, or a line's term."""
+    return line.partition(" | ")[0].casefold().removesuffix(", nos")
 
 
 @cache

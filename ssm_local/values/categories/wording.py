@@ -84,6 +84,9 @@ class Wording:
             return self._code_with_words(text) or (later and later.doubted(_PARTLY_UNDERSTOOD))
         if plain_number(pieces[0]) and not self._known.exact(pieces[0]):
             return first.doubted(_PARTLY_UNDERSTOOD)  # It may be the item's number in a list.
+        narrower = self._known.lexicon.find(terms(" ".join((first.value, *pieces[1:]))), {}, self._cohort)
+        if narrower and narrower.is_safe and {*terms(first.value)} < {*terms(narrower.value or "")}:
+            return first._replace(value=narrower.value)  # As in `Adeno (mucinous)`.
         for piece, other in zip(pieces[1:], others, strict=True):
             agrees = other is not None and other.value == first.value
             names_code = self._known.scale and _CODE.search(piece)  # As in `G2 (focal G3)`.

@@ -10,7 +10,7 @@ from ssm_local.cells.dates import read_date
 from ssm_local.cells.legends import split_legend
 from ssm_local.cells.numbers import evident_mark, parse_number
 from ssm_local.cells.stated_units import compound_units
-from ssm_local.cells.units import DATE, unit_named
+from ssm_local.cells.units import DATE, unit_named, units_in_header
 from ssm_local.core.status import Status
 from ssm_local.meaning.header_words import roles_in
 from ssm_local.standards.standard import ValueType, Variable
@@ -44,6 +44,9 @@ def doubt_about(
             return f"the header says that the numbers may be {_WORKED_OUT[role]}"
     if _COMPARISON.search(names[0]) and not _COMPARISON.search(own):
         return "the header says that the numbers may be answers to a question"
+    is_count = "aspect.count" in roles_in(own) and not (variable.unit or units_in_header(own, ["percent"]))
+    if is_count and units_in_header(names[0], ["percent"]):
+        return "the header says that the numbers may be shares, and the variable is a count"
     if value_map.unit == "ft" and any(re.fullmatch(r"\d[.,]\d\d?", cell) for cell in cells):
         return "5.10 may be 5 feet 10 inches: if so, write it as 5'10"
     if not variable.unit and (clash := _unit_clash(names, own, variable)):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ssm_local.values.value_map import ValueMap
 
 _NINES = re.compile(r"-?9{2,}(\.[09]*)?|-[19]")
 _SERIAL_DATES = 20_000, 60_000  # From 1954 to 2064.
+_YEARS_ZERO = 1899, 1900  # Of a spreadsheet's day 0.
 _ADULT_DAYS = 3650
 _FEWEST_ALIKE, _GAP, _CLOSE_SET = 4, 1.85, 3.0  # Numbers, and ratios between them.
 MAY_BE_CODE = "may be a code for a missing value"
@@ -53,6 +55,12 @@ def non_measurements(cells: Mapping[str, int], decimal_mark: str, variable: Vari
             if _SERIAL_DATES[0] < n < _SERIAL_DATES[1] and n.is_integer() and n > 50 * high
         )
         found |= dict.fromkeys(dates, "may be a date that a spreadsheet made a number")
+    if variable.is_year:
+        latest = date.today().year
+        unlikely = (
+            cell for cell, n in numbers.items() if n > latest or (n in _YEARS_ZERO and median > n + 20)
+        )
+        found |= dict.fromkeys(unlikely, "is in the future, or stands in for an unknown year")
     if variable.is_age and median > _ADULT_DAYS:
         years = (cell for cell, n in (numbers | coded).items() if 0 < abs(n) <= OLDEST_AGE)
         found |= dict.fromkeys(years, "may be in years, unlike the rest")
