@@ -22,6 +22,7 @@ from ssm_local.tui.reviewing import ReviewScreen
 
 SIZE = 130, 36
 ROWS_READ = 4  # Of a search's results, before another letter is typed.
+NUMBERED = 9  # Of the candidates.
 LIST_KEYS = 2  # To open a list of columns, and to confirm it.
 FIGURES = ("columns", "in review", "keys", "in lists", "in searches", "wrong")
 
@@ -69,7 +70,7 @@ class Reviewer:
         self.counts["wrong"] = sum(not self.is_right(match.key, match.target) for match in labelled)
 
     def key_for(self, item, letter, digit):
-        """No key if the listed answer is right, else the key of one that is, or the key that skips it."""
+        """No key if the listed answer is right, else the key of one that is, or the key that asks for one."""
         keys = ((item.decision, ""), (item.other, letter), (item.runner_up, digit))
         right = (key for answer, key in keys if answer and self.is_right(answer.column, answer.target))
         return next(right, letter.upper())
@@ -78,7 +79,7 @@ class Reviewer:
         """Against a key for each column. A list is not opened on a column whose answer it has wrong."""
         keys = [self.key_for(item, "a", "1") for item in items]
         here = (key for item, key in zip(items, keys, strict=True) if item.position == self.row)
-        return 0 if any(here) else keys.count("") - keys.count("A") - LIST_KEYS
+        return 0 if any(here) else keys.count("") - LIST_KEYS
 
     @property
     def row(self):
@@ -92,30 +93,42 @@ class Reviewer:
             return False
         await self.press(key, where="in lists")
         while (dialog := self.pilot.app.screen) is not self.screen:
-            digits = map(dialog.digits.get, dialog.page)
-            keys = filter(None, map(self.key_for, dialog.page, ascii_lowercase, digits))
-            await self.press(*keys, "enter", where="in lists")
+            for item, letter in zip(dialog.page, ascii_lowercase, strict=False):
+                key = self.key_for(item, letter, dialog.digits.get(item))
+                await self.press(*key, where="in lists")
+                if key.isupper():
+                    await self.choose(item.decision.column)
+            await self.press("enter", where="in lists")
         return True
 
     async def answer(self):
         column = self.screen.columns.match.key
-        offered = [found.target for found in self.screen.columns.candidates.items if found.target][:9]
+        offered = [found.target for found in self.screen.columns.candidates.items if found.target][:NUMBERED]
         number = next((n for n, target in enumerate(offered, 1) if self.is_right(column, target)), None)
         if not self.wanted(column):
             await self.press("n")
         elif number:
             await self.press(str(number))
         else:
+            await self.press("slash", where="in searches")
             await self.search(column)
+
+    async def row_of(self, column):
+        await self.pilot.pause()
+        results = self.pilot.app.screen.query_one("#choices").items
+        return next((n for n, found in enumerate(results) if self.is_right(column, found.label)), None)
+
+    async def choose(self, column):
+        """In a list's search, whose first results have numbers."""
+        row = await self.row_of(column)
+        is_numbered = row is not None and row < NUMBERED
+        await (self.press(str(row + 1), where="in searches") if is_numbered else self.search(column))
 
     async def search(self, column):
         """Type the variable's name until it is among the first results."""
-        await self.press("slash", where="in searches")
         letters = list(self.wanted(column)[0].replace("_", " "))
         while True:
-            await self.pilot.pause()
-            results = self.pilot.app.screen.query_one("#choices").items
-            row = next((n for n, found in enumerate(results) if self.is_right(column, found.label)), None)
+            row = await self.row_of(column)
             if row is not None and (row < ROWS_READ or not letters):
                 return await self.press(*["down"] * row, "enter", where="in searches")
             await self.press(letters.pop(0), where="in searches")

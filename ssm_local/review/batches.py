@@ -26,7 +26,7 @@ class Listed(NamedTuple):
     decision: ColumnDecision
     other: ColumnDecision | None = None  # What one key switches it to. None leaves the column in review.
     runner_up: ColumnDecision | None = None
-    rival: ColumnKey | None = None  # A likelier column for the proposal, which takes only one.
+    rival: ColumnKey | None = None  # The column that has the proposal already, where only one can.
 
 
 def _queue(columns: Columns) -> list[tuple[int, ColumnMatch]]:

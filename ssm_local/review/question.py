@@ -26,6 +26,7 @@ class Question(NamedTuple):
     text: str = ""  # The typed answer to start from.
     shows_cells: bool = False
     previews: bool = False  # The detail of the typed answer is shown in place of the hint.
+    numbered: bool = False  # Until something is typed, a digit takes one of the first choices.
     secret: bool = False  # What is typed is not shown, and keeps its spaces.
 
 

@@ -26,6 +26,7 @@ from ssm_local.tui.details import (
     variable_lines,
     written_lines,
 )
+from ssm_local.tui.frame import Opening
 from ssm_local.tui.pane import Host, Pane
 from ssm_local.tui.text import Line, counted, width_of, wrapped
 from ssm_local.tui.widgets import Page, RowList, key, set_title
@@ -181,8 +182,8 @@ class ColumnsPane(Pane):
         from ssm_local.tui.checklist import Checklist
 
         def lines(item: batches.Listed, answer: ColumnDecision | None, digit: str, width: int) -> list[Line]:
-            profile = self.review.run.profiles[item.position]
-            return listed_lines(self._columns.matches[item.position], profile, item, answer, digit, width)
+            match, profile = self._columns.matches[item.position], self.review.run.profiles[item.position]
+            return listed_lines(match, profile, item, answer, digit, self._header_width, width)
 
         def decide(decisions: list[ColumnDecision]) -> bool:
             if saved := self.host.decide(decisions):
@@ -191,9 +192,16 @@ class ColumnsPane(Pane):
                 self.host.say(f"Decided {counted(len(decisions), 'column')}. {self._what_next()}")
             return saved
 
+        def choose(item: batches.Listed, take: Callable[[ColumnDecision], None]) -> Opening:
+            match = self._columns.matches[item.position]
+            question = self._variables(f"Which variable does {match.key} feed?", match)
+            return self.host.ask(
+                question._replace(numbered=True), lambda found: take(ColumnDecision(match.key, found.label))
+            )
+
         self.host.take_revisions()
         if items := listed():
-            await self.app.push_screen(Checklist(title, hint, items, lines, decide))
+            await self.app.push_screen(Checklist(title, hint, items, lines, decide, choose))
         else:
             self.host.say(nothing, "dim")
 

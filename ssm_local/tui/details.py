@@ -16,6 +16,7 @@ from ssm_local.tui.text import Line, Span, bar, flowed, mark, standing, width_of
 _MOST_CELLS = 40
 _MOST_VALUES = 60
 _LISTED_CELLS = 8
+_LEAST_OF_CELLS = 10  # Characters, beside a long name.
 _WRITTEN_LINES = 3
 _FEW_NUMBERS = 10  # So few are shown one by one.
 _WIDEST_NAME, _WIDEST_NODE = 34, 18  # Of most variables.
@@ -47,12 +48,15 @@ def listed_lines(
     item: Listed,
     answer: ColumnDecision | None,
     digit: str,
+    widest_header: int,
     width: int,
 ) -> list[Line]:
     """A column among many. The answer changes its first line alone, so a page keeps its columns."""
     common = (with_codebook_label(cell, profile.column) for cell, _ in profile.frequent[:_LISTED_CELLS])
     target = item.decision.target or (item.other and item.other.target)
-    headers, names = width * 3 // 10, min(width * 2 // 5, _WIDEST_NAME + 8)
+    headers = min(widest_header, width * 7 // 20)
+    needed = max(len(_name(each)) for each in (target, answer and answer.target)) + len(" not ")
+    names = min(max(needed, width * 3 // 10), width - headers - _LEAST_OF_CELLS)
     if answer and answer.target:
         said = Span(f" → {_name(answer.target)}", "good")
     elif answer:
@@ -66,11 +70,13 @@ def listed_lines(
             Span(f" {' · '.join(common)}", "dim", width - headers - names, is_cell=True),
         ]
     ]
-    if width_of(str(match.key)) > headers or len(_name(target)) + 5 > names:
-        lines += wrapped(f"{str(match.key)[: 2 * width]} → {_name(target) or 'no match'}", width)
-    # The doubt of a proposal that `enter` would take is shown in full, and so is a caution that a key lifts.
-    is_at_stake = target and target == match.target and (item.decision.target or match.cautions)
-    doubt = f"{item.rival} is likelier for it" if item.rival else match.reason if is_at_stake else ""
+    if width_of(str(match.key)) > headers:
+        lines += wrapped(str(match.key)[: 2 * width], width, "bold")
+    if len(f" not {_name(target)}") > width - headers - _LEAST_OF_CELLS:
+        lines += wrapped(f"Proposed: {_name(target)}", width)
+    # Shown in full: the doubt of a proposal that `enter` would take, and any caution that an answer may lift.
+    is_at_stake = match.cautions or (item.decision.target and item.decision.target == match.target)
+    doubt = f"{item.rival} has it already" if item.rival else match.reason if is_at_stake else ""
     other = [
         Span(f"{digit} ", "accent bold", key=digit),
         Span(f"or {_name(item.runner_up and item.runner_up.target)}  ", key=digit),

@@ -20,6 +20,7 @@ from ssm_local.tui.widgets import Bar, Page, RowList, key, set_title
 
 _ABOUT_LINES = 3
 _FITTING = 12  # Choices that fit the smallest screen.
+_DIGITS = "123456789"
 _FEW = 6  # With so few choices, the search field stays out of sight until a letter is typed.
 
 
@@ -55,6 +56,7 @@ class Picker(Dialog):
         self._query: str | None = None
         self._refusal = ""
         self._label_width = 0
+        self._digits: dict[Choice, str] = {}
         self._searches = bool(question.search or question.typed or len(question.choices) > _FEW)
         self._rows: RowList[Choice] = RowList(
             self._row, "choices", lambda: self._about.update(), "Nothing is found."
@@ -82,11 +84,17 @@ class Picker(Dialog):
         self._search(self._question.text)
 
     def on_input_changed(self, event: Input.Changed) -> None:
-        self._search(event.input.value)
+        numbered = {digit: chosen for chosen, digit in self._digits.items()}
+        if event.value in numbered:
+            self._choose(numbered[event.value])
+        else:
+            self._search(event.input.value)
 
     def on_input_submitted(self, event: Input.Submitted) -> None:
         self._search(event.value)
-        chosen = self._rows.current
+        self._choose(self._rows.current)
+
+    def _choose(self, chosen: Choice | None) -> None:
         if chosen and self.is_active:
             self.dismiss()
             self._answered(chosen)
@@ -113,10 +121,16 @@ class Picker(Dialog):
             except SsmError as error:
                 self._refusal = str(error) if query else ""
         self._label_width = max((width_of(choice.label) for choice in found[:200]), default=0)
+        self._digits = dict(zip(found, _DIGITS, strict=False)) if question.numbered and not query else {}
         self._rows.show(found)
         self._about.update()
 
     def _row(self, choice: Choice, width: int) -> Line:
+        if not self._digits:
+            return self._unnumbered_row(choice, width)
+        return [Span(self._digits.get(choice, ""), "accent", 2), *self._unnumbered_row(choice, width - 2)]
+
+    def _unnumbered_row(self, choice: Choice, width: int) -> Line:
         if not choice.detail:
             return [Span(choice.label, width=width)]
         room = min(self._label_width, width * 3 // 4)

@@ -130,7 +130,7 @@ def test_a_file_that_has_gone_can_be_found_elsewhere(opened, db, tmp_path):
 
 @pytest.mark.parametrize("kind", sorted({*decision_types()} - {DefaultsDecision}, key=str))
 def test_every_decision_is_put_in_words_that_can_hide_the_cell(kind):
-    given = {"cell": Cell("canary"), "text": "canary", "on": True, "column": ColumnKey("Sex")}
+    given = {"cell": Cell("canary"), "text": "canary", "on": True, "once": True, "column": ColumnKey("Sex")}
     decision = kind(**{name: given.get(name, "answer") for name in kind.__struct_fields__})
     assert describe(decision) != decision.topic
     assert "canary" not in describe(decision, hide_cells=True)

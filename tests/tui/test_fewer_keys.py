@@ -9,7 +9,18 @@ from ssm_local.matching.result import Candidate
 from ssm_local.review.questions import Questions
 from ssm_local.review.remedies import remedies
 from ssm_local.tables.table import ColumnKey
-from tests.review.fakes import CLINICAL, COHORT, GRADE, PATHOLOGIC, VITAL, WEIGHT, column, link_of, match_of
+from tests.review.fakes import (
+    CLINICAL,
+    COHORT,
+    GRADE,
+    PATHOLOGIC,
+    VITAL,
+    WEIGHT,
+    cells_of,
+    column,
+    link_of,
+    match_of,
+)
 
 STAGES = {f"Stage {number}": ["Stage I", "Stage II"] for number in range(1, 13)}
 
@@ -35,24 +46,35 @@ async def test_the_rest_are_listed_first_and_have_no_match_in_this_run_alone(ope
     assert in_review(opened(COHORT | {"Scanner": ["Gamma"]}, "later.csv")) == ["Stage", "Status"]
 
 
-async def test_only_the_page_in_view_is_decided_and_only_the_likely_are_accepted(opened, start):
+async def test_only_the_page_in_view_is_decided_and_a_variable_goes_to_one_likely_column(opened, start):
     async with start(review := opened(STAGES | {"Status": ["Alive"]})) as user:
         await user.press("A")
         shown = {header for header in STAGES if f"{header} " in user.sees}
-        assert user.sees.count("like a known column") >= len(shown) > 1
+        assert "like a known column" in user.sees and len(shown) > 1
         await user.press("enter")
         assert set(STAGES) - set(in_review(review)) == shown != set(STAGES)
         await user.press("enter")
-        assert (match_of(review, "Stage 12").target, match_of(review, "Status").target) == (CLINICAL, None)
+        assert [m.key.header for m in review.columns.matches if m.target] == ["Stage 1"]
         await user.press("u")
         assert set(STAGES) - set(in_review(review)) == shown
 
 
-async def test_a_letter_switches_an_answer_and_its_capital_leaves_it_in_review(opened, start):
+async def test_a_letter_switches_an_answer_and_then_leaves_it_in_review(opened, start):
     async with start(review := opened(COHORT | {"Grade": ["G1"]})) as user:
-        await user.press("A", "a", "B", "c", "enter")
+        await user.press("A", "a", "b", "b", "c", "enter")
     assert (match_of(review, "Grade").target, match_of(review, "Status").target) == (None, VITAL)
     assert in_review(review) == ["Stage"]
+
+
+@pytest.mark.parametrize("keys", [["1"], ["A", "2"], ["A", *"patho", "enter"]])
+async def test_another_variable_is_chosen_in_the_list_and_decided_with_its_page(opened, start, keys):
+    async with start(review := opened()) as user:
+        await user.press("A")
+        assert "1 or ajcc_pathologic_stage" in user.sees
+        await user.press(*keys)
+        assert "→ ajcc_pathologic_stage" in user.sees and not review.history.entries
+        await user.press("enter")
+    assert match_of(review, "Stage").target == PATHOLOGIC
 
 
 async def test_one_decision_serves_a_family(opened, start):
@@ -71,7 +93,9 @@ async def test_a_list_lifts_no_caution_that_it_did_not_show(opened, start):
         await user.press("equals_sign", "enter")
         assert match_of(review, "Stage 2").status == Status.REVIEW and match_of(review, "Stage 2").cautions
         await user.press("A")
-        assert not user.app.screen.is_modal and "another column is the case key" in user.sees
+        assert [item.decision.column.header for item in user.app.screen.page] == ["Patient"]
+        await user.press("escape", "N")
+        assert "another column is the case key; like" in user.sees
 
 
 async def test_a_hopeless_guess_is_not_offered(opened, start):
@@ -159,3 +183,11 @@ def test_errors_come_at_once_without_a_case_key_and_each_has_a_fix(opened):
     assert {finding.topic for finding in errors} == {"case key", "required"}
     assert all(remedies(finding, Questions(review.plan())) for finding in errors)
     assert review.plan().mapping.case_key is None
+
+
+async def test_a_weak_guess_at_a_value_is_not_accepted_with_its_column(opened, start):
+    async with start(review := opened({"Sex": ["Female", "Mixed"]})) as user:
+        await user.press("v", "A")
+        assert "No row here has a likely suggestion" in user.sees and not review.history.entries
+        await user.press("a")
+    assert cells_of(review, "Sex")["Mixed"][0] == "male"

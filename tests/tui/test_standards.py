@@ -5,7 +5,7 @@ from tests.api.test_standards import cohort, dictionary, home  # noqa: F401
 
 
 async def test_a_standard_is_added_and_a_table_is_harmonized_to_it(start, dictionary, cohort, tmp_path):  # noqa: F811
-    async with start() as user:
+    async with start(size=(100, 24)) as user:
         await user.press("t", "a")
         await user.answer(dictionary())
         assert "● in use study" in user.sees
