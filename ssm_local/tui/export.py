@@ -241,12 +241,12 @@ class ExportPane(Pane):
         where = f"{finding.table}: " if result.cohorts[1:] else ""
         lines = wrapped(f"{where}{_subject(finding)}", width, "bold")
         lines += wrapped(
-            f"{finding.message[:1].upper()}{finding.message[1:]}.",
+            f"{_capitalized(finding.message)}.",
             width,
             _SIGNS[finding.severity].tone.removesuffix(" bold"),
         )
         lines += wrapped(", ".join(finding.cells), width, is_cell=True)
-        lines += wrapped(str(finding.rows).capitalize(), width, "dim")
+        lines += wrapped(_capitalized(str(finding.rows)), width, "dim")
         lines += wrapped(advice(finding), width)
         return [
             *lines,
@@ -260,3 +260,8 @@ class ExportPane(Pane):
 
 def _subject(finding: Finding) -> str:
     return finding.subject.replace(" -> ", " → ") or finding.table
+
+
+def _capitalized(text: str) -> str:
+    """`str.capitalize` would lower the names in it."""
+    return text[:1].upper() + text[1:]

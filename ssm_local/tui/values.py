@@ -20,6 +20,7 @@ from ssm_local.review.batches import LIKELY
 from ssm_local.review.formulas import formula_question
 from ssm_local.review.question import Choice, Question
 from ssm_local.review.questions import Questions
+from ssm_local.review.same_cell import emptying_everywhere
 from ssm_local.review.value_rows import LinkRows, ValueRow, ValueRows
 from ssm_local.store.runs import Place
 from ssm_local.tui.details import variable_lines
@@ -38,6 +39,12 @@ class ValuesPane(Pane):
         key("enter,slash", "edit", "Change", "Choose another value, unit or date, with search"),
         key("n", "refuse", "Leave empty", "Leave the cell empty"),
         key("A", "accept_column", "Accept column", "Accept every likely suggestion in this column"),
+        key(
+            "equals_sign",
+            "refuse_everywhere",
+            "Empty in all…",
+            "List the columns where this cell is in review, and leave it empty in them all",
+        ),
         key("space", "next", "Next ?", "Go to the next row that needs review"),
         key(
             "N",
@@ -166,6 +173,13 @@ class ValuesPane(Pane):
     async def action_refuse_column(self) -> None:
         cells = [item for item in await self._open_items() if item.is_cell or item.rows]
         self._decide([decision for item in cells for decision in item.refuse], "No cell here is in review.")
+
+    async def action_refuse_everywhere(self) -> None:
+        item = await self._current()
+        if item and (question := emptying_everywhere(item, self.links.items)):
+            await self.host.inquire(question, self._move_on)
+        else:
+            self.host.say("The highlighted row is not a cell that is in review.", "dim")
 
     async def action_drop(self) -> None:
         if await self._current() and (listed_link := self.links.current) and self._questions:

@@ -191,3 +191,13 @@ async def test_a_weak_guess_at_a_value_is_not_accepted_with_its_column(opened, s
         assert "No row here has a likely suggestion" in user.sees and not review.history.entries
         await user.press("a")
     assert cells_of(review, "Sex")["Mixed"][0] == "male"
+
+
+async def test_a_cell_that_many_columns_share_is_left_empty_at_once(opened, start):
+    async with start(review := opened({"Sex": ["Female", "-1"], "Site": ["-1", "-2"]})) as user:
+        await user.press("v", "equals_sign")
+        assert "Go to Sex" in user.sees and "Go to Site" in user.sees and not review.history.entries
+        await user.press("enter")
+    sex, site = cells_of(review, "Sex"), cells_of(review, "Site")
+    assert sex["-1"] == site["-1"] == (None, Status.NO_MATCH, "person")
+    assert (sex["Female"][1], site["-2"][1]) == (Status.MATCHED, Status.REVIEW)
