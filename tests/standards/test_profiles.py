@@ -75,9 +75,9 @@ def test_its_records_are_validated_and_checked(commons, tmp_path):
 
 
 def test_the_gdc_has_every_name_of_its_profile(gdc):
-    assert gdc.notes == ()
+    assert with_profile(replace(gdc, notes=()), "gdc").notes == ()
 
 
 def test_a_name_that_a_release_lacks_is_noted(gdc):
     release = replace(gdc, variables=tuple(v for v in gdc.variables if v.name != "lymph_nodes_tested"))
-    assert "lymph_nodes_tested" in with_profile(release, "gdc").notes[0]
+    assert "lymph_nodes_tested" in with_profile(release, "gdc").notes[-1]
