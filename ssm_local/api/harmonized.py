@@ -265,18 +265,23 @@ def export_mapping(plan: Plan, path: StrPath) -> str:
     """Write the full mapping to `.yaml`, or what is settled to `.tsv` (SSSOM) or `.csv` (bdi-kit).
 
     `.xlsx` is a workbook for a clinician to answer.
-    Returns a sentence on the cells that were left out since they may identify someone, or "".
+    Says what was left out, such as cells that may identify someone, or returns "".
     """
     if (kind := mapping_format(path)) == "workbook":
         from ssm_local.api.workbooks import write_workbook
 
         return write_workbook(plan, Path(path))
     shared = without_private_cells(plan.mapping, plan.standard, plan.cells, even_if_settled=kind != "full")
+    said = []
     match kind:
         case "sssom":
             text = exchange.sssom_text(shared, plan.standard, plan.table.name)
         case "bdi-kit":
-            text = exchange.bdi_kit_text(shared, plan.standard, plan.cells)
+            result = check([plan])
+            lookups = list(exchange.bdi_kit_lookups(shared, result.cohorts[0], result.table.parts[0]))
+            text = exchange.bdi_kit_text(lookups)
+            if lacking := {str(link.column): None for link, _, values in lookups if values is None}:
+                said.append(f"Left out, since their values depend on other cells: {some_of(lacking)}.")
         case _:
             text = mapping_text(shared)
     plan.table.check_copy(text)
@@ -290,7 +295,9 @@ def export_mapping(plan: Plan, path: StrPath) -> str:
             for cell in {*whole.values.cells} - {*link.values.cells}
         )
     }
-    return f"Cells that may identify someone are not listed, of: {some_of(left_out)}." if left_out else ""
+    if left_out:
+        said.append(f"Cells that may identify someone are not listed, of: {some_of(left_out)}.")
+    return " ".join(said)
 
 
 def _pseudonyms_of(plan: Plan) -> Pseudonyms | None:

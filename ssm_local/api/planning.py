@@ -102,7 +102,8 @@ def plan(
 
         proposer = remembering(proposer, db, target.id)
         matches, paired = decisions_in_pairs(given or (), cells, target.standard, progress)
-        decisions, derive = [*paired, *decisions], derive or any(pair.match for pair in given or ())
+        decisions = [*paired, *decisions]
+        derive = derive or any(pair.match and not pair.particulars for pair in given or ())
     if run:
         cells.remember(run.profiles)
         proposer = replace(proposer, match_table=partial(tuple, run.columns))

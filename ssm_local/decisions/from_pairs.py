@@ -1,6 +1,6 @@
 """Turns `source,target` pairs into decisions. A line that stands as `match` wrote it is no decision."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ssm_local.core.progress import Progress, silent
@@ -10,12 +10,13 @@ from ssm_local.decisions.decision import (
     CellDecision,
     ColumnDecision,
     Decision,
+    GroupDecision,
     LinkDecision,
     ShareDecision,
     UnitDecision,
 )
 from ssm_local.mapping.held_back import held_back_as
-from ssm_local.mapping.mapping import Link, Mapping, Pair
+from ssm_local.mapping.mapping import Link, Mapping, Pair, Particulars
 from ssm_local.matching.judge import specimen_id
 from ssm_local.matching.result import Candidate, ColumnMatch
 from ssm_local.standards.standard import Standard
@@ -33,7 +34,7 @@ def decisions_in_pairs(
     headers = Headers(cells.columns, cells.table.name)
     paired = [(key, pair) for pair in pairs for key in headers.require(pair.source, pair.occurrence)]
     cells.load([*(key for key, pair in paired if pair.target), *key_like(cells.columns)], progress)
-    is_typed = not any(pair.occurrence for pair in pairs)  # `match` numbers its own.
+    is_typed = not any(pair.occurrence for pair in pairs)  # Those that ssm-local writes are numbered.
     matches: dict[ColumnKey, ColumnMatch] = {}
     own: dict[ColumnKey, str] = {}
     decisions: list[Decision] = []
@@ -52,11 +53,18 @@ def decisions_in_pairs(
             decisions.append(ColumnDecision(key, target or None))
         if target and pair.confirmed:
             own.setdefault(key, target)
-            decisions += (CellDecision(key, target, Cell(cell), value) for cell, value in pair.cells)
-            decisions += [UnitDecision(key, target, pair.unit)] if pair.unit else []
+            decisions += _particular(key, target, pair.particulars or Particulars())
             if is_typed and _is_knowingly_shared(Link(key, target), cells, standard):
                 decisions.append(ShareDecision(key))
     return [*matches.values()], decisions
+
+
+def _particular(key: ColumnKey, target: str, said: Particulars) -> Iterator[Decision]:
+    yield from (CellDecision(key, target, Cell(cell), value) for cell, value in said.cells)
+    if said.unit or said.decimal_mark:
+        yield UnitDecision(key, target, said.unit, said.decimal_mark, said.date_order)
+    if said.group:
+        yield GroupDecision(key, target, said.group)
 
 
 def _is_knowingly_shared(link: Link, cells: EncodedTable, standard: Standard) -> bool:

@@ -29,6 +29,7 @@ class OutputColumn(NamedTuple):
     type: ValueType
     codes: Codes  # Each row's place in `texts`.
     texts: pa.Array  # An empty text is an empty cell.
+    feed: VariableColumn | None = None
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def lay_out(cohorts: Sequence[Cohort]) -> HarmonizedTable:
 
 def formula_findings(cohort: Cohort) -> Iterator[Finding]:
     """Where CSV and TSV get a leading apostrophe."""
-    message = "a leading ' is added in CSV and TSV, so that no spreadsheet runs the cell"
+    message = "a table in CSV or TSV gets a leading ', so that no spreadsheet runs the cell"
     texts = [
         (feed, _column(feed))
         for feed in (*cohort.feeds, *cohort.carried)
@@ -197,7 +198,7 @@ def _column(feed: VariableColumn) -> OutputColumn:
     while some := list(islice(spelt, _VALUES_AT_A_TIME)):
         texts.append(text_array(some))
     return OutputColumn(
-        ValueType.TEXT if several else feed.variable.type, feed.codes, pa.concat_arrays(texts)
+        ValueType.TEXT if several else feed.variable.type, feed.codes, pa.concat_arrays(texts), feed
     )
 
 

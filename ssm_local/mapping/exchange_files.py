@@ -6,29 +6,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
+from ssm_local.cells.dates import ORDERS
 from ssm_local.cells.numbers import parse_number
-from ssm_local.cells.units import DATE
 from ssm_local.core.errors import SsmError
 from ssm_local.core.limited_files import read_bytes
+from ssm_local.core.status import Status
 from ssm_local.core.text import spreadsheet_safe
+from ssm_local.mapping.mapping import Pair, Particulars
+from ssm_local.matching.result import Candidate, ColumnMatch
+from ssm_local.tables.table import ColumnKey
 
-NO_TERM = "sssom:NoTermFound"
+NO_TERM, BY_MODEL = "sssom:NoTermFound", "semapv:CompositeMatching"
 COLUMN, VARIABLE = "column:", "variable:"
 BDI_KIT_HEADERS = frozenset({"sourceattribute", "targetattribute"})  # As `letters` gives them.
 _PREDICATES = ("skos:exactMatch", "skos:closeMatch")
 _SSSOM_START = re.compile(rb"(\xef\xbb\xbf)?(#.*\n)*\"?subject_id\b")
 _SNIFFED = 100_000  # Bytes.
-
-
-class ExchangedLink(NamedTuple):
-    source: str
-    target: str
-    cells: tuple[tuple[str, str | None], ...]  # With their values. None leaves one empty.
-    unit: str = ""
-    is_conditional: bool = False  # The file does not hold the condition itself.
 
 
 def unguarded(field: str) -> str:
@@ -41,13 +36,13 @@ def is_sssom(path: Path) -> bool:
     return bool(_SSSOM_START.match(read_bytes(path)[:_SNIFFED]))
 
 
-def read_sssom(path: Path) -> Iterator[ExchangedLink]:
+def read_sssom(path: Path) -> Iterator[Pair]:
     try:
         text = re.sub(r"\A(#.*\n)*", "", read_bytes(path).decode("utf-8-sig"))
         lines = list(csv.DictReader(io.StringIO(text, newline=""), delimiter="\t", restval=""))
     except (UnicodeError, csv.Error):
         raise SsmError(f"Cannot read {path}. Save it as tab-separated UTF-8.") from None
-    links: dict[tuple[str, str], tuple[str, dict[str, str | None]]] = {}
+    links: dict[tuple[str, str], tuple[dict[str, str], dict[str, str | None]]] = {}
     last: dict[str, str] = {}  # Each column's variable so far.
     for line in lines:
         subject, term = line.get("subject_id", ""), line.get("object_id", "")
@@ -58,16 +53,33 @@ def read_sssom(path: Path) -> Iterator[ExchangedLink]:
         column, _, cell = map(unquote, subject.removeprefix(COLUMN).partition("/"))
         target, _, value = map(unquote, term.removeprefix(VARIABLE).partition("/"))
         last[column] = target = last.get(column, "") if term == NO_TERM else target
-        _, cells = links.setdefault((column, target), (line.get("comment", ""), {}))
+        _, cells = links.setdefault((column, target), (line, {}))
         cells |= {cell: value or None} if cell else {}
-    for (column, target), (comment, cells) in links.items():
-        unit = found[1] if (found := re.match(r"unit: ([^;]+)", comment)) and found[1] != DATE else ""
-        yield ExchangedLink(
-            column, target, tuple(cells.items()), unit, bool(re.search(r"(^|; )where ", comment))
-        )
+    return (_sssom_pair(*names, line, cells) for names, (line, cells) in links.items())
 
 
-def read_bdi_kit(lines: Iterable[dict[str, str]]) -> Iterator[ExchangedLink]:
+def _sssom_pair(column: str, target: str, line: dict[str, str], cells: dict[str, str | None]) -> Pair:
+    """The model's link stays the model's. One with a condition, which the file lacks, waits for review."""
+    comment, _, group = f"; {line.get('comment', '')}".partition("; record: ")
+    comment, has_condition, _ = comment.partition("; where ")
+    said = dict(part.partition(": ")[::2] for part in comment.split("; "))
+    order, mark = said.get("date order"), "," if said.get("decimal mark") == "," else None
+    own = Particulars(
+        (*cells.items(),), said.get("unit", ""), mark, order if order in ORDERS else None, group
+    )
+    match = None
+    if line.get("mapping_justification") == BY_MODEL and not has_condition:
+        score = parse_number(line.get("confidence", ""))
+        match = ColumnMatch(ColumnKey(column), Status.MATCHED, score, (Candidate(target, score or 0.0),), "")
+    return Pair(column, target, _occurrence(column), not has_condition, match, own)
+
+
+def _occurrence(column: str) -> int | None:
+    """A later column with the same header is known by its number, as in `Age (2)`."""
+    return None if re.search(r" \(\d+\)$", column) else 1
+
+
+def read_bdi_kit(lines: Iterable[dict[str, str]]) -> Iterator[Pair]:
     """A value with a similarity below 1 is another tool's guess, and is not taken."""
     links: dict[tuple[str, str], dict[str, str | None]] = defaultdict(dict)
     for line in lines:
@@ -76,4 +88,7 @@ def read_bdi_kit(lines: Iterable[dict[str, str]]) -> Iterator[ExchangedLink]:
         cell, value = (unguarded(line.get(name, "")).strip() for name in ("sourcevalue", "targetvalue"))
         if cell and parse_number(line.get("similarity", "1")) == 1 and "|" not in value:
             cells[cell] = value or None
-    return (ExchangedLink(*names, tuple(cells.items())) for names, cells in links.items())
+    return (
+        Pair(column, target, _occurrence(column), particulars=Particulars((*cells.items(),)))
+        for (column, target), cells in links.items()
+    )

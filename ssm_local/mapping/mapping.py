@@ -12,6 +12,16 @@ from ssm_local.tables.table import ColumnKey, in_part
 from ssm_local.values.value_map import ValueMap
 
 
+class Particulars(NamedTuple):
+    """What an SSSOM or bdi-kit file says of a pair besides."""
+
+    cells: tuple[tuple[str, str | None], ...] = ()  # With their values. None leaves one empty.
+    unit: str = ""
+    decimal_mark: str | None = None
+    date_order: str | None = None
+    group: str = ""
+
+
 class Pair(NamedTuple):
     """A line of a `source,target` file."""
 
@@ -20,8 +30,7 @@ class Pair(NamedTuple):
     occurrence: int | None = None  # None is every column with this header.
     confirmed: bool = True
     match: ColumnMatch | None = None  # What `match` wrote on the line, if its file is the source.
-    cells: tuple[tuple[str, str | None], ...] = ()  # With their values, from an SSSOM or bdi-kit file.
-    unit: str = ""
+    particulars: Particulars | None = None  # From an SSSOM or bdi-kit file.
 
 
 @dataclass(frozen=True)

@@ -9,14 +9,7 @@ from ssm_local.cells.numbers import parse_number
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import letters, one_line
-from ssm_local.mapping.exchange_files import (
-    BDI_KIT_HEADERS,
-    ExchangedLink,
-    is_sssom,
-    read_bdi_kit,
-    read_sssom,
-    unguarded,
-)
+from ssm_local.mapping.exchange_files import BDI_KIT_HEADERS, is_sssom, read_bdi_kit, read_sssom, unguarded
 from ssm_local.mapping.mapping import Pair
 from ssm_local.matching.result import Candidate, Caution, ColumnMatch
 from ssm_local.tables.read.files import read_table
@@ -29,7 +22,7 @@ _OCCURRENCE = re.compile(r"([1-9]\d{0,8})(?:[.,]0+)?")
 def read_pairs(source: object, options: ReadOptions | None = None) -> tuple[Pair, ...]:
     """From a file, or from a table in memory."""
     if isinstance(source, Path) and is_sssom(source):
-        return _listed(source, map(_exchanged, read_sssom(source)))
+        return _listed(source, read_sssom(source))
     table = read_table(source, options)
     return _listed(Path(table.name), _in_table(Path(table.name), table))
 
@@ -49,12 +42,7 @@ def _in_table(path: Path, table: Table) -> Iterator[Pair]:
             "ends in .yaml."
         )
     lines = (dict(zip(headers, row, strict=True)) for row in rows_of(table))
-    return map(_exchanged, read_bdi_kit(lines)) if is_bdi_kit else (_pair(path, line) for line in lines)
-
-
-def _exchanged(link: ExchangedLink) -> Pair:
-    """Without its condition, a link waits for review."""
-    return Pair(link.source, link.target, None, not link.is_conditional, cells=link.cells, unit=link.unit)
+    return read_bdi_kit(lines) if is_bdi_kit else (_pair(path, line) for line in lines)
 
 
 def _pair(path: Path, line: dict[str, str]) -> Pair:

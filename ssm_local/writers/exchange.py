@@ -2,22 +2,25 @@
 
 import hashlib
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping as Lookup
 from urllib.parse import quote
 
 from ssm_local import __version__
+from ssm_local.cells.missing import is_missing
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.core.text import delimited_field, delimited_text
+from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.findings import conditions_of
-from ssm_local.harmonize.harmonized_table import as_text
-from ssm_local.mapping.exchange_files import COLUMN, NO_TERM, VARIABLE
+from ssm_local.harmonize.harmonized_table import OutputColumn, as_text
+from ssm_local.mapping.exchange_files import BY_MODEL, COLUMN, NO_TERM, VARIABLE
 from ssm_local.mapping.mapping import GENERATED, Link, Mapping
 from ssm_local.mapping.yaml_fields import dump
 from ssm_local.standards.standard import Standard, ValueType, Variable
-from ssm_local.tables.encoded import EncodedTable
+from ssm_local.tables.codes import combined, firsts_of
+from ssm_local.tables.encoded import CodedColumn
 from ssm_local.values.convert import convert
-from ssm_local.values.value_map import CellMapping
+from ssm_local.values.value_map import CellMapping, ValueMap
 
 _SSSOM_COLUMNS = (
     "subject_id", "subject_label", "predicate_id", "object_id", "object_label", "mapping_justification",
@@ -46,46 +49,57 @@ def _value(cell: CellMapping) -> str:
     return (cell.status == Status.MATCHED and cell.value) or ""
 
 
-def bdi_kit_text(mapping: Mapping, standard: Standard, table: EncodedTable | None = None) -> str:
-    """A line for each settled cell, and for each of the table's that needs no entry in a mapping.
+def bdi_kit_lookups(
+    mapping: Mapping, cohort: Cohort, written: Lookup[str, OutputColumn]
+) -> Iterator[tuple[Link, str, dict[str, str] | None]]:
+    """Each link of categories, with its name in the harmonized table and the value of each cell there.
 
-    bdi-kit empties each cell that has no line, and knows no conditions. So only whole categories are listed.
+    bdi-kit looks up each cell alone. None stands for a column that it could not reproduce so.
     """
-    links = [
-        (link, variable, cells)
-        for link, cells in _settled(mapping, standard)
-        if (variable := standard.variable(link.target)).type in (ValueType.CATEGORY, ValueType.BOOLEAN)
-        and not link.conditions
-    ]
-    lines: list[Sequence[str]] = [_BDI_KIT_COLUMNS]
-    names = _names([(link, variable) for link, variable, _ in links], standard)
-    for name, (link, variable, cells) in zip(names, links, strict=True):
-        spelt = [cell.raw for cell in cells]
-        spelt += table[link.column].distinct.to_pylist() if table and link.column in table.columns else []
-        empty = {cell.raw for cell in cells if not _value(cell)}
-        for cell, result in dict(zip(spelt, convert(spelt, link.values, variable), strict=True)).items():
-            if result.values or cell in empty:
-                lines.append((link.column.name, name, cell, as_text(result.values), "1.0"))
+    settled = {
+        (link.column, link.target): (link, cells) for link, cells in _settled(mapping, cohort.standard)
+    }
+    for name, column in written.items():
+        if (feed := column.feed) and feed.variable.type in (ValueType.CATEGORY, ValueType.BOOLEAN):
+            for link, cells in filter(None, (settled.get((key, feed.variable.id)) for key in feed.columns)):
+                is_alone = len(feed.columns) == 1 and not link.conditions and link.column.occurrence == 1
+                found = _as_written(cohort.cells[link.column], column) if is_alone else None
+                yield link, name, found and _listed(link, cells, feed.variable, found)
+
+
+def _as_written(source: CodedColumn, column: OutputColumn) -> dict[str, str] | None:
+    """Each cell's value, if it is the same in every row."""
+    rows = firsts_of(combined(source.codes, column.codes))
+    cells, texts = source.distinct.to_pylist(), column.texts.to_pylist()
+    pairs = dict.fromkeys((cells[source.codes[row]], texts[column.codes[row]]) for row in rows.tolist())
+    found = dict(pairs.keys())
+    return found if len(found) == len(pairs) else None
+
+
+def _listed(
+    link: Link, cells: list[CellMapping], variable: Variable, found: dict[str, str]
+) -> dict[str, str]:
+    """The mapping's cells, and the table's that need no entry in it. Any other may identify someone."""
+    spelt = [*dict.fromkeys((*(cell.raw for cell in cells), *found))]
+    empty = {cell.raw for cell in cells if not _value(cell)}
+    return {
+        cell: value
+        for cell, result in zip(spelt, convert(spelt, link.values, variable), strict=True)
+        if ((value := found.get(cell, as_text(result.values))) and (result.values or is_missing(cell)))
+        or cell in empty
+    }
+
+
+def bdi_kit_text(lookups: Iterable[tuple[Link, str, dict[str, str] | None]]) -> str:
+    lines = (
+        (link.column.name, name, cell, value, "1.0")
+        for link, name, values in lookups
+        for cell, value in (values or {}).items()
+    )
     return "".join(
         ",".join(delimited_field(field, ",", guarded=not _HARMLESS(field)) for field in line) + "\n"
-        for line in lines
+        for line in (_BDI_KIT_COLUMNS, *lines)
     )
-
-
-def _names(links: Sequence[tuple[Link, Variable]], standard: Standard) -> list[str]:
-    """As in the harmonized table. Of two columns with one name, bdi-kit would keep the last."""
-    kinds = Counter(target for target, _ in {(link.target, link.group) for link, _ in links})
-    nodes = Counter(standard.variable(target).name for target in kinds)
-    names: list[str] = []
-    for link, variable in links:
-        name = (
-            variable.name
-            if nodes[variable.name] == 1 and standard.find(variable.name) is variable
-            else variable.id
-        )
-        name += f" ({link.group})" if link.group and kinds[link.target] > 1 else ""
-        names.append(f"{name} ({link.column})" if name in names else name)
-    return names
 
 
 def sssom_text(mapping: Mapping, standard: Standard, table_name: str) -> str:
@@ -124,8 +138,11 @@ def sssom_text(mapping: Mapping, standard: Standard, table_name: str) -> str:
 
 def _comment(link: Link) -> str:
     """What SSSOM has no slot for."""
+    values = link.values if link.values.status == Status.MATCHED else ValueMap()
     parts = [
-        f"unit: {link.values.unit}" if link.values.unit else "",
+        f"unit: {values.unit}" if values.unit else "",
+        f"date order: {values.date_order}" if values.date_order else "",
+        "decimal mark: ," if values.decimal_mark == "," else "",
         f"where {conditions_of(link)}" if link.when else "",
         "where the question was answered" if link.needs_any or link.unless else "",
         f"record: {link.group}" if link.group else "",
@@ -134,7 +151,7 @@ def _comment(link: Link) -> str:
 
 
 def _justification(decided_by: DecidedBy) -> str:
-    return "semapv:CompositeMatching" if decided_by == DecidedBy.MODEL else "semapv:ManualMappingCuration"
+    return BY_MODEL if decided_by == DecidedBy.MODEL else "semapv:ManualMappingCuration"
 
 
 def _score(confidence: float | None) -> str:

@@ -127,7 +127,7 @@ def test_sssom_and_bdi_kit(header, raw, value, name):
     link = Link(ColumnKey(header), "a.b", values=ValueMap((CellMapping(raw, value, Status.MATCHED),)))
     mapping = Mapping(name, name, links=(link,))
 
-    _, line = csv.reader(io.StringIO(bdi_kit_text(mapping, standard), newline=""))
+    _, line = csv.reader(io.StringIO(bdi_kit_text([(link, "b", {raw: value})]), newline=""))
     for field, text in zip(line, (header, "b", raw, value), strict=False):
         assert field == spreadsheet_safe(text) or (field == text and not set(text) & set("=@(|!"))
 
