@@ -1,15 +1,17 @@
 """Brings what a mapping calls by earlier names and values to the release that a submission is for."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ssm_local.core.remedies import edit
+from ssm_local.core.remedies import correct, edit
 from ssm_local.harmonize.converting import convert_constant
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, rows_where
 from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.record_sets import Coded, RecordSet
 from ssm_local.harmonize.variable_column import Rank, Values, VariableColumn
+from ssm_local.standards.changes import published_changes
 from ssm_local.standards.standard import Standard, Variable
 from ssm_local.values.converted import Value
 
@@ -42,6 +44,18 @@ def _current(value: Value, variable: Variable) -> Values:
     text = ("Yes" if value else "No") if is_answer else as_text((value,))
     text = dict(variable.former_values).get(text, text)
     return convert_constant(text, variable).values if text else ()
+
+
+def removed_since(sets: Sequence[RecordSet], standard: Standard) -> Iterator[Finding]:
+    """A submission for an earlier release may be valid there, and refused today."""
+    if not standard.submission_rules:
+        return
+    changes = published_changes()
+    message = f"release {changes.release} has removed it, and refuses a submission that holds it"
+    remedy = correct("before you upload, fetch the current release with `ssm-local standards update`")
+    held = {f"{each.node}.{name}" for each in sets for name in each.columns}
+    for target in sorted(held & changes.listed("removed")):
+        yield Finding(Severity.NOTE, Topic.VALIDATION, message, (remedy,), target=target)
 
 
 def with_copies(records: RecordSet, standard: Standard) -> RecordSet:

@@ -10,6 +10,7 @@ import numpy as np
 
 from ssm_local.cells.missing import absence
 from ssm_local.core.remedies import Remedy, Step, correct
+from ssm_local.core.text import spreadsheet_safe
 from ssm_local.harmonize.cohort import Cohort
 from ssm_local.harmonize.findings import Finding, Severity, Topic, rows_where
 from ssm_local.harmonize.harmonized_table import as_text
@@ -19,7 +20,7 @@ from ssm_local.standards.standard import Standard
 from ssm_local.standards.submission_rules import Beside, SubmissionRules, declared_rules
 from ssm_local.tables.codes import Mask
 
-SAFE_IDS, PROJECT_CODE = "safe_ids", "project_code"
+SAFE_IDS, PROJECT_CODE, LEADING_SIGNS = "safe_ids", "project_code", "leading_signs"
 _HASH_DIGITS = 8
 
 
@@ -29,7 +30,7 @@ def rules_of(standard: Standard) -> SubmissionRules | None:
 
 def acceptable_rules(standard: Standard) -> tuple[str, ...]:
     rules = rules_of(standard)
-    return (SAFE_IDS, PROJECT_CODE, *rules.required_values) if rules else ()
+    return (SAFE_IDS, PROJECT_CODE, LEADING_SIGNS, *rules.required_values) if rules else ()
 
 
 def held_to_rules(sets: Sequence[RecordSet], cohort: Cohort) -> tuple[list[RecordSet], list[Finding]]:
@@ -77,9 +78,10 @@ class _Holder:
         for rule in self._rules.only_where:
             node, _, name = rule.target.partition(".")
             if node == records.node and name in records.columns:
-                message = f"the receiver warns of it unless {rule.where} is {rule.says}"
+                message = f"the {self._cohort.standard.name} warns of it unless {rule.where} is {rule.says}"
                 which = records.columns[name].of_each(bool, bool) & ~_says(records, rule)
                 self._note(records, rule.target, which, message)
+        self._note_leading_signs(records)
         return self._with_safe_ids(records)
 
     def lacking(self, sets: Sequence[RecordSet]) -> Iterator[Finding]:
@@ -88,10 +90,8 @@ class _Holder:
             parents = {parent for each in sets if each.node == node for parent in each.parent_ids}
             for cases in (each for each in sets if each.node == case):
                 if (which := np.array([name not in parents for name in cases.ids])).any():
-                    message, rows = (
-                        "the receiver warns of a case that has none",
-                        rows_where(cases.rows(which)),
-                    )
+                    message = f"the {self._cohort.standard.name} warns of a case with no such record"
+                    rows = rows_where(cases.rows(which))
                     yield Finding(Severity.NOTE, Topic.VALIDATION, message, target=node, rows=rows)
 
     def _with_required_value(self, records: RecordSet, check: str, rule: Beside) -> RecordSet:
@@ -111,6 +111,18 @@ class _Holder:
             records, columns=records.columns | {name: Coded(places, [*column.values, (rule.value,)])}
         )
 
+    def _note_leading_signs(self, records: RecordSet) -> None:
+        """The `'` that keeps a spreadsheet from running a text would be uploaded with it."""
+        message = "a spreadsheet would take the text for a formula"
+        fix = Remedy(Step.ACCEPT, "if none will open the submission, send it as it is", LEADING_SIGNS)
+        is_accepted = LEADING_SIGNS in self._cohort.mapping.accepted
+        message += ", and it is submitted as it is" * is_accepted
+        for name, column in records.columns.items():
+            variable = self._cohort.standard.variable(f"{records.node}.{name}")
+            if not (variable.values or variable.is_numeric):
+                which = column.of_each(lambda values: spreadsheet_safe(text := as_text(values)) != text, bool)
+                self._note(records, variable.id, which, message, None if is_accepted else fix)
+
     def _with_safe_ids(self, records: RecordSet) -> RecordSet:
         cohort, node, characters = self._cohort, records.node, self._rules.id_characters
         parents = self._renamed[next(iter(cohort.standard.graph.ancestors(node)), "")]
@@ -127,7 +139,7 @@ class _Holder:
             if SAFE_IDS in cohort.mapping.accepted:
                 self._note(records, f"{node}.{ID}", changed & is_given, "made safe in the submission")
             else:
-                message = f"an identifier holds only {characters}, and differs from its parent's"
+                message = f"an identifier may hold only {characters} and must differ from its parent's"
                 fix = Remedy(Step.ACCEPT, "have such identifiers made safe", SAFE_IDS)
                 self._note(records, f"{node}.{ID}", changed & is_given, message, fix)
         return replace(records, ids=ids, parent_ids=[parents.get(name, name) for name in records.parent_ids])

@@ -13,7 +13,7 @@ from ssm_local.harmonize.ages import shorten_intervals
 from ssm_local.harmonize.checks import incomplete
 from ssm_local.harmonize.cohort import CONFIRM_KEY, SETTLE_HELD_KEY, Cohort
 from ssm_local.harmonize.converting import convert_constant
-from ssm_local.harmonize.current_release import in_current_release, with_copies
+from ssm_local.harmonize.current_release import in_current_release, removed_since, with_copies
 from ssm_local.harmonize.findings import Finding, Severity, Topic, about_column, has, rows_where
 from ssm_local.harmonize.receiver_rules import held_to_rules, project_failures
 from ssm_local.harmonize.record_sets import Records, RecordSet
@@ -111,6 +111,7 @@ def _of_cohort(cohort: Cohort, project: str) -> tuple[list[RecordSet], list[Find
     findings += [
         *changes,
         *broken,
+        *removed_since(records, standard),
         *schema_failures(records, cohort, project),
         *incomplete(cohort, Severity.ERROR),
     ]

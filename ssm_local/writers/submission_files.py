@@ -17,7 +17,7 @@ from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.harmonize.submission import Submission, snapshot_notice
 from ssm_local.harmonize.variable_column import Values
 from ssm_local.standards.profile import ID
-from ssm_local.standards.standard import Standard, Variable
+from ssm_local.standards.standard import Standard
 
 MANIFEST = "submission.json"
 UNFINISHED = "UNFINISHED.json"  # In the folder while one submission replaces another.
@@ -94,7 +94,9 @@ def _tsv(submission: Submission, node: str) -> str:
     for each in sets:
         count, parents = len(each.ids), [parent or submission.project for parent in each.parent_ids]
         fields = (
-            each.columns[v.name].of_each(partial(_field, v)).tolist()
+            each.columns[v.name]
+            .of_each(partial(_field, guarded=not (v.values or standard.submission_rules)))
+            .tolist()
             if v.name in each.columns
             else [""] * count
             for v in variables
@@ -105,8 +107,9 @@ def _tsv(submission: Submission, node: str) -> str:
     return "\n".join([header, *(lines[place] for place in sorted(range(len(ids)), key=ids.__getitem__)), ""])
 
 
-def _field(variable: Variable, values: Values) -> str:
-    return delimited_field(as_text(values), "\t", guarded=not variable.values)
+def _field(values: Values, *, guarded: bool) -> str:
+    """A receiver with rules would keep the guard, so a person has accepted each text that needs one."""
+    return delimited_field(as_text(values), "\t", guarded=guarded)
 
 
 def _names(ids: list[str]) -> list[str]:

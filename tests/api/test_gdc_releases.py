@@ -127,7 +127,7 @@ def test_the_pinned_release_is_matched_with_the_shipped_vectors(home, table_file
     assert len(embedded) < 1000
     assert opening.resume(run.id).standard.version == "3.0.3"
     api.remove_standard("gdc@3.0.3")
-    assert [target.name for target in api.list_standards()] == ["gdc"]
+    assert [target.name for target in api.list_standards()] == ["gdc", "cbioportal"]
 
 
 @needs_published
@@ -152,3 +152,5 @@ def test_an_update_to_the_real_files(home, table_file, tmp_path, is_changed):
         )
         written = [record.values[name] for record in result.submission.records["demographic"]]
         assert (written, result.is_complete, result.notice) == ([("female",), ("male",)], True, "")
+        refused = [finding.target for finding in result.findings if "4.0.3 has removed" in finding.message]
+        assert refused == ([] if is_changed else ["demographic.gender"])
