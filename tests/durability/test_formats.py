@@ -31,8 +31,13 @@ HARMONIZED = re.sub(
 
 
 @pytest.fixture
-def home(installed, tmp_path, monkeypatch):
-    home = shutil.copytree(FIRST / "home", tmp_path / "home")
+def stored():
+    return FIRST
+
+
+@pytest.fixture
+def home(stored, installed, tmp_path, monkeypatch):
+    home = shutil.copytree(stored / "home", tmp_path / "home")
     (home / "runtime").symlink_to(installed / "runtime")
     monkeypatch.setenv("SSM_LOCAL_HOME", str(home))
     return home
@@ -140,8 +145,12 @@ def test_a_newer_mapping_file_is_refused(installed, tmp_path):
         harmonize(FIRST / "cohort.csv", mappings=[tmp_path / "mapping.yaml"])
 
 
-def test_the_fixtures_name_no_folder_of_the_machine_that_made_them():
-    with closing(sqlite3.connect(f"{(FIRST / 'home' / 'runs.db').as_uri()}?immutable=1", uri=True)) as db:
-        assert set(db.execute("SELECT path, codebook FROM runs")) == {("/data/cohort.csv", None)}
-    for path in filter(Path.is_file, FIRST.rglob("*")):
+@pytest.mark.parametrize("stored", [FIRST, FIRST.with_name("format_2")], ids=lambda folder: folder.name)
+def test_the_fixtures_name_no_folder_of_the_machine_that_made_them(stored):
+    with closing(sqlite3.connect(f"{(stored / 'home' / 'runs.db').as_uri()}?immutable=1", uri=True)) as db:
+        places = {
+            (path.rpartition("/")[0], book) for path, book in db.execute("SELECT path, codebook FROM runs")
+        }
+    assert places == {("/data", None)}
+    for path in filter(Path.is_file, stored.rglob("*")):
         assert not any(folder in path.read_bytes() for folder in (b"/tmp", b"/home", b"/root", b"/Users"))
