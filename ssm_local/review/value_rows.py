@@ -40,6 +40,7 @@ from ssm_local.review.questions import ORDER_NAMES, Questions, permitted
 from ssm_local.review.wording import with_codebook_label
 from ssm_local.standards.standard import Variable
 from ssm_local.standards.table_profile import fits
+from ssm_local.tables.table import ColumnKey
 from ssm_local.values.listing import ListedCell, list_cells
 from ssm_local.values.value_map import Setting, Several, ValueMap
 
@@ -100,6 +101,7 @@ class ValueRows:
 
     def __init__(self) -> None:
         self._kept: dict[object, LinkRows] = {}
+        self._order: dict[tuple[ColumnKey, str], int] = {}  # As first seen. A decision reorders the links.
 
     def __call__(self, questions: Questions) -> list[LinkRows]:
         """A column that is in review has no rows yet."""
@@ -120,10 +122,11 @@ class ValueRows:
         self._kept = kept
         cells = questions.cells
 
-        def place(rows: LinkRows) -> tuple[int, bool]:
+        def place(rows: LinkRows) -> tuple[int, bool, int]:
             """A derived column goes just before its first input, whose own link it may make needless."""
             sources = cells.sources.get(rows.link.column, ())
-            return cells.columns[next(iter(sources), rows.link.column)].position, not sources
+            seen = self._order.setdefault((rows.link.column, rows.link.target), len(self._order))
+            return cells.columns[next(iter(sources), rows.link.column)].position, not sources, seen
 
         return sorted(kept.values(), key=place)
 

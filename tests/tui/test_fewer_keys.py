@@ -201,3 +201,16 @@ async def test_a_cell_that_many_columns_share_is_left_empty_at_once(opened, star
     sex, site = cells_of(review, "Sex"), cells_of(review, "Site")
     assert sex["-1"] == site["-1"] == (None, Status.NO_MATCH, "person")
     assert (sex["Female"][1], site["-2"][1]) == (Status.MATCHED, Status.REVIEW)
+
+
+async def test_an_accepted_formula_keeps_its_place(opened, start):
+    async with start(
+        review := opened({"Patient": ["A1", "A2"], "Stage TNM": ["pT2N0M0", "pT3N1M0"]})
+    ) as user:
+        review.decide([column("Stage TNM", "diagnosis.ajcc_pathologic_t")])
+        await user.press("v")
+        links = user.app.screen.pane.links
+        offered = [rows.link.target for rows in links.items if rows.is_offer]
+        await user.press("a")
+        assert [rows.link.target for rows in links.items][:3] == offered
+        assert links.current.link.target == offered[1]
