@@ -53,9 +53,9 @@ def listed_lines(
 ) -> list[Line]:
     """A column among many. The answer changes its first line alone, so a page keeps its columns."""
     common = (with_codebook_label(cell, profile.column) for cell, _ in profile.frequent[:_LISTED_CELLS])
-    target = item.decision.target or (item.other and item.other.target)
+    target = item.decision.target or (item.other or item.decision).target
     headers = min(widest_header, width * 7 // 20)
-    needed = max(len(_name(each)) for each in (target, answer and answer.target)) + len(" not ")
+    needed = max(len(_name(each)) for each in (target, (answer or item.decision).target)) + len(" not ")
     names = min(max(needed, width * 3 // 10), width - headers - _LEAST_OF_CELLS)
     if answer and answer.target:
         said = Span(f" → {_name(answer.target)}", "good")
@@ -79,7 +79,7 @@ def listed_lines(
     doubt = f"{item.rival} has it already" if item.rival else match.reason if is_at_stake else ""
     other = [
         Span(f"{digit} ", "accent bold", key=digit),
-        Span(f"or {_name(item.runner_up and item.runner_up.target)}  ", key=digit),
+        Span(f"or {_name((item.runner_up or item.decision).target)}  ", key=digit),
     ] * bool(item.runner_up)
     doubts = [[Span(f"{word} ", "warn")] for word in doubt.split()]
     return [*lines, *flowed([other, *doubts] if other else doubts, width)]

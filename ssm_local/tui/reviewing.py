@@ -368,11 +368,9 @@ class ReviewScreen(Host):
             self.say(f"Run {review.id} goes on where it was, with {counted(decided, 'decision')}.")
         else:
             known = [f"{counted(remembered, 'column')} remembered from earlier runs."] if remembered else []
-            self.say(
-                " ".join((*known, *review.run.table.notes))
-                or "Doubtful columns come first, and A answers them in a list. ? lists the keys.",
-                "dim",
-            )
+            has_queue = review.place.tab == "columns" and review.columns.counts[Status.REVIEW]
+            tip = "Doubtful columns come first, and A answers them in a list. " * bool(has_queue)
+            self.say(" ".join((*known, *review.run.table.notes)) or f"{tip}? lists the keys.", "dim")
 
     def _save_place(self) -> None:
         self._saving, self.review.place = False, self.pane.place

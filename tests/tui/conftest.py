@@ -79,6 +79,11 @@ def start(db, tmp_path, monkeypatch):  # noqa: F811
 
 
 @pytest.fixture
+def by_words_alone(monkeypatch):
+    monkeypatch.setattr("ssm_local.api.search._by_meaning", lambda *_: [])
+
+
+@pytest.fixture
 def snapshot():
     """Compares a screen with its file. `UPDATE_SNAPSHOTS=1` writes the file."""
 

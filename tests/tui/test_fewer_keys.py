@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from ssm_local.api import memory, search
+from ssm_local.api import memory
 from ssm_local.core.status import Status
 from ssm_local.decisions.decision import UnitDecision
 from ssm_local.matching.result import Candidate
@@ -23,11 +23,7 @@ from tests.review.fakes import (
 )
 
 STAGES = {f"Stage {number}": ["Stage I", "Stage II"] for number in range(1, 13)}
-
-
-@pytest.fixture(autouse=True)
-def by_words_alone(monkeypatch):
-    monkeypatch.setattr(search, "_by_meaning", lambda *_: [])
+pytestmark = pytest.mark.usefixtures("by_words_alone")
 
 
 def in_review(review):

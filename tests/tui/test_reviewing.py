@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from ssm_local.api import reviewing as review_api
-from ssm_local.api import search
 from ssm_local.core.errors import SsmError
 from ssm_local.core.status import Status
 from ssm_local.tables.table import ColumnKey
@@ -20,10 +19,7 @@ from tests.review.fakes import (
     match_of,
 )
 
-
-@pytest.fixture(autouse=True)
-def by_words_alone(monkeypatch):
-    monkeypatch.setattr(search, "_by_meaning", lambda *_: [])
+pytestmark = pytest.mark.usefixtures("by_words_alone")
 
 
 async def test_one_key_decides_a_column_and_the_decision_is_on_disk(opened, start):
