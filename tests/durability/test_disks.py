@@ -144,7 +144,7 @@ def test_a_run_that_cannot_be_saved_is_refused_and_decisions_can_still_be_read(t
 @troubles
 @apart
 def test_set_up_is_refused_and_can_be_repeated(trouble, tmp_path):
-    move_home(disk := mount_disk(tmp_path / "disk", trouble), "downloads")
+    move_home(disk := mount_disk(tmp_path / "disk", trouble, size=32 << 20), "downloads")
     with trouble(disk), pytest.raises(SsmError, match="Cannot write") as refused:
         set_up([parts.DICTIONARY], silent)
     assert names_cause(str(refused.value), trouble)
