@@ -101,7 +101,7 @@ def put_mapping(planned: Plan, output: Path | None) -> None:
         if mapping_format(output) == "workbook":
             note("Once it is answered, give it to `harmonize` or `mapping` with --mapping.")
         elif left_out:
-            note("`ssm-local values` shows them, and --keep-sensitive COLUMN lists them.")
+            note("`ssm-local values` shows every cell, and --keep-sensitive COLUMN lists the private ones.")
     else:
         planned.table.check_copy(text := planned.to_yaml())
         print_text(text)
