@@ -192,16 +192,17 @@ class _Builder:
             block.columns[name] = np.where(ranks[:count] == Rank.EMPTY, block[name], coded.of_each(as_text))
             if conflicts[:count].any():
                 message = f"{'two columns' if feeds[1:] else 'the rows of one record'} give different values"
-                self.findings.append(
-                    block.finding(
-                        Severity.ERROR, Topic.CONFLICT, variable, conflicts[:count], message, *SETTLE_CONFLICT
-                    )
+                remedies = *SETTLE_CONFLICT, edit("remove a link")
+                differing = rows_where(conflicts[records] & rows & self._saying({name: feeds}))
+                finding = block.finding(
+                    Severity.ERROR, Topic.CONFLICT, variable, conflicts[:count], message, *remedies
                 )
+                self.findings.append(replace(finding, rows=differing))
             if not variable.is_array and (several := coded.of_each(len, int) > 1).any():
                 message = "a cell is split, but the record takes one value"
-                remedies = edit("choose another `several`"), correct("give each a row of its own")
+                ways = edit("choose another `several`"), correct("give each a row of its own")
                 self.findings.append(
-                    block.finding(Severity.ERROR, Topic.CELLS, variable, several, message, *remedies)
+                    block.finding(Severity.ERROR, Topic.CELLS, variable, several, message, *ways)
                 )
         return block
 

@@ -23,8 +23,8 @@ class Layout:
             is_telling = first.name.lower() != "id"
             ids = [first, *(v for v in standard.variables if v.name == first.name and is_telling)]
         listing = (node for node in self.variables if node.lower() == self.declared.patients)
-        keyed_by_patient = (v.node for v in ids if self.key_of(v.node) == v and not v.foreign_table)
-        self.patients = next(listing, "") or next(keyed_by_patient, "")
+        keys = sorted((v for v in ids if self.key_of(v.node) == v), key=lambda v: bool(v.foreign_table))
+        self.patients = next(listing, "") or next((key.node for key in keys), "")
         listed = self.key_of(self.patients)
         ids += [v for v in standard.variables if listed and self.parent_of(v) == listed]
         self.patient_ids = {variable.node: variable for variable in reversed(ids)}

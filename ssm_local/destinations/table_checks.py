@@ -66,7 +66,8 @@ def _why_lacking(variable: Variable, block: Block, group: str) -> tuple[str, lis
     for constant in mapping.constants:
         if (constant.target, constant.group) in slots and constant.status == Status.REVIEW:
             return "its constant is in review", [giving(variable.id, constant.group, constant.value)]
-    return "no value is given", [edit("link a column or a formula to it"), giving(variable.id, group)]
+    other_way = edit("remove the link of its result" if group else "link a column or a formula to it")
+    return "no value is given", [giving(variable.id, group), other_way]
 
 
 def giving(target: str, group: str, proposed: str = "") -> Remedy:

@@ -61,7 +61,8 @@ class Recipes:
             for recipe in self._splits(column, targets[column]):
                 if self._is_wanted(recipe, column, links):
                     yield recipe
-        fed = {link.target for link in links}
+        # No date is any of these, whatever it was matched to.
+        fed = {link.target for link in links if self._cells.profile(link.column).kind != Kind.DATE}
         combining = (*self._combined(links), *self._from_dates(mapping))
         long = (recipe for part in self._cells.parts for recipe in self._tests(part))
         yield from (recipe for recipe in combining if recipe.target not in fed)
