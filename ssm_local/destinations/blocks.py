@@ -152,8 +152,9 @@ class _Builder:
             )
         said = [resolve(feeds, np.arange(count), count).places for feeds in fed.values()]
         said += [cohort.cells[label].codes for label in labels_of(cohort)]
-        linked = {*map(self._layout.parent_of, self._layout.variables[self._node])} - {None}
-        parents = [feed.codes for feed in cohort.feeds if feed.variable in linked]
+        linked = self._layout.ancestors_of(self._node)
+        above = {node for node in linked if not self._layout.has_one_for_a_patient(node)}
+        parents = [feed.codes for feed in cohort.feeds if feed.variable.node in above]
         block = self._block(group, fed, rows, combined(*whose, *said, *parents, cohort.cases * bool(linked)))
         if whose and len(block) < rows.sum():
             repeated = rows & (np.bincount(block.records[rows]) > 1)[block.records]

@@ -49,6 +49,14 @@ class Layout:
         keys = [key for key in self._keys.values() if key.name == variable.name and not key.foreign_table]
         return keys[0] if len(keys) == 1 and _is_called_after_table(keys[0]) else None
 
+    def ancestors_of(self, node: str) -> set[str]:
+        """The tables that it points to, and those that they do."""
+        reached = [node]
+        for each in reached:
+            parents = {key.node for key in map(self.parent_of, self.variables[each]) if key}
+            reached += parents - {*reached}
+        return {*reached[1:]}
+
     def find(self, node: str, patterns: Patterns) -> Variable | None:
         return next((variable for variable in self.variables[node] if fits(variable, patterns)), None)
 

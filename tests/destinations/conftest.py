@@ -9,9 +9,10 @@ from tests.harmonize.conftest import found, write  # noqa: F401
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples"
 FIELDS = {
     "person": "person_id* gender_concept_id* year_of_birth* race_concept_id* ethnicity_concept_id* "
-    "person_source_value gender_source_value race_source_value ethnicity_source_value",
+    "person_source_value gender_source_value race_source_value ethnicity_source_value day_of_birth "
+    "birth_datetime",
     "measurement": "measurement_id* person_id* measurement_concept_id* measurement_date* value_as_number "
-    "unit_concept_id measurement_source_value unit_source_value",
+    "unit_concept_id measurement_source_value unit_source_value value_source_value",
     "condition_occurrence": "condition_occurrence_id* person_id* condition_concept_id* condition_start_date* "
     "condition_source_value",
     "death": "person_id* death_date*",
@@ -45,7 +46,13 @@ def package_home(installed, tmp_path_factory):
     for table, fields in FIELDS.items():
         for field in fields.split():
             name = field.rstrip("*")
-            kinds = {"id": "integer", "birth": "integer", "date": "date", "number": "float"}
+            kinds = {
+                "id": "integer",
+                "birth": "integer",
+                "date": "date",
+                "datetime": "datetime",
+                "number": "float",
+            }
             kind, is_key = kinds.get(name.rpartition("_")[2], "varchar(50)"), name == f"{table}_id"
             parent = "PERSON" if name == "person_id" and not is_key else "NA"
             required, key = ("Yes" if is_so else "No" for is_so in ("*" in field, is_key))

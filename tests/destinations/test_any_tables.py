@@ -1,3 +1,5 @@
+from textwrap import dedent
+
 import pytest
 
 from tests.destinations.conftest import rows_of
@@ -23,8 +25,6 @@ LINKS = """links:
 
 @pytest.fixture
 def registry(home):
-    from textwrap import dedent
-
     (home / "registry.csv").write_text(dedent(DICTIONARY).lstrip())
     return home / "registry.csv"
 
@@ -46,3 +46,34 @@ def test_long_text_is_never_cut(export, registry, tmp_path, found):
     assert "longer than" in found(export(registry, table, LINKS), "error")[0][1]
     export(registry, table, f"accept: [too_long]\n{LINKS}")
     assert rows_of(tmp_path / "out" / "donor.csv")[0]["smoker"] == "former"
+
+
+def test_a_key_of_several_parts_is_given_once_and_linked(export, write, tmp_path):
+    dictionary = write(
+        "consortium.csv",
+        """
+        Table,Variable,Type,Required,Primary key
+        donor,programme,text,yes,yes
+        donor,own_donor_id,text,yes,yes
+        diagnosis,programme,text,yes,yes
+        diagnosis,own_donor_id,text,yes,yes
+        diagnosis,own_diagnosis_id,text,yes,yes
+        diagnosis,site,text,yes,
+        therapy,programme,text,yes,yes
+        therapy,own_donor_id,text,yes,yes
+        therapy,own_diagnosis_id,text,yes,yes
+        therapy,drug,text,yes,yes
+        """,
+    )
+    mapping = "constants: [{target: donor.programme, value: X}]\nlinks: [{column: id, target: own_donor_id}, "
+    mapping += "{column: site, target: site}, {column: drug, target: drug}]"
+    table = "id,site,drug\nA,,\nB,lung,cisplatin\nB,lung,etoposide\nB,skin,cisplatin\n"
+    assert export(dictionary, table, mapping).is_complete
+    written = {
+        p.stem: ["".join(row.values()) for row in rows_of(p)] for p in (tmp_path / "out").glob("*.csv")
+    }
+    assert written == {
+        "donor": ["XA", "XB"],
+        "diagnosis": ["XB1lung", "XB2skin"],
+        "therapy": ["XB1cisplatin", "XB1etoposide", "XB2cisplatin"],
+    }

@@ -95,3 +95,14 @@ def test_it_is_built_in():
     for change in (api.remove_standard, api.update_standard):
         with pytest.raises(SsmError, match="cbioportal is built in"):
             change("cbioportal")
+
+
+def test_a_carried_column_gives_no_old_age_away(export, tmp_path):
+    table = "id,sex,Alter,Geburtstag,seen\nA,Male,64 years,1956-01-14,2020-03-23\n"
+    table += "B,Male,99 years,1921-02-17,2020-04-14\n"
+    mapping = "carry: [Alter, Geburtstag, seen]\nkeep_sensitive: [Alter, Geburtstag, seen]\n"
+    export("cbioportal", table, TYPE + mapping + "links: [{column: sex, target: SEX}]")
+    assert [[*row.values()][2:] for row in rows_of(tmp_path / "out" / "data_clinical_patient.txt")] == [
+        ["64 years", "1956-01-14", "2020-03-23"],
+        ["", "", "2020-04-14"],
+    ]

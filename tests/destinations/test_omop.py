@@ -96,6 +96,7 @@ def test_with_no_vocabulary_concepts_are_0_and_sources_are_kept(export, omop, tm
         0,
         "Weight",
         "kg",
+        None,
     )
     query = "SELECT person_id, condition_concept_id, condition_source_value FROM condition_occurrence"
     assert database.execute(query).fetchall() == [(1, 0, "Gout"), (1, 0, "high blood pressure")]
@@ -146,3 +147,33 @@ def test_the_commands_add_search_and_remove(athena):
     run("remove")
     with pytest.raises(SsmError, match="No vocabulary"):
         api.search_concepts("weight")
+
+
+def test_a_concept_is_found_by_what_the_cell_means(athena):
+    api.add_vocabulary(athena)
+    assert [api.search_concepts(text)[0].id for text in ("HTN", "Gewicht", "hypertensoin")] == [907, 903, 907]
+
+
+def test_a_birth_gives_its_year_alone_until_it_is_let_through(export, omop, tmp_path):
+    table = "nr,Born,Day\nA,1950-03-14,14\nB,1961-07-20,20\n"
+    pairs = "source,target\nnr,person.person_id\nBorn,birth_datetime\nDay,day_of_birth\n"
+    for shared, expected in (((), ["1950", "", ""]), (("Born", "Day"), ["1950", "14", "1950-03-14"])):
+        result = export(omop, table, pairs, choices=api.Choices(keep_sensitive=shared))
+        person = rows_of(tmp_path / "out" / "person.csv")[0]
+        assert [person[name] for name in ("year_of_birth", "day_of_birth", "birth_datetime")] == expected
+        assert result.is_complete == bool(shared)
+
+
+def test_a_number_in_the_source_value_is_also_the_number(export, omop, tmp_path):
+    export(omop, TABLE, PAIRS.replace("value_as_number", "value_source_value"), choices=CHOICES)
+    row = rows_of(tmp_path / "out" / "measurement.csv")[1]
+    assert (row["value_as_number"], row["value_source_value"]) == ("61.5", "61.5")
+
+
+def test_no_answer_becomes_a_condition(export, omop, tmp_path, found):
+    unsure = TABLE.replace("61.5,No", "61.5,Maybe")
+    assert not export(omop, unsure, PAIRS, choices=CHOICES).is_complete
+    conditions = rows_of(tmp_path / "out" / "condition_occurrence.csv")
+    assert [row["condition_source_value"] for row in conditions] == ["high blood pressure"]
+    mapping = "accept: [required_absent]\nlinks: [{column: gout, target: condition_source_value}]"
+    assert "a yes or a no" in found(export(omop, "id,gout\nA,No\n", mapping), "error")[0][1]

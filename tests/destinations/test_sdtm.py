@@ -3,7 +3,10 @@ import pyreadstat
 import pytest
 
 from ssm_local import api
+from ssm_local.api.exports import AS_XPT
+from ssm_local.api.opening import open_review
 from ssm_local.core.errors import SsmError
+from ssm_local.decisions.decision import ProjectDecision
 from ssm_local.writers.xport import Field, xport
 from tests.destinations.conftest import EXAMPLES, rows_of
 
@@ -91,3 +94,18 @@ def test_xpt_keeps_every_bit_of_a_number(tmp_path):
 def test_xpt_refuses_what_it_cannot_hold(name, text):
     with pytest.raises(SsmError, match="CSV"):
         list(xport("N", "", [Field(name, "", False, np.array([text], object))]))
+
+
+def test_a_result_of_no_known_test_is_never_written(export, found):
+    table, pairs = FLAT.replace("Height (cm)", "Girth (cm)"), PAIRS.replace("Height (cm)", "Girth (cm)")
+    result = export(SPEC, table, pairs, choices=api.Choices(accepted=("required_absent",)))
+    assert [target for target, _, _ in found(result, "error")] == ["VS.VSTESTCD"]
+
+
+def test_a_review_writes_the_tables(write, tmp_path):
+    review = open_review(write("table.csv", FLAT), standard=SPEC, db=tmp_path / "runs.db")
+    review.decide([*review.decisions_in(write("pairs.csv", PAIRS)), ProjectDecision("P")])
+    assert not review.check().has_errors
+    review.export(AS_XPT, tmp_path / "out")
+    columns, _ = pyreadstat.read_xport(tmp_path / "out" / "lb.xpt", output_format="dict")
+    assert (columns["STUDYID"], columns["LBORRES"]) == (["P", "P"], ["12.1", "14.5"])
