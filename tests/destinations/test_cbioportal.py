@@ -97,12 +97,13 @@ def test_it_is_built_in():
             change("cbioportal")
 
 
-def test_a_carried_column_gives_no_old_age_away(export, tmp_path):
-    table = "id,sex,Alter,Geburtstag,seen\nA,Male,64 years,1956-01-14,2020-03-23\n"
-    table += "B,Male,99 years,1921-02-17,2020-04-14\n"
-    mapping = "carry: [Alter, Geburtstag, seen]\nkeep_sensitive: [Alter, Geburtstag, seen]\n"
+@pytest.mark.parametrize(
+    ("header", "young", "old"),
+    [("Alter", "64 years", "99 years"), ("Geburtsjahr", "1956", "1921"), ("d0", "1956-01-14", "1921-02-17")],
+)
+def test_a_carried_column_gives_no_old_age_away(export, tmp_path, header, young, old):
+    table = f"id,sex,{header},seen\nA,Male,{young},2020-03-23\nB,Male,{old},2020-04-14\n"
+    mapping = f"carry: [{header}, seen]\nkeep_sensitive: [{header}, seen]\n"
     export("cbioportal", table, TYPE + mapping + "links: [{column: sex, target: SEX}]")
-    assert [[*row.values()][2:] for row in rows_of(tmp_path / "out" / "data_clinical_patient.txt")] == [
-        ["64 years", "1956-01-14", "2020-03-23"],
-        ["", "", "2020-04-14"],
-    ]
+    patients = rows_of(tmp_path / "out" / "data_clinical_patient.txt")
+    assert [[*row.values()][2:] for row in patients] == [[young, "2020-03-23"], ["", "2020-04-14"]]
