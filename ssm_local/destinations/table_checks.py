@@ -34,7 +34,7 @@ def without_incomplete(block: Block, required: Sequence[Variable], layout: Layou
     for variable in required:
         lacking, fill = block[variable.name] == "", layout.fill_of(variable)
         code = layout.find(block.node, fill.of) if fill and fill.source == Source.LABEL else None
-        if code in required:  # Its code's finding is enough.
+        if code and code in required:  # Its code's finding is enough.
             lacking &= block[code.name] != ""
         if not lacking.any():
             continue
