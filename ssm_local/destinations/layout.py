@@ -23,8 +23,8 @@ class Layout:
             is_telling = first.name.lower() != "id"
             ids = [first, *(v for v in standard.variables if v.name == first.name and is_telling)]
         listing = (node for node in self.variables if node.lower() == self.declared.patients)
-        keyed_by_patient = (v.node for v in ids if self.key_of(v.node) == v and not v.foreign_table)
-        self.patients = next(listing, "") or next(keyed_by_patient, "")
+        keys = sorted((v for v in ids if self.key_of(v.node) == v), key=lambda v: bool(v.foreign_table))
+        self.patients = next(listing, "") or next((key.node for key in keys), "")
         listed = self.key_of(self.patients)
         ids += [v for v in standard.variables if listed and self.parent_of(v) == listed]
         self.patient_ids = {variable.node: variable for variable in reversed(ids)}
@@ -48,6 +48,14 @@ class Layout:
             return None
         keys = [key for key in self._keys.values() if key.name == variable.name and not key.foreign_table]
         return keys[0] if len(keys) == 1 and _is_called_after_table(keys[0]) else None
+
+    def ancestors_of(self, node: str) -> set[str]:
+        """The tables that it points to, and those that they do."""
+        reached = [node]
+        for each in reached:
+            parents = {key.node for key in map(self.parent_of, self.variables[each]) if key}
+            reached += parents - {*reached}
+        return {*reached[1:]}
 
     def find(self, node: str, patterns: Patterns) -> Variable | None:
         return next((variable for variable in self.variables[node] if fits(variable, patterns)), None)

@@ -34,7 +34,7 @@ def without_incomplete(block: Block, required: Sequence[Variable], layout: Layou
     for variable in required:
         lacking, fill = block[variable.name] == "", layout.fill_of(variable)
         code = layout.find(block.node, fill.of) if fill and fill.source == Source.LABEL else None
-        if code in required:  # Its code's finding is enough.
+        if code and code in required:  # Its code's finding is enough.
             lacking &= block[code.name] != ""
         if not lacking.any():
             continue
@@ -66,7 +66,8 @@ def _why_lacking(variable: Variable, block: Block, group: str) -> tuple[str, lis
     for constant in mapping.constants:
         if (constant.target, constant.group) in slots and constant.status == Status.REVIEW:
             return "its constant is in review", [giving(variable.id, constant.group, constant.value)]
-    return "no value is given", [edit("link a column or a formula to it"), giving(variable.id, group)]
+    other_way = edit("remove the link of its result" if group else "link a column or a formula to it")
+    return "no value is given", [giving(variable.id, group), other_way]
 
 
 def giving(target: str, group: str, proposed: str = "") -> Remedy:
