@@ -102,7 +102,7 @@ def cells_of_sheets(path: Path, options: ReadOptions) -> dict[str, list[list[str
         return [*above, *(list(map(spell, row)) for row in sheet.to_python())]
 
     with _opened(path, options) as (book, names, _):
-        return {name: rows(book.get_sheet_by_name(name)) for name in names}
+        return {name: rows(book.get_sheet_by_name(name, load_merged_cells=False)) for name in names}
 
 
 def read_workbook(path: Path, options: ReadOptions) -> Table:
