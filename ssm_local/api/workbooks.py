@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import structs
 
-from ssm_local.clinician.public import Public
-from ssm_local.clinician.reading import Answered
+from ssm_local.clinician.public import Public, without_sizes
+from ssm_local.clinician.reading import Answered, has_answers
 from ssm_local.clinician.record import Record
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, atomic_write
@@ -28,19 +28,27 @@ def write_workbook(plan: Plan, path: Path) -> str:
     from ssm_local.clinician.rows import rows_of
     from ssm_local.clinician.writing import item_of, workbook_bytes
 
+    _keep_answers_in(path)
     matches = plan.proposer.match_table()
     plan.proposer.cells.profile_all()
     whole = without_private_cells(replace(plan.mapping, keep_sensitive=()), plan.standard, plan.cells)
     whole = replace(whole, keep_sensitive=plan.mapping.keep_sensitive)
-    public, rows = Public(plan).part_of(whole), rows_of(plan, matches)
+    public, rows = Public(plan).part_of(sizeless := without_sizes(whole)), rows_of(plan, matches)
     plan.table.check_copy(text := mapping_text(whole))
     plan.table.check_copy("".join(row.examples + row.cell for row in rows).replace("…", ""))
     sealed = "" if public == whole else _seal(plan.db).encrypted(text)
-    record = Record(whole.standard, mapping_text(public) if public else "", sealed, tuple(map(item_of, rows)))
+    in_clear, needs_key = mapping_text(public) if public else "", public != sizeless
+    record = Record(whole.standard, in_clear, sealed, needs_key, tuple(map(item_of, rows)))
     content = workbook_bytes(f"Matching a table to {plan.standard.name}", rows, record)
     with atomic_write(path, plan.inputs) as scratch:
         scratch.write_bytes(content)
-    return "What is not public is encrypted in it, so read it back with the same database." if sealed else ""
+    return "What is not public is encrypted, so read it back with the same database." if needs_key else ""
+
+
+def _keep_answers_in(path: Path) -> None:
+    """A command that is run again would write over the workbook that came back."""
+    if path.is_file() and has_answers(path):
+        raise SsmError(f"{path.name} holds answers, and is never replaced. Give the new one another name.")
 
 
 def mapping_in(book: Answered, db: StrPath | None) -> tuple[Mapping, str]:
@@ -55,7 +63,7 @@ def mapping_in(book: Answered, db: StrPath | None) -> tuple[Mapping, str]:
             if not text:
                 raise SsmError(f"{note}.") from None
             note += ", or else the cells that are not public are in review again."
-    return read_mapping(Path(book.name), text.encode()), note
+    return read_mapping(Path(book.name), text.encode()), note if book.record.needs_key else ""
 
 
 def about_this_table(decision: Decision, headers: Headers) -> Decision:

@@ -1,6 +1,6 @@
 """Reads an answered workbook. A row counts by its number, wherever it now stands, and only if answered."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -84,34 +84,46 @@ class Answered:
 def read_answered(path: Path, options: ReadOptions) -> Answered | None:
     """None for any other workbook, such as one of pairs."""
     sheets = cells_of_sheets(path, options)
-    tables = [(rows, top) for rows in sheets.values() if (top := _heading_row(rows)) is not None]
-    if SHEET not in sheets and not tables:
+    if not (lines := list(_lines(sheets.values()))) and SHEET not in sheets:
         return None
     record = read_record(path.name, sheets.get(SHEET, ()))
-    if not tables:
+    if not lines:
         raise SsmError(f"{path.name} has lost some of its headings. It needs: {', '.join(_HEADINGS)}.")
     items = {str(number): item for number, item in enumerate(record.items, 1)}
     replies, problems = [], []
-    for rows, top in tables:
-        places = {name: [*map(one_line, rows[top])].index(name) for name in _HEADINGS}
-        for row, cells in enumerate(rows, 1):
-            said = {name: one_line(cells[place]) for name, place in places.items()}
-            item = items.get(said[NUMBER])
-            if item and item.mark != mark_of(said[name] for name in FIXED):
-                problems.append(f"row {row}: its number, column, cell or proposal was changed")
-            elif row != top + 1 and (said[ANSWER] or said[COMMENT]):
-                if item:
-                    replies.append(_Reply(row, item, said[ANSWER], said[COMMENT]))
-                else:
-                    problems.append(f"row {row}: it has no question's number")
+    for row, said in lines:
+        item = items.get(said[NUMBER])
+        if item and item.mark != mark_of(said[name] for name in FIXED):
+            problems.append(f"row {row}: its number, column, cell or proposal was changed")
+        elif _is_answered(said):
+            if item:
+                replies.append(_Reply(row, item, said[ANSWER], said[COMMENT]))
+            else:
+                problems.append(f"row {row}: it has no question's number")
     _refuse(path.name, problems)
     return Answered(path.name, record, tuple(replies))
 
 
-def _heading_row(rows: Sequence[Sequence[str]]) -> int | None:
-    """A sort may have taken it along."""
-    headed = (place for place, row in enumerate(rows) if ANSWER in row)
-    return next((place for place in headed if {*_HEADINGS} <= {*map(one_line, rows[place])}), None)
+def has_answers(path: Path) -> bool:
+    """Understood or not."""
+    try:
+        return any(_is_answered(said) for _, said in _lines(cells_of_sheets(path, ReadOptions()).values()))
+    except SsmError:
+        return False
+
+
+def _lines(sheets: Iterable[Sequence[Sequence[str]]]) -> Iterator[tuple[int, dict[str, str]]]:
+    """The rows of each sheet that has the headings, which a sort may have taken along."""
+    for rows in sheets:
+        headed = ([*map(one_line, row)] for row in rows if ANSWER in row)
+        if headings := next((row for row in headed if {*_HEADINGS} <= {*row}), None):
+            places = {name: headings.index(name) for name in _HEADINGS}
+            for row, cells in enumerate(rows, 1):
+                yield row, {name: one_line(cells[place]) for name, place in places.items()}
+
+
+def _is_answered(said: dict[str, str]) -> bool:
+    return bool(said[ANSWER] or said[COMMENT]) and said[NUMBER] != NUMBER
 
 
 def _refuse(name: str, problems: Sequence[str]) -> None:

@@ -9,7 +9,7 @@ from textwrap import shorten
 
 from ssm_local.cells.dates import ORDERS
 from ssm_local.cells.units import DATE
-from ssm_local.clinician.public import Public
+from ssm_local.clinician.public import Public, unit_reason
 from ssm_local.clinician.record import RIGHT, Answer
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import (
@@ -40,7 +40,6 @@ from ssm_local.tables.profile.column_profile import Kind
 from ssm_local.tables.table import ColumnKey
 from ssm_local.values.categories.icdo import primary_sites
 from ssm_local.values.listing import ListedCell, list_cells
-from ssm_local.values.numbers.doubts import typical_of
 from ssm_local.values.value_map import CellMapping, Setting, Several
 
 NO_MATCH, LEAVE_EMPTY = "Leave this column out", "Leave it empty"
@@ -59,6 +58,7 @@ class Standing(StrEnum):
     """In the order of the rows."""
 
     DOUBTFUL = "Please answer"
+    DEPENDENT = "If the column is right"  # A doubt on a cell or a unit, whose column is in doubt too.
     LIKELY = "Probably right"
     LEFT_OUT = "No match found"
     DECIDED = "Already decided"
@@ -219,7 +219,9 @@ class _Asker:
             is_asked = cell.raw in mapped or cell.status == Status.REVIEW
             if is_asked and cell.raw not in several and cell.raw not in led:
                 rows += [self._cell(link, cell, given)] if self._public.shows_value(link, given) else []
-        yield from (row for row in rows if not leader or row.standing == Standing.DOUBTFUL)
+        for row in (row for row in rows if not leader or row.standing == Standing.DOUBTFUL):
+            depends = row.standing == Standing.DOUBTFUL and link.status == Status.REVIEW
+            yield replace(row, standing=Standing.DEPENDENT) if depends else row
 
     def _unit(self, link: Link, variable: Variable) -> Row:
         values, about = link.values, (link.column, link.target)
@@ -246,7 +248,7 @@ class _Asker:
             ({RIGHT: (confirming_unit(link),)} if proposal else {}) | options,
             f"For {plain_name(variable)}{f', which is in {variable.unit}' if variable.unit else ''}.",
             examples=self._examples(link.column),
-            reason=values.reason,
+            reason=unit_reason(link),
         )
 
     def _cell(self, link: Link, cell: ListedCell, given: CellMapping) -> Row:
@@ -287,8 +289,9 @@ class _Asker:
         shown = [cell for cell, _ in profile.frequent[: 5 * _EXAMPLES] if self._public.shows(column, cell)]
         if profile.kind == Kind.DATE or profile.sensitive == "date":
             return "(dates)"
-        if len(shown) < profile.distinct and self._public.is_open(column) and (size := typical_of(profile)):
-            return "(numbers)" if 1900 <= size <= 2100 else f"(numbers, typically about {size:g})"  # Years.
+        if len(shown) < profile.distinct and profile.numbers and self._public.is_open(column):
+            size = self._public.size_of(column)
+            return "(numbers, typically {:,g} to {:,g})".format(*size) if size else "(numbers)"
         if not shown:
             return "(not shown)" if profile.distinct else "(empty)"
         examples = [self._public.spelt(column, cell) for cell in shown[:_EXAMPLES]]

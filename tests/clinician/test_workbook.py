@@ -1,6 +1,5 @@
 import random
 import shutil
-import subprocess
 import zipfile
 
 import openpyxl
@@ -10,16 +9,20 @@ from click.testing import CliRunner
 from ssm_local import Choices, SsmError, decide, export_mapping, harmonize, plan
 from ssm_local.api.exports import WORKBOOK
 from ssm_local.cli import cli
+from ssm_local.clinician.reading import read_answered
 from ssm_local.clinician.record import RIGHT
 from ssm_local.core.status import DecidedBy, Status
 from ssm_local.decisions.decision import ColumnDecision, NoteDecision
 from ssm_local.decisions.from_mapping import decisions_in_mapping
-from ssm_local.tables.table import ColumnKey
+from ssm_local.mapping.mapping_file import read_mapping
+from ssm_local.tables.table import ColumnKey, ReadOptions
+from tests.clinician import libreoffice
 from tests.review.fakes import CLINICAL, COHORT, PATHOLOGIC, SITE, VITAL, column
 
 TABLE = {header: cells for header, cells in COHORT.items() if header != "Sex"} | {
     "Status": ["Alive", "Alive", "Lost"]
 }
+TYPED = ("Your answer", "Comment")
 FIRST = 5  # The row of the first question.
 
 
@@ -41,12 +44,9 @@ class Book:
         )
 
     def offered(self, row):
-        (found,) = (
-            v for v in self.sheet.data_validations.dataValidation if row["Your answer"].coordinate in v
-        )
-        return [
-            cell.value for (cell,) in self.book["Lists"][found.formula1.partition("!")[2].replace("$", "")]
-        ]
+        lists, number = self.book["Lists"], row["No."].value
+        start, length = lists.cell(number, 2).value, lists.cell(number, 3).value
+        return [cell.value for cell in lists["A"][start : start + length]]
 
     def put(self, text, *about, under="Your answer"):
         self.row(*about)[under].value = text
@@ -134,16 +134,18 @@ def test_only_the_answers_are_credited_however_the_rows_are_sorted(send, db):
     check_answers(table, book.path, db)
 
 
-@pytest.mark.skipif(not shutil.which("soffice"), reason="LibreOffice is not installed")
-def test_it_survives_libreoffice(send, db, tmp_path):
-    table, _, book = send()
+@pytest.mark.skipif(not libreoffice.is_installed(), reason="LibreOffice and its Python are not installed")
+def test_it_survives_a_sort_and_a_save_in_libreoffice(send, db, tmp_path):
+    table, planned, book = send()
+    unedited = shutil.copy(book.path, tmp_path / "unedited.xlsx")
     answer(book)
-    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
-    convert = ["--headless", "--convert-to", "xlsx", "--outdir", tmp_path / "saved", book.path]
-    subprocess.run(["soffice", profile, *convert], check=True, capture_output=True)
-    check_answers(table, tmp_path / "saved" / book.path.name, db)
-    saved = Book(tmp_path / "saved" / book.path.name)
-    assert saved.offered(saved.row("Stage")) == book.offered(book.row("Stage"))
+    typed = {row["No."].value: {name: row[name].value or "" for name in TYPED} for row in book.rows}
+    seen = libreoffice.work_on(unedited, typed, tmp_path)
+    assert plan(table, tmp_path / "sorted.xlsx", db=db).to_yaml() == planned.to_yaml()
+    for ending in ("xlsx", "xls", "ods"):
+        check_answers(table, tmp_path / f"answered.{ending}", db)
+    assert [number for number, _ in seen] != sorted(typed)
+    assert dict(seen) == {row["No."].value: book.offered(row) for row in book.rows}
 
 
 def test_a_confirmed_column_keeps_its_doubtful_cells_and_brings_its_followers(send, db, monkeypatch):
@@ -185,6 +187,8 @@ def test_the_commands_write_and_read_it(fakes, write, db, tmp_path):
     answer(Book(path))
     assert "Comment on Scanner: Ask the lab" in run("mapping", table, "--mapping", path).output
     assert "never replaced" in run("mapping", table, "--mapping", path, "-o", path).output
+    assert "holds answers" in run("mapping", table, "-o", path).output
+    assert "with --mapping" in run("harmonize", table, path, "-o", tmp_path / "out.csv").output
     run("harmonize", table, "--mapping", path, "-o", tmp_path / "out.csv")
     assert "ajcc_pathologic_stage" in (tmp_path / "out.csv").read_text()
 
@@ -289,9 +293,45 @@ def test_accepting_every_proposal_settles_every_column(send, db):
     assert {(x.status, x.decided_by) for x in links if not x.follows} == {(Status.MATCHED, DecidedBy.PERSON)}
 
 
-def test_measurements_are_no_codes(send):
-    *_, book = send({"Grade": [*map(str, range(61, 71)), "3/14", "999"], "Status": ["1", "2"]})
-    assert {row["Cell"].value for row in book.rows} == {None, "999", "1", "2"}
+@pytest.mark.parametrize(
+    ("header", "cells", "shown"),
+    [
+        ("Grade", [*map(str, range(61, 71)), "3/14", "999"], {"999"}),
+        ("Status", ["1", "2", "99"], {"1", "2", "99"}),
+        ("Grade", ["Grade 2", "1d", "pT1", "3+4"], {"Grade 2", "1d", "pT1", "3+4"}),
+        ("Grade", ["0.7mm", "<4 mm", "6 g", "Low"], {"Low"}),
+        ("Grade", ["-2.5", "0.3", "1,5"], set()),
+        ("Grade", ["24", "48"], set()),
+        ("Status", [*["Alive"] * 9, "lost 5 kg", "died at 67", "age 94"], {"Alive"}),
+        ("Status notes", [*["no change"] * 10, "died at home", "lives with her daughter"], {"no change"}),
+        ("Age (years)", ["3", "4"], set()),
+    ],
+)
+def test_of_the_cells_it_holds_words_and_codes_and_no_measurement_or_prose(send, header, cells, shown):
+    *_, book = send({"Patient ID": TABLE["Patient ID"], header: cells})
+    visible = {
+        text for row in book.rows for text in (row["Cell"].value, *str(row["Examples"].value).split("; "))
+    }
+    hidden = read_mapping(book.path, read_answered(book.path, ReadOptions()).record.mapping.encode())
+    assert visible & {*cells} == shown
+    assert {cell.raw for link in hidden.links for cell in link.values.cells} & {*cells} <= shown
+
+
+def test_a_median_is_neither_shown_nor_lost(send, db, write, tmp_path):
+    weights = {"Patient ID": TABLE["Patient ID"], "Weight": ["61", "73", "73", "84"]}
+    table, _, book = send(weights, choices=Choices(units=(("Weight", "kg"),)))
+    assert book.row("Weight")["Examples"].value == "(numbers, typically 70 to 80)"
+    assert "typical:" not in everything_in(book.path)
+    assert plan(table, book.path, db=tmp_path / "other.db").table.notes == ()
+    in_grams = write(weights | {"Weight": ["61000", "73000", "84000"]}, "later.csv")
+    export_mapping(plan(in_grams, book.path, db=db), again := tmp_path / "again.xlsx")
+    assert Book(again).row("Weight", "unit")["Status"].value == "Please answer"
+    assert "about 73" not in everything_in(again)
+
+
+def test_the_cells_of_a_doubtful_column_come_after_the_other_doubts(send):
+    *_, book = send()
+    assert book.row("Status", "", "Lost")["Status"].value == "If the column is right"
 
 
 def test_a_workbook_of_pairs_is_still_read_as_pairs(fakes, write, db, tmp_path):
