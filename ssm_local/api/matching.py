@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import groupby
@@ -20,11 +20,12 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import DecidedBy
 from ssm_local.matching.column_text import text_of_column
 from ssm_local.matching.result import ColumnMatch
-from ssm_local.matching.retrieve import OPTIONS
+from ssm_local.matching.retrieve import OPTIONS, Retrieval
 from ssm_local.matching.select import LlmMode, ballot, questions
 from ssm_local.runtime.language_model import MOST_ANSWERS, has_llama
 from ssm_local.store.database import transaction
 from ssm_local.store.runs import has_decisions, save_run
+from ssm_local.tables.profile.column_profile import ColumnProfile
 from ssm_local.tables.profile.profiling import profile_table
 from ssm_local.tables.table import ColumnKey, ReadOptions, Table
 
@@ -49,12 +50,13 @@ def match(
     check_settings(top_k, llm, llm_k)
     table, target = read_source(source, options, codebook), load_target(standard, progress)
     run = retrieve_candidates(table, top_k, progress, target)
-    run = replace(run, codebook=path_of(codebook))
+    run = replace(run, codebook=path_of(codebook), db=db)
     with transaction(db) as database:
         recall = _recall(database, target)
     settled = {column.key for column in recall(run) if column.decided_by != DecidedBy.MODEL}
     for revised in select_among_candidates(run, LlmMode(llm), llm_k, progress, settled):
         run = revised
+    run = _lengthened(run, top_k, progress) if top_k > OPTIONS else run
     return replace(save(judged(run), db), columns=recall(run))
 
 
@@ -90,18 +92,37 @@ def retrieve_candidates(
         if table.held_rows is None:  # The encoder loads while a long table is read. A failure recurs below.
             pool.submit(lambda: target.encoder)
         profiles = profile_table(table, progress)
-    retrievals = [  # Each part of a study is weighed as a table of its own.
-        retrieval
-        for _, of_part in groupby(profiles, lambda profile: profile.column.key.part)
-        for retrieval in target.matcher.retriever(
-            list(map(text_of_column, of_part)), max(top_k, OPTIONS), progress
-        )
-    ]
+    retrievals = _retrieved(target, profiles, OPTIONS, progress)
     columns = tuple(
         target.matcher.decide(column.key, retrieval, top_k)
         for column, retrieval in zip(table.columns, retrievals, strict=True)
     )
     return Run(table, profiles, columns, target.title, target.versions, tuple(retrievals), target=target)
+
+
+def _retrieved(
+    target: Target, profiles: Iterable[ColumnProfile], count: int, progress: Progress
+) -> list[Retrieval]:
+    """Each part of a study is weighed as a table of its own."""
+    return [
+        retrieval
+        for _, of_part in groupby(profiles, lambda profile: profile.column.key.part)
+        for retrieval in target.matcher.retriever(list(map(text_of_column, of_part)), count, progress)
+    ]
+
+
+def _lengthened(run: Run, top_k: int, progress: Progress) -> Run:
+    """Candidates beyond the usual number are only listed, so that `top_k` changes no match."""
+    columns = []
+    for match, longer in zip(run.columns, _retrieved(run.target, run.profiles, top_k, progress), strict=True):
+        listed = {candidate.target for candidate in match.candidates}
+        more = (
+            c
+            for c in run.target.matcher.decide(match.key, longer, top_k).candidates
+            if c.target not in listed
+        )
+        columns.append(replace(match, candidates=(*match.candidates, *more)[:top_k]))
+    return replace(run, columns=tuple(columns))
 
 
 def select_among_candidates(

@@ -41,7 +41,7 @@ def test_a_dataframe_gives_what_its_file_does(example):
 
 
 def test_every_variables_name_comes_first(gdc, table_file):
-    variables = list(gdc.by_name.values())
+    variables = list(gdc.matchable.values())
     columns = [(v.name.upper(), [value.value for value in v.values[:3]] or ["12", "30"]) for v in variables]
     run = match(table_file(*columns), llm="off", top_k=1)
     assert [column.target for column in run.columns] == [variable.id for variable in variables]
