@@ -6,10 +6,13 @@ from collections.abc import Callable, Collection, Mapping
 from difflib import get_close_matches
 from functools import cache, wraps
 from numbers import Integral
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ssm_local import api
+from ssm_local.cells.dates import ORDERS
 from ssm_local.core.errors import ArgumentError, refused_paths
+from ssm_local.values.value_map import Several
 
 Test = Callable[[Any], bool]
 
@@ -42,6 +45,19 @@ def _dict_of(test: Test) -> Test:
     return lambda value: isinstance(value, Mapping) and all(_is_text(k) and test(v) for k, v in value.items())
 
 
+def _one_of(*names: str) -> _Kind:
+    *first, last = (f'"{name}"' for name in names)
+    return _Kind(lambda value: _is_text(value) and value in names, f"{', '.join(first)} or {last}")
+
+
+def _takes_progress(value: Any) -> bool:
+    try:
+        inspect.signature(value).bind("", 0, 0)
+    except (TypeError, ValueError) as error:
+        return isinstance(error, ValueError)  # A built-in may have no signature.
+    return True
+
+
 def _is_frame(value: object) -> bool:
     return hasattr(value, "columns") and hasattr(value, "shape")
 
@@ -58,7 +74,8 @@ _PAIRS = _Kind(
 # By a parameter's name. Tables and mappings are checked where they are read, and the rest by their defaults.
 _KINDS = {
     **dict.fromkeys(("db", "file", "folder", "gdc", "location", "output", "path", "report", "since"), _PATH),
-    **dict.fromkeys(("name", "project"), _TEXT),
+    "export": _PATH,
+    **dict.fromkeys(("export_format", "name", "project", "text"), _TEXT),
     **dict.fromkeys(("methods", "forget_decisions.columns"), _TEXTS),
     **dict.fromkeys(("run", "runs"), _RUN),
     **dict.fromkeys(("add_standard.path", "check_dictionary.path", "codebook"), _DICTIONARY),
@@ -73,8 +90,8 @@ _KINDS = {
     "plan": _Kind(_is_ours("Plan"), "the result of `plan`"),
     "plans": _Kind(_list_of(_is_ours("Plan")), "a list of results of `plan`"),
     "result": _Kind(_is_ours("Run", "Plan"), "the result of `match` or `plan`"),
-    "progress": _Kind(callable, "a function of a step's name, the work done and the total"),
-    "llm": _Kind(lambda value: _is_text(value) and value in ("auto", "all", "off"), '"auto", "all" or "off"'),
+    "progress": _Kind(_takes_progress, "a function of a step's name, the work done and the total"),
+    "llm": _one_of("auto", "all", "off"),
     "ids": _Kind(_list_of(_is_whole), "a list of numbers"),
     "also_for": _Kind(lambda value: not _is_text(value) and hasattr(value, "__iter__"), "a list of names"),
     "columns": _Kind(_dict_of(_is_text), "a dict from headers to roles"),
@@ -82,7 +99,12 @@ _KINDS = {
     "decide.cells": _Kind(_dict_of(_is(Mapping)), "a dict from headers to dicts of cells and their values"),
     "decide.units": _Kind(_dict_of(_is_text), "a dict from headers to units"),
     **dict.fromkeys(("Choices.units", "Choices.derive"), _PAIRS),
-    "Choices.constants": _Kind(_list_of(_is_ours("Constant")), "a list of `Constant(variable, value)`"),
+    "Choices.constants": _Kind(
+        _list_of(lambda each: _is_ours("Constant")(each) and _TEXTS.fits((each.target, each.value))),
+        "a list of `Constant(variable, value)`, both as text",
+    ),
+    "Choices.date_order": _one_of(*ORDERS),
+    "Choices.several": _one_of(*Several),
     **dict.fromkeys(("Choices.case_key", "Choices.index_date", "Choices.site", "Choices.keep_rows"), _TEXT),
     **dict.fromkeys(("ReadOptions.sheet", "ReadOptions.delimiter", "ReadOptions.encoding"), _TEXT),
     "ReadOptions.header_row": _Kind(_is_whole, "a whole number"),
@@ -103,26 +125,43 @@ def checked(verb: Callable[..., Any]) -> Callable[..., Any]:
         try:
             given = signature.bind(*args, **kwargs).arguments
         except TypeError as error:
-            names = [name for name, p in signature.parameters.items() if p.kind != p.VAR_POSITIONAL]
-            near = [found for name in kwargs if name not in names for found in get_close_matches(name, names)]
-            advice = f"Did you mean `{near[0]}`?" if near else f"It takes: {', '.join(signature.parameters)}."
-            raise ArgumentError(f"`{verb.__name__}`: {error}. {advice}") from None
+            raise ArgumentError(f"`{verb.__name__}`: {error}. {_advice(signature, kwargs)}") from None
         for name, value in given.items():
             parameter = signature.parameters[name]
             for each in value if parameter.kind == parameter.VAR_POSITIONAL else [value]:
                 _check(verb.__name__, name, each, parameter.default)
         with refused_paths():
-            return verb(*args, **kwargs)
+            return verb(*map(_expanded, args), **{name: _expanded(each) for name, each in kwargs.items()})
 
-    call.__module__ = api.__name__  # Where `pickle` finds it.
+    if "." not in verb.__qualname__:
+        call.__module__ = api.__name__  # Where `pickle` finds it.
     return call
+
+
+def _expanded(value: object) -> object:
+    """A notebook has no shell to do it."""
+    return str(Path(value).expanduser()) if isinstance(value, str) and value.startswith("~/") else value
+
+
+def _advice(signature: inspect.Signature, given: Collection[str]) -> str:
+    parameters = {name: p for name, p in signature.parameters.items() if name != "self"}
+    named = [name for name, p in parameters.items() if p.kind == p.KEYWORD_ONLY]
+    for name in (name for name in given if name not in parameters):
+        for holder, kind in (("choices", "Choices"), ("options", "ReadOptions")):
+            if holder in named and name in inspect.signature(getattr(api, kind)).parameters:
+                return f"Pass `{holder}={kind}({name}=...)`."
+        if near := get_close_matches(name, parameters):
+            return f"Did you mean `{near[0]}`?"
+    return f"It takes: {', '.join(f'{name}=' if name in named else name for name in parameters)}."
 
 
 def _check(owner: str, name: str, value: object, default: object) -> None:
     kind = _KINDS.get(f"{owner}.{name}") or (None if owner[0].isupper() else _KINDS.get(name))
     kind = kind or (_TEXTS if owner == "Choices" and default == () else _BY_DEFAULT.get(type(default)))
     if kind and value is not default and not kind.fits(value):
-        raise ArgumentError(f"`{name}` of `{owner}` must be {kind.words}, not this {type(value).__name__}.")
+        raise ArgumentError(
+            f"`{name}` of `{owner}` must be {kind.words}. This {type(value).__name__} is not."
+        )
     if name in ("choices", "options") and value is not None:
         for field, usual in vars(type(value)()).items():
             _check(type(value).__name__, field, getattr(value, field), usual)

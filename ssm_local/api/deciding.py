@@ -40,7 +40,7 @@ def decide(
     """
     if isinstance(result, Run):
         codebook = result.codebook
-        result = planning.plan(result.table, result, db=db, progress=progress)
+        result = planning.plan(result.table, result, db=db or result.db, progress=progress)
         result = replace(result, files=(*result.files, codebook))
     plan = replace(result, db=db or result.db)
     if remember and not plan.table.path:

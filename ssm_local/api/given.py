@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ssm_local.api.codebooks import beside
-from ssm_local.api.frames import Frame, is_frame
+from ssm_local.api.frames import Frame, is_frame, path_of
 from ssm_local.api.run import Run
-from ssm_local.core.errors import ArgumentError
+from ssm_local.core.errors import ArgumentError, SsmError
 from ssm_local.core.files import StrPath
 from ssm_local.core.status import Status
 from ssm_local.mapping.mapping import Mapping, Pair
 from ssm_local.mapping.mapping_file import is_full_mapping, read_mapping
 from ssm_local.mapping.pairs_file import read_pairs
 from ssm_local.mapping.plan import Plan
-from ssm_local.tables.read.files import is_workbook
+from ssm_local.tables.read.files import is_workbook, read_table, shared_options
 from ssm_local.tables.read.to_text import spell
 from ssm_local.tables.table import ReadOptions
 
@@ -61,6 +61,20 @@ def each_mapping(mappings: MappingSource | Sequence[MappingSource]) -> list[Mapp
         listed = [listed]
     # What can be gone through only once is read now.
     return [list(each) if hasattr(each, "__next__") else each for each in listed]
+
+
+def is_mapping(source: object, options: ReadOptions | None) -> bool:
+    """Whether what was given as a table is a mapping, whose lines would be pooled as patients."""
+    from ssm_local.clinician.record import ANSWER, FIXED
+
+    path = path_of(source)
+    if isinstance(source, Run | Plan | Mapping | dict) or (path and is_full_mapping(path)):
+        return True
+    try:
+        headers = [each.key.header for each in read_table(source, shared_options(source, options)).columns]
+    except SsmError:  # It is told when the table is read.
+        return False
+    return headers[:2] == ["source", "target"] or {*headers} >= {ANSWER, *FIXED}
 
 
 def pairs_of(run: Run) -> list[Pair]:

@@ -8,16 +8,18 @@ from pathlib import Path
 
 from ssm_local.api.codebooks import TableSource, codebook_for_each, read_source
 from ssm_local.api.frames import DictionarySource, is_frame
-from ssm_local.api.given import each_mapping
+from ssm_local.api.given import each_mapping, is_mapping
 from ssm_local.api.harmonized import REPORT_ENDINGS, Harmonized, check
 from ssm_local.api.planning import MappingSource, plan, read_given, target_for
+from ssm_local.api.run import Run
 from ssm_local.api.standards import StandardSource
-from ssm_local.core.errors import SsmError
+from ssm_local.core.errors import ArgumentError, SsmError
 from ssm_local.core.files import StrPath, check_ending
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.remedies import option
 from ssm_local.decisions.options import Choices
 from ssm_local.harmonize.submission import require_records
+from ssm_local.mapping.plan import Plan
 from ssm_local.tables.headers import Headers
 from ssm_local.tables.read.files import shared_options
 from ssm_local.tables.table import ReadOptions
@@ -60,7 +62,10 @@ def harmonize(
     `project` alone validates a submission without writing it. Faults in the data are `findings`, and are
     not raised. `since` is an earlier `output`, with which the report compares this one.
     """
-    mappings = each_mapping(mappings)
+    if not (mappings := each_mapping(mappings)) and any(is_mapping(each, options) for each in sources[1:]):
+        raise ArgumentError(f"A mapping was given in place of a table. Give it with {option('mappings')}.")
+    if sources and isinstance(sources[0], Run | Plan):
+        raise ArgumentError("Give the table first, and the result of `match` or `plan` as `mappings`.")
     if export and gdc:
         raise SsmError("`gdc` is another name for `export`. Give one of them.")
     export = export or gdc

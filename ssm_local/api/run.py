@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ssm_local.api.arguments import checked
 from ssm_local.api.standards import load_target
 from ssm_local.api.target import Target
 from ssm_local.core.files import StrPath
@@ -39,6 +40,7 @@ class Run(Viewed):
     id: int | None = None  # In the database.
     target: Target = field(default_factory=load_target, repr=False, compare=False)
     codebook: Path | None = None
+    db: StrPath | None = field(default=None, compare=False)  # The one that `match` was given.
 
     def to_json(self) -> dict[str, Any]:
         """What `ssm-local match --json` prints. It holds no cell."""
@@ -54,6 +56,7 @@ class Run(Viewed):
             "columns": list(map(describe_column, self.columns, self.profiles)),
         }
 
+    @checked
     def to_csv(self, path: StrPath) -> None:
         """Write what `ssm-local match -o` does: one row for each column."""
         from ssm_local.writers.matches import write_matches

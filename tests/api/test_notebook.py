@@ -70,13 +70,20 @@ def test_a_program_decides(frame, db):
 
 
 def test_a_program_has_its_decisions_remembered(fakes, write, db):
-    planned = plan(write(), llm="off", db=db)
-    decide(planned, columns={"Stage": PATHOLOGIC}, units={"Weight": "lb"}, remember=True)
+    run = match(write(), llm="off", db=db)
+    decide(run, columns={"Stage": PATHOLOGIC}, units={"Weight": "lb"}, remember=True)
     later = (
         match(write(COHORT | {"New": ["a"]}, "later.csv"), llm="off", db=db).to_pandas().set_index("source")
     )
     assert later.loc["Stage", ["target", "decided_by"]].tolist() == [PATHOLOGIC, "remembered"]
     assert {each.topic for each in api.list_decisions(db=db)} == {"column", "unit"}
+
+
+def test_a_path_may_begin_at_home(frame, db, tmp_path, monkeypatch):
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path))
+    harmonize("~/cohort.csv", mappings=PAIRS, output="~/out.csv", db=db)
+    assert "Stage II" in (tmp_path / "out.csv").read_text()
 
 
 def test_a_standard_and_a_codebook_may_be_frames(installed, db):
@@ -122,6 +129,17 @@ def test_views_are_short_keep_text_as_text_and_show_no_patient(frame, db):
         (lambda f: harmonize(f, choices={"case_key": "a"}), r"`Choices\(...\)`"),
         (lambda f: harmonize(f, choices=Choices(carry="Scanner")), "a list of names"),
         (lambda f: harmonize(f, choices=Choices(units={"Weight": "lb"})), "a list of pairs"),
+        (lambda f: harmonize(f, choices=Choices(several="frist")), '"first"'),
+        (lambda f: harmonize(f, choices=Choices(date_order="DD/MM")), '"dmy"'),
+        (lambda f: harmonize(f, choices=Choices(constants=[api.Constant("age_at_index", 3)])), "as text"),
+        (lambda f: harmonize(f, case_key="a"), r"choices=Choices\(case_key="),
+        (lambda f: harmonize(f, PAIRS), "Give it with `mappings`"),
+        (lambda f: harmonize(f, "mapping.yaml"), "Give it with `mappings`"),
+        (lambda f: harmonize(f, match(f, llm="off").to_pandas()), "Give it with `mappings`"),
+        (lambda f: harmonize(plan(f, PAIRS)), "Give the table first"),
+        (lambda f: match(f, "gdc"), "source, standard="),
+        (lambda f: match(f, progress=lambda step: None), "the work done and the total"),
+        (lambda f: match(f, llm="off").to_csv(None), "must be a path"),
         (lambda f: plan(f, {"Stage": 3}), "Item 1"),
         (lambda f: plan(f, f), "needs the columns source and target"),
         (lambda f: plan(), "missing a required argument"),
