@@ -81,9 +81,13 @@ class Row:
 
 
 def rows_of(plan: Plan, matches: Sequence[ColumnMatch]) -> list[Row]:
-    """The doubtful ones first, and otherwise in the table's order."""
+    """The doubtful ones first, with cells after the weightier questions. Otherwise in the table's order."""
+
+    def place(row: Row) -> tuple[int, bool]:
+        return list(Standing).index(row.standing), row.standing == Standing.DOUBTFUL and bool(row.cell)
+
     asker = _Asker(plan, matches)
-    return sorted((*asker.settings(), *asker.columns()), key=lambda row: list(Standing).index(row.standing))
+    return sorted((*asker.settings(), *asker.columns()), key=place)
 
 
 def plain_name(variable: Variable) -> str:
@@ -290,7 +294,7 @@ class _Asker:
         if profile.kind == Kind.DATE or profile.sensitive == "date":
             return "(dates)"
         if len(shown) < profile.distinct and profile.numbers and self._public.is_open(column):
-            size = self._public.size_of(column)
+            size = None if 1900 <= profile.numbers.median <= 2100 else self._public.size_of(column)  # Years.
             return "(numbers, typically {:,g} to {:,g})".format(*size) if size else "(numbers)"
         if not shown:
             return "(not shown)" if profile.distinct else "(empty)"

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Sequence
-from textwrap import shorten
+from textwrap import shorten, wrap
 from typing import Any
 
 from xlsxwriter import Workbook
@@ -36,6 +36,7 @@ _LISTS = "Lists"
 _MOST_OWN_LISTS = 100_000  # Entries. From there on, the cells of a variable share one list.
 _MOST_LISTED = 1_000_000
 _LONGEST = 600
+_LINE_HEIGHT, _FEWEST_LINES = 15, 4  # Heights stay behind in a sort, so most rows have the same.
 
 
 def item_of(row: Row) -> Item:
@@ -57,8 +58,10 @@ def workbook_bytes(title: str, rows: Sequence[Row], kept: Record) -> bytes:
         sheet.set_column(place, place, width)
         _write(sheet, top, place, name, heading)
     drop_downs, answer = _DropDowns(lists), list(_WIDTHS).index(record.ANSWER)
-    for line, row in enumerate(rows, top + 1):  # With no height of its own, a row fits its text.
+    for line, row in enumerate(rows, top + 1):
         texts, field = _texts(row), asked if row.standing == Standing.DOUBTFUL else optional
+        depth = max(len(wrap(words, _WIDTHS[name])) for name, words in texts.items())
+        sheet.set_row(line, _LINE_HEIGHT * max(depth, _FEWEST_LINES))  # LibreOffice would not fit it.
         sheet.write_number(line, 0, line - top, number)
         for place, name in enumerate(list(_WIDTHS)[1:], 1):
             _write(sheet, line, place, texts.get(name, ""), text if name in texts else field)
@@ -87,7 +90,7 @@ def _texts(row: Row) -> dict[str, str]:
         "Question": row.question,
         "Examples": row.examples,
         record.PROPOSAL: row.proposal,
-        "What the proposal means": shorten(row.meaning, 200, placeholder="…"),
+        "What the proposal means": shorten(row.meaning, 160, placeholder="…"),
         "Why": row.reason,
     }
     return {name: printable(" ".join(text.split()))[:_LONGEST] for name, text in texts.items()}

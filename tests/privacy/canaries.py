@@ -2,6 +2,7 @@
 
 import csv
 import re
+import zipfile
 
 CANARY = re.compile(rb"(?i)qzxjv|739145\d|1931-0\d|/1931")
 PATIENTS, ROWS_EACH = 6, 5
@@ -84,4 +85,12 @@ def write_csv(path, rows):
 def files_with_canaries(*folders):
     """Links are not followed: they lead to the installed models."""
     files = (file for folder in folders for file in folder.rglob("*") if file.is_file())
-    return [file for file in files if CANARY.search(file.read_bytes())]
+    return [file for file in files if CANARY.search(content_of(file))]
+
+
+def content_of(file):
+    """Of a workbook, all its parts, less what is encrypted: that may spell any digits."""
+    if file.suffix != ".xlsx":
+        return file.read_bytes()
+    with zipfile.ZipFile(file) as archive:
+        return re.sub(rb"[\da-f]{64,}", b"", b"".join(map(archive.read, archive.namelist())))

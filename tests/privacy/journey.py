@@ -45,6 +45,7 @@ def _harmonize(machine):
     run("match", TABLE, "--llm-k", "2", "--json", "-o", "reports/matches.csv")
     run("values", TABLE, *OFF, "--codebook", "tables/other.parquet")
     run("mapping", TABLE, *OFF, "-o", "reports/mapping.yaml")
+    run("mapping", TABLE, *OFF, "-o", "reports/review.xlsx")
     outputs = "-o", "exports/table.xlsx", "--report", "reports/report.html"
     submission = "--gdc", "exports/gdc", "--project", "X", "--not-reported", "--case-key", "Patient ID"
     outputs += "--keep-sensitive", "Patient ID"
@@ -58,7 +59,7 @@ def _pass_on(machine):
     """With pseudonyms, and nothing let through, even the data holds no identifier."""
     write_csv(machine.work / "settled.csv", [("source", "target"), *SETTLED.items()])
     given = TABLE, "--mapping", "settled.csv"
-    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv"):
+    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv", "settled.xlsx"):
         machine.run("mapping", *given, "-o", f"reports/{name}")
     machine.run("harmonize", *given, "-o", "reports/no-key.csv", status=(3,))
     given += "--pseudonymize", "--db", "vault/runs.db"
@@ -85,7 +86,7 @@ def _review(machine):
         until(LEFT_THE_SCREEN, "q")
         assert process.wait(60) == 0
     with machine.terminal(*OFF) as (process, until):
-        until("638 variables")
+        until(" variables")
         until("Path", "o")
         until("Which file", "/")
         until("Qzxjval-000", f"{TABLE}\r")

@@ -11,6 +11,7 @@ from tests.privacy.canaries import (
     IDENTIFYING,
     PATIENTS,
     ROWS,
+    content_of,
     files_with_canaries,
     write_csv,
 )
@@ -61,6 +62,7 @@ def test_none_is_in_the_data_home_or_temporary_folder(used):
 def test_none_is_in_a_report_or_in_the_mapping_of_columns_that_nobody_confirmed(used):
     assert "(not shown)" in (used.work / "reports" / "decided-report.html").read_text()
     assert "column: V1\n  target" in (used.work / "reports" / "mapping.yaml").read_text()
+    assert b"Female" in content_of(used.work / "reports" / "decided-review.xlsx")
     assert files_with_canaries(used.work / "reports") == []
 
 

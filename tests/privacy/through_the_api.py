@@ -8,7 +8,7 @@ import msgspec
 import pandas
 
 from ssm_local import api
-from ssm_local.api.exports import BDI_KIT, EXPORTS, MATCHES, REPORT, SSSOM, SUBMISSION
+from ssm_local.api.exports import BDI_KIT, EXPORTS, MATCHES, REPORT, SSSOM, SUBMISSION, WORKBOOK
 from ssm_local.api.opening import open_review
 from ssm_local.decisions.decision import (
     Cell,
@@ -52,7 +52,7 @@ review.decide(
 )
 for export in EXPORTS:
     if export != SUBMISSION:
-        folder = "reports" if export in (REPORT, MATCHES) else "exports"
+        folder = "reports" if export in (REPORT, MATCHES, WORKBOOK) else "exports"
         review.export(export, Path(folder, f"decided{export.ending}"))
 review.decide(ShareDecision(ColumnKey(header), on=False) for header in mistakes)
 for export in (SSSOM, BDI_KIT):
