@@ -16,13 +16,14 @@ from ssm_local.core.progress import Progress, silent
 from ssm_local.core.status import Status
 from ssm_local.core.views import Viewed
 from ssm_local.decisions.options import Choices
+from ssm_local.harmonize.harmonized_table import as_text
 from ssm_local.mapping.held_back import held_back_as
 from ssm_local.mapping.mapping import Link
 from ssm_local.mapping.plan import Plan
 from ssm_local.standards.standard import Variable
 from ssm_local.tables.table import ColumnKey, ReadOptions
 from ssm_local.values.listing import ListedCell, list_cells
-from ssm_local.values.value_map import Setting
+from ssm_local.values.value_map import CellMapping, Setting
 
 
 @dataclass(frozen=True)
@@ -72,19 +73,27 @@ class MappedValues(Viewed):
         )
 
     def _rows(
-        self, shows: Callable[[ColumnKey, str], bool] = lambda *_: True
+        self, shows: Callable[[Link, ListedCell], bool] = lambda *_: True
     ) -> Iterator[tuple[object, ...]]:
         for column in self.columns:
             for cell in column.cells:
-                value = _describe_cell(column, cell)["value"]
-                said = (cell.raw, value) if shows(column.column, cell.raw) else ("(not shown)", None)
-                about = cell.rows, cell.status, cell.confidence, cell.reason
-                yield str(column.column), column.link.target, *said, *about
+                is_shown = shows(column.link, cell)
+                if is_shown or cell.status == Status.REVIEW:
+                    value = _describe_cell(column, cell)["value"]
+                    said = (cell.raw, value) if is_shown else ("(not shown)", None)
+                    about = cell.rows, cell.status, cell.confidence, cell.reason
+                    yield str(column.column), column.link.target, *said, *about
 
     def _rows_shown(self) -> Iterator[tuple[object, ...]]:
         from ssm_local.clinician.public import Public
 
-        return self._rows(Public(self.plan).shows)
+        public = Public(self.plan)
+
+        def shows(link: Link, cell: ListedCell) -> bool:
+            values = [as_text([value]) for value in cell.values] or [""]
+            return all(public.shows_value(link, CellMapping(cell.raw, v, cell.status)) for v in values)
+
+        return self._rows(shows)
 
 
 def map_values(

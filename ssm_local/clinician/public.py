@@ -56,8 +56,10 @@ class Public:
         return (low, low + step) if profile.rows - profile.missing >= _FEWEST_AVERAGED else None
 
     def shows_value(self, link: Link, cell: CellMapping) -> bool:
-        """Whether the cell may be shown together with what it becomes."""
+        """Whether the cell may be shown together with what it becomes, which may be its label."""
         variable, column = self._standard.find(link.target), self._cells.columns.get(link.column)
+        if cell.value and not _is_listed(cell.value, variable):
+            return False
         return self.shows(link.column, cell.raw) and not may_identify(cell, variable, column)
 
     def spelt(self, column: ColumnKey, cell: str) -> str:

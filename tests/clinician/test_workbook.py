@@ -3,10 +3,11 @@ import shutil
 import zipfile
 
 import openpyxl
+import pandas
 import pytest
 from click.testing import CliRunner
 
-from ssm_local import Choices, SsmError, decide, export_mapping, harmonize, plan
+from ssm_local import Choices, SsmError, decide, export_mapping, harmonize, map_values, plan
 from ssm_local.api.exports import WORKBOOK
 from ssm_local.cli import cli
 from ssm_local.clinician.reading import read_answered
@@ -221,6 +222,16 @@ def test_it_holds_no_private_cell_and_still_gives_the_same_table(send, db, tmp_p
     elsewhere = harmonize(table, mappings=book.path, db=tmp_path / "other.db").to_arrow()
     assert elsewhere["vital_status"].to_pylist()[2:4] == ["Dead", None]
     assert "weight" not in elsewhere.column_names
+
+
+def test_a_name_in_a_codes_label_is_not_passed_on(installed, db, tmp_path):
+    table, path = pandas.DataFrame({"q1": [1, 2] * 6}), tmp_path / "review.xlsx"
+    values = "1=per Dr Qzxjval; 2=FOLFOX"
+    codebook = pandas.DataFrame({"Variable": ["q1"], "Description": ["Regimen"], "Values": [values]})
+    mapped = map_values(table, {"q1": "regimen_or_line_of_therapy"}, codebook=codebook, db=db)
+    export_mapping(mapped.plan, path)
+    for text in (everything_in(path), mapped._repr_html_()):
+        assert "FOLFOX" in text and "Qzxjv" not in text
 
 
 def test_a_private_formula_needs_its_database(send, db, tmp_path):
