@@ -44,7 +44,7 @@ _WITHOUT = "without-"
 class Evaluation(Viewed):
     """Each method's scores on one folder."""
 
-    HEADINGS = "method metric value low high"
+    HEADINGS = "method metric value low high columns"
 
     methods: Mapping[str, Scores]
     standard: str

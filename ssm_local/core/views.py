@@ -29,7 +29,7 @@ class Viewed:
         return self._rows()
 
     def to_pandas(self) -> Any:
-        """A DataFrame of what a notebook shows, in full."""
+        """A DataFrame of what a notebook shows, with nothing left out."""
         rows = [[str(cell) if isinstance(cell, str) else cell for cell in row] for row in self._rows()]
         return pandas().DataFrame(rows, columns=self.HEADINGS.split())
 

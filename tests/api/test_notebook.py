@@ -107,6 +107,14 @@ def test_a_standard_and_a_codebook_may_be_frames(installed, db):
     assert len(matching.read_source(None, None, check_dictionary(codebook)).columns) == 2
 
 
+def test_an_evaluation_is_a_frame_too(installed, tmp_path):
+    for folder, text in (("tables", "Sex\nF\nM\n"), ("gold", "source,target\nSex,sex_at_birth\n")):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "a.csv").write_text(text)
+    scores = api.evaluate(tmp_path, llm="off").to_pandas()
+    assert (scores["method"][0], scores["value"][0], scores["columns"][0]) == ("ssm-local", 1, 1)
+
+
 def test_views_are_short_keep_text_as_text_and_show_no_patient(frame, db):
     header = "Status <script>$x$\x1b"
     frame = frame.assign(**{header: ["Alive", "Alive", "Dead", "Qzxjval"] * 3})

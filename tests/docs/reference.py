@@ -31,7 +31,7 @@ print(result.verdict, [finding.message for finding in result.findings])
 ```"""
 TYPES = {
     "StrPath": "A path, as text or a `Path`",
-    "TableSource": "A [table](tables.md)'s path, or a DataFrame",
+    "TableSource": "A [table](tables.md)'s path, a DataFrame or a `Study`",
     "MappingSource": "The path of a [mapping file](mapping-files.md) of any format, a dict, pairs, "
     "a DataFrame, a `Run` or a `Plan`",
     "DictionarySource": "The path of a dictionary or a codebook, a DataFrame, or a `Standard`",
@@ -107,7 +107,7 @@ MEMBERS = {
     "Harmonized": "written findings is_stopped has_errors is_complete verdict notice to_arrow to_json "
     "pseudonyms_file write_table write_submission write_report",
     "MappedColumn": "column variable cells",
-    "Plan": "standard warning to_yaml",
+    "Plan": "standard warning comments to_yaml",
     "Run": "columns standard versions id to_json to_csv",
     "SavedRun": "id name path standard opened columns to_review decisions",
     "Standard": "name version variables notes find",
