@@ -90,7 +90,7 @@ class MappedValues(Viewed):
         public = Public(self.plan)
 
         def shows(link: Link, cell: ListedCell) -> bool:
-            values = [as_text([value]) for value in cell.values] or [""]
+            values = [as_text((value,)) for value in cell.values] or [""]
             return all(public.shows_value(link, CellMapping(cell.raw, v, cell.status)) for v in values)
 
         return self._rows(shows)
