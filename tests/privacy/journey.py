@@ -154,5 +154,13 @@ def _look_after(machine):
     run("models", "use", "mine")
     run("models", "remove", "mine")
     run("models")
+    (machine.work / "athena").mkdir()
+    (machine.work / "athena/CONCEPT.csv").write_text(
+        "concept_id\tconcept_name\tdomain_id\tvocabulary_id\tconcept_code\tstandard_concept\tinvalid_reason\n"
+        "901\tHypertension\tCondition\tTest\tH1\tS\t\n"
+    )
+    run("vocabulary", "add", "athena")
+    run("vocabulary", "search", "high blood pressure")
+    run("vocabulary", "remove")
     run("doctor", "--json")
     run("forget", "1", "--yes")
