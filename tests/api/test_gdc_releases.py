@@ -127,7 +127,7 @@ def test_the_pinned_release_is_matched_with_the_shipped_vectors(home, table_file
     assert len(embedded) < 1000
     assert opening.resume(run.id).standard.version == "3.0.3"
     api.remove_standard("gdc@3.0.3")
-    assert "gdc@3.0.3" not in [target.name for target in api.list_standards()]
+    assert [target.name for target in api.list_standards()] == ["gdc", "cbioportal"]
 
 
 @needs_published
