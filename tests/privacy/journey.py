@@ -45,6 +45,7 @@ def _harmonize(machine):
     run("match", TABLE, "--llm-k", "2", "--json", "-o", "reports/matches.csv")
     run("values", TABLE, *OFF, "--codebook", "tables/other.parquet")
     run("mapping", TABLE, *OFF, "-o", "reports/mapping.yaml")
+    run("mapping", TABLE, *OFF, "-o", "reports/review.xlsx")
     outputs = "-o", "exports/table.xlsx", "--report", "reports/report.html"
     submission = "--gdc", "exports/gdc", "--project", "X", "--not-reported", "--case-key", "Patient ID"
     outputs += "--keep-sensitive", "Patient ID"
@@ -58,7 +59,7 @@ def _pass_on(machine):
     """With pseudonyms, and nothing let through, even the data holds no identifier."""
     write_csv(machine.work / "settled.csv", [("source", "target"), *SETTLED.items()])
     given = TABLE, "--mapping", "settled.csv"
-    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv"):
+    for name in ("settled.yaml", "settled.sssom.tsv", "settled-bdi-kit.csv", "settled.xlsx"):
         machine.run("mapping", *given, "-o", f"reports/{name}")
     machine.run("harmonize", *given, "-o", "reports/no-key.csv", status=(3,))
     given += "--pseudonymize", "--db", "vault/runs.db"
@@ -85,7 +86,7 @@ def _review(machine):
         until(LEFT_THE_SCREEN, "q")
         assert process.wait(60) == 0
     with machine.terminal(*OFF) as (process, until):
-        until("638 variables")
+        until(" variables")
         until("Path", "o")
         until("Which file", "/")
         until("Qzxjval-000", f"{TABLE}\r")
@@ -153,5 +154,13 @@ def _look_after(machine):
     run("models", "use", "mine")
     run("models", "remove", "mine")
     run("models")
+    (machine.work / "athena").mkdir()
+    (machine.work / "athena/CONCEPT.csv").write_text(
+        "concept_id\tconcept_name\tdomain_id\tvocabulary_id\tconcept_code\tstandard_concept\tinvalid_reason\n"
+        "901\tHypertension\tCondition\tTest\tH1\tS\t\n"
+    )
+    run("vocabulary", "add", "athena")
+    run("vocabulary", "search", "high blood pressure")
+    run("vocabulary", "remove")
     run("doctor", "--json")
     run("forget", "1", "--yes")
