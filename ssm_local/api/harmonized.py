@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ssm_local.api.arguments import checked as with_checked_arguments
 from ssm_local.api.views import HarmonizedView
 from ssm_local.core.errors import SsmError
 from ssm_local.core.files import StrPath, check_ending, write_text
@@ -129,12 +130,14 @@ class Harmonized(HarmonizedView):
             "findings": [finding.to_json() for finding in self.findings],
         }
 
+    @with_checked_arguments
     def write_table(self, path: StrPath, *, progress: Progress = silent) -> None:
         self._refuse_if_stopped()
         self.check_places(path)
         self._record_pseudonyms()
         table_files.write_table(self.table, Path(path), self.inputs, progress)
 
+    @with_checked_arguments
     def write_submission(self, folder: StrPath, export_format: str | None = None) -> list[Path]:
         """Write the standard's own files. `export_format` is `csv` or `xpt`, where it has both."""
         self._refuse_if_stopped()
@@ -158,6 +161,7 @@ class Harmonized(HarmonizedView):
         others = (finding for finding in self.table_findings if finding.topic != Topic.REQUIRED)
         return replace(self, submission=tables, table_findings=tuple(others))
 
+    @with_checked_arguments
     def write_report(self, path: StrPath, *, since: StrPath | None = None) -> None:
         """`since` is a harmonized table that was written earlier. The report then says what has changed."""
         check_ending(Path(path), REPORT_ENDINGS)

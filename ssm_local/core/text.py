@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 
 from ssm_local.core.windows import WINDOWS
 
@@ -10,6 +11,7 @@ CASE_BOUNDARY = re.compile(r"(?<=[a-z]{2})(?=[A-Z])|(?<=[A-Z][A-Za-z])(?=[A-Z][a
 _WORD = re.compile(r"[^\W_]+|[%#+]")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_LONGEST_NAME = 200
 
 
 def fold(text: str) -> str:
@@ -66,3 +68,9 @@ def delimited_text(lines: Iterable[Iterable[str]], delimiter: str) -> str:
     return "".join(
         delimiter.join(delimited_field(field, delimiter) for field in line) + "\n" for line in lines
     )
+
+
+def did_you_mean(name: str, names: Iterable[str]) -> str:
+    """A question to follow an error, if one of the names is spelt much alike."""
+    near = get_close_matches(name[:_LONGEST_NAME], list(names), 1, 0.75)
+    return f" Did you mean {near[0]!r}?" if near else ""

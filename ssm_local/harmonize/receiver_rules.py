@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -37,7 +37,7 @@ def held_to_rules(sets: Sequence[RecordSet], cohort: Cohort) -> tuple[list[Recor
     """Parents must come before their children."""
     if not (rules := rules_of(cohort.standard)):
         return list(sets), []
-    holder = _Holder(cohort, rules)
+    holder = _Holder(cohort, rules, sets)
     held = list(map(holder.held, sets))
     return held, [*holder.findings, *holder.lacking(held)]
 
@@ -67,8 +67,8 @@ def safe_id(text: str, characters: str) -> str:
 
 
 class _Holder:
-    def __init__(self, cohort: Cohort, rules: SubmissionRules) -> None:
-        self._cohort, self._rules = cohort, rules
+    def __init__(self, cohort: Cohort, rules: SubmissionRules, sets: Sequence[RecordSet]) -> None:
+        self._cohort, self._rules, self._sets = cohort, rules, sets
         self._renamed: dict[str, dict[str, str]] = defaultdict(dict)  # By node.
         self.findings: list[Finding] = []
 
@@ -82,7 +82,7 @@ class _Holder:
                 which = records.columns[name].of_each(bool, bool) & ~_says(records, rule)
                 self._note(records, rule.target, which, message)
         self._note_leading_signs(records)
-        return self._with_safe_ids(records)
+        return self._with_safe_ids(self._as_the_only(records, self._rules.true_of_the_only))
 
     def lacking(self, sets: Sequence[RecordSet]) -> Iterator[Finding]:
         case = self._cohort.standard.graph.case
@@ -110,6 +110,26 @@ class _Holder:
         return replace(
             records, columns=records.columns | {name: Coded(places, [*column.values, (rule.value,)])}
         )
+
+    def _as_the_only(self, records: RecordSet, rule: Beside) -> RecordSet:
+        """A case's only diagnosis is its primary disease, where the table says nothing else."""
+        standard, mapping = self._cohort.standard, self._cohort.mapping
+        node, _, name = rule.target.partition(".")
+        given = {standard.current_id(each.target) for each in (*mapping.intended_links, *mapping.constants)}
+        variable = standard.find(rule.target)
+        if (
+            (node, "") != (records.node, records.group)
+            or rule.target in given
+            or not (variable and variable.required)
+        ):
+            return records
+        counts = Counter(parent for each in self._sets if each.node == node for parent in each.parent_ids)
+        only = np.array([counts[parent] == 1 for parent in records.parent_ids])
+        if f"{node}.{rule.where}" in given:
+            only &= _says(records, rule)
+        self._note(records, rule.target, only, f"submitted as true, since it is the case's only {node}")
+        column = {name: Coded(only.astype(np.uint8), [(), (True,)])} if only.any() else {}
+        return replace(records, columns=records.columns | column)
 
     def _note_leading_signs(self, records: RecordSet) -> None:
         """The `'` that keeps a spreadsheet from running a text would be uploaded with it."""

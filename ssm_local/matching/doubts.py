@@ -25,6 +25,7 @@ from ssm_local.meaning.concepts import Concept
 from ssm_local.meaning.header_words import pieces, role_names, role_phrases, roles_in
 from ssm_local.meaning.implications import Implications
 from ssm_local.meaning.origins import BIRTH, DIAGNOSIS, ENROLMENT, INDEX_DATE, split_origin
+from ssm_local.standards.profile import ID
 from ssm_local.standards.standard import Standard, ValueType, Variable
 from ssm_local.tables.table import Column, ColumnKey
 
@@ -199,6 +200,8 @@ def declared_roles(concept: Concept) -> frozenset[str]:
 
 def _of_the_tables_own(retrieval: Retrieval, option: Option) -> Slot | None:
     """A variable of its table's node that the header names too, as `Sex` does in a sheet of relatives."""
+    if option.slot.name == ID:  # Every table has identifiers of other nodes.
+        return None
     said = set(pieces(retrieval.column_text.header))
     rivals = (
         other.slot for other in retrieval.options[:_CLOSE_RIVALS] if other.slot.twin != option.slot.twin

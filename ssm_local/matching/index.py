@@ -23,7 +23,7 @@ from ssm_local.meaning.implications import NodePhrases
 from ssm_local.runtime.encoder import Vectors
 from ssm_local.standards.standard import ValueType
 
-REVISION = 4  # Raise it when the index of a user's standard gets other files.
+REVISION = 5  # Raise it when the index of a user's standard gets other files.
 
 Places = NDArray[np.int64]
 

@@ -12,6 +12,7 @@ import msgspec
 
 from ssm_local.cells.units import DATE, convertible
 from ssm_local.core.errors import SsmError
+from ssm_local.core.text import did_you_mean
 from ssm_local.standards.graph import RecordGraph
 from ssm_local.standards.profile import Roles, StandardProfile
 from ssm_local.standards.view import StandardView
@@ -72,7 +73,7 @@ class PermissibleValue(NamedTuple):
     label: str = ""  # What the value means, where it is a code.
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Variable:
     node: str
     name: str
@@ -119,6 +120,9 @@ class Variable:
     capped: bool = False  # Whether ages over 89 are capped.
     gives: tuple[str, ...] = ()  # The variables that follow from the same column.
     unit_in: str = ""  # The variable that holds its unit.
+
+    def __repr__(self) -> str:
+        return f"<Variable {self.id!r}: {self.type}>"
 
     @property
     def is_numeric(self) -> bool:
@@ -238,4 +242,5 @@ class Standard(StandardView):
     def variable(self, target: str) -> Variable:
         if found := self.find(target):
             return found
-        raise SsmError(f"{self.name} {self.version} has no variable {target!r}.")
+        near = did_you_mean(target, self._by_id if "." in target else self.by_name)
+        raise SsmError(f"{self.name} {self.version} has no variable {target!r}.{near}")

@@ -23,6 +23,7 @@ class SubmissionRules(Struct, frozen=True, forbid_unknown_fields=True):
     of_every_case: tuple[str, ...]  # The receiver warns of a case with no record of these nodes,
     only_where: tuple[Beside, ...]  # and of these variables in other records.
     required_values: dict[str, Beside]  # By the name under which a person accepts the fix.
+    true_of_the_only: Beside  # Of a case's only such record, unless `where` says something else.
 
 
 @cache

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from ssm_local.core.errors import SsmError
-from ssm_local.core.text import one_line, spreadsheet_safe
+from ssm_local.core.text import did_you_mean, one_line, spreadsheet_safe
 from ssm_local.tables.table import ColumnKey
 
 
@@ -26,4 +26,4 @@ class Headers:
     def require(self, name: str, occurrence: int | None = None) -> list[ColumnKey]:
         if found := self.find(name, occurrence):
             return found
-        raise SsmError(f"{self._table_name} has no column {name!r}.")
+        raise SsmError(f"{self._table_name} has no column {name!r}.{did_you_mean(name, self._spelt)}")

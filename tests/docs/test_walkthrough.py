@@ -27,12 +27,8 @@ def test_the_keys_of_the_walkthrough_make_a_submission(installed, example, tmp_p
             await user.press("a", "v")
             assert "▌? Index date" in user.sees
             await user.press("a", "e")
-            for finding, presses in (
-                ("diagnosis_is_primary", 3),
-                ("site_of_resection", 2),
-            ):
-                assert f"▌✗ {finding}" in user.sees
-                await user.press(*["enter"] * presses)
+            assert "▌✗ site_of_resection" in user.sees
+            await user.press("enter", "enter")
             assert "Valid and complete" in user.sees
             await user.press("s")
             await user.answer("DEMO")

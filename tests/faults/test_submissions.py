@@ -90,7 +90,6 @@ def test_a_real_cohort_is_told_what_it_lacks_and_nothing_is_invented(installed, 
     assert not files and lacking >= {
         "demographic.ethnicity",
         "demographic.race",
-        "diagnosis.diagnosis_is_primary_disease",
         "diagnosis.site_of_resection_or_biopsy",
     }
     assert not planned.mapping.constants

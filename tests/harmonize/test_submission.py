@@ -66,6 +66,21 @@ def test_the_example_is_valid_by_the_dictionary_and_every_link_leads_somewhere(g
     assert "SYN-001_molecular_test_egfr" in written and "SYN-002_molecular_test_egfr" not in written
 
 
+@pytest.mark.parametrize(
+    ("links", "rows"),
+    [
+        ([], 0),
+        (["{column: class, target: classification_of_tumor}"], 1),
+        (["{column: later, target: age_at_diagnosis, unit: years, group: second}"], 1),
+    ],
+)
+def test_only_a_single_diagnosis_is_taken_for_the_primary_disease(submit, links, rows):
+    result = submit("id,age,class,later\nA,50,primary,\nB,60,metastasis,62", AGE, *links, constants=())
+    found = {f.severity: f.rows.total for f in result.findings if f.target.endswith(PRIMARY.target)}
+    assert (found["note"], found.get("error", 0)) == (2 - rows, rows)
+    assert next(iter(result.submission.records["diagnosis"])).values[PRIMARY.target] == (True,)
+
+
 def test_wide_treatment_and_marker_columns_become_records(run, records, tmp_path):
     table = """
         id,radiation_adjuvant,neoadjuvant_chemo,outcome,ER (IHC),HER2 FISH

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ssm_local.core.errors import SsmError
+from ssm_local.core.errors import ArgumentError, SsmError
 from ssm_local.core.remedies import option
 from ssm_local.tables.read.files import is_workbook, name_of, read_table, shared_options
 from ssm_local.tables.table import ReadOptions, Table, in_part
@@ -30,6 +30,8 @@ class Study:
     def __init__(self, *files: str | os.PathLike[str], **named: Any) -> None:
         if not files and not named:
             raise SsmError("A study needs at least one file.")
+        if not all(isinstance(file, str | os.PathLike) for file in files):
+            raise ArgumentError("Name each part that is no file, as in `Study(patients=frame, labs=other)`.")
         self.files, self.named = tuple(map(Path, files)), named
 
     def options(self, options: ReadOptions | None = None) -> ReadOptions:
