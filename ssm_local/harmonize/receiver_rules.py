@@ -115,8 +115,8 @@ class _Holder:
         """A case's only diagnosis is its primary disease, where the table says nothing else."""
         standard, mapping = self._cohort.standard, self._cohort.mapping
         node, _, name = rule.target.partition(".")
-        given = {standard.current_id(each.target) for each in (*mapping.intended_links, *mapping.constants)}
-        variable = standard.find(rule.target)
+        targets = [link.target for link in mapping.intended_links] + [c.target for c in mapping.constants]
+        given, variable = set(map(standard.current_id, targets)), standard.find(rule.target)
         if (
             (node, "") != (records.node, records.group)
             or rule.target in given
