@@ -94,11 +94,15 @@ def match(bench: Bench) -> None:
     ours = {llm: bench.time((*CLI, *_matching(table, llm)), 3) for llm in ("off", "auto")}
     peer = _peer(bench, bench.shared / "peer.py", "match", table)
     print_table(f"Matching {name}", ("`--llm off`", "`--llm auto`", "bdi-kit"), [(*ours.values(), peer)])
-    for llm, times, megabytes in (("off", 75, 500), ("auto", 15, 1200)):
+    for llm, times, megabytes in (("off", 120, 500), ("auto", 35, 1200)):
         bench.at_most(f"{name}, `--llm {llm}`: MB", ours[llm].megabytes, megabytes)
         if bench.peer:
             what = f"{name}, `--llm {llm}`: times as fast as bdi-kit"
             bench.at_least(what, peer.seconds / ours[llm].seconds, times)
+    if (genes := bench.shared.parent / "faults" / "files" / "24_200_genes.csv").exists():
+        off, auto = (bench.time((*CLI, *_matching(str(genes), llm)), 3) for llm in ("off", "auto"))
+        print_table("Matching 200 genes", ("`--llm off`", "`--llm auto`"), [(off, auto)])
+        bench.at_most("200 genes: `--llm auto`, in times `--llm off`", auto.seconds / off.seconds, 3)
 
 
 def long_match(bench: Bench) -> None:
@@ -110,7 +114,7 @@ def long_match(bench: Bench) -> None:
             for engine in ("", ", engine='pyarrow'")
         )
         what = f"Matching a million rows, {kind}"
-        bench.at_most(f"{what}: times pandas' read", ours.seconds / default.seconds, 2)
+        bench.at_most(f"{what}: times pandas' read", ours.seconds / default.seconds, 1.5)
         bench.at_most(f'{what}: times its read with `engine="pyarrow"`', ours.seconds / arrow.seconds, 2)
         bench.at_most(f"{what}: MB", ours.megabytes, 1000)
         return kind, f"{(bench.work / table).stat().st_size / 10**6:.0f} MB", ours, default, arrow
@@ -150,7 +154,7 @@ def long_harmonize(bench: Bench) -> None:
         )
         agree = not isnan(bench.time((PYTHON, PEERS, "compare", table)).seconds)
         what = f"Harmonizing a million rows, {kind}"
-        bench.at_least(f"{what}: times as fast as pandas", agree * theirs.seconds / ours.seconds, 4)
+        bench.at_least(f"{what}: times as fast as pandas", agree * theirs.seconds / ours.seconds, 6)
         bench.at_most(f"{what}: MB", ours.megabytes, 1000)
         return kind, ours, theirs, "yes" if agree else "no"
 

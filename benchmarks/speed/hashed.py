@@ -13,7 +13,7 @@ class HashingEncoder:
 
         from ssm_local.runtime.encoder import unit
 
-        self._vectors = unit(np.random.default_rng(0).standard_normal((4096, 768), np.float32))
+        self._vectors = unit(np.random.default_rng(0).standard_normal((4096, 256), np.float32))
 
     def embed(self, texts: Sequence[str]):
         return self._vectors[[crc32(text.encode()) % len(self._vectors) for text in texts]]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -128,12 +129,16 @@ class Target:
     ) -> Index:
         from ssm_local.matching.build_index import build_index
         from ssm_local.matching.classes import classes_of
+        from ssm_local.runtime.encoder import RememberingEncoder
 
         shipped, known = (
             resources.load_retriever(),
             classes_of(self.standard, examples, self.twins, is_gdc=self.is_gdc),
         )
         if not self.is_gdc:
+            if not (encoder or self.is_trained):  # Then recognizing a variable embeds it too.
+                encoder = RememberingEncoder(self.encoder)
+                shipped = replace(shipped, encoder=encoder)
             return build_index(known, encoder or self.encoder, progress, recognize=shipped.shares)
         like = None if encoder or self.is_trained else shipped.index
         return build_index(known, encoder or self.encoder, progress, like=like)

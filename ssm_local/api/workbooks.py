@@ -38,7 +38,7 @@ def write_workbook(plan: Plan, path: Path) -> str:
     plan.table.check_copy("".join(row.examples + row.cell for row in rows).replace("…", ""))
     sealed = "" if public == whole else _seal(plan.db).encrypted(text)
     in_clear, needs_key = mapping_text(public) if public else "", public != sizeless
-    record = Record(whole.standard, in_clear, sealed, needs_key, tuple(map(item_of, rows)))
+    record = Record(whole.standard, in_clear, sealed, tuple(map(item_of, rows)), needs_key)
     content = workbook_bytes(f"Matching a table to {plan.standard.name}", rows, record)
     with atomic_write(path, plan.inputs) as scratch:
         scratch.write_bytes(content)

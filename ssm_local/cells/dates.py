@@ -22,6 +22,7 @@ _YEAR_AND_MONTH = re.compile(r"((?:19|20)\d\d)[-/](?:0?\d|1[012])|(?:0?\d|1[012]
 _LONGEST_DATE = 60
 _YEARS = range(1800, 2200)
 _TWO_DIGITS = re.compile(r"\d\d")
+_PLAIN_NUMBER = re.compile(r"-?(\d{1,7}|\d*\.\d+)")
 
 
 class ReadDate(NamedTuple):
@@ -65,6 +66,8 @@ def is_date(cell: str) -> bool:
 def looks_like_date(cell: str) -> bool:
     """Whether the cell is a date in some order, or a month of a year. A bare year is neither."""
     if len(cell := cell.strip()) > _LONGEST_DATE or not _TWO_DIGITS.search(cell):
+        return False
+    if _PLAIN_NUMBER.fullmatch(cell):
         return False
     return is_date(cell) or year_of_partial_date(cell) is not None
 

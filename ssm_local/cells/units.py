@@ -114,12 +114,18 @@ def unit_named(spelling: str, choices: Iterable[str]) -> str | None:
 def unit_spelt(spelling: str) -> str | None:
     """The unit that a spelling means by itself. `m` is metres, and not months."""
     spelling = re.sub("^s$", "sec", fold(spelling).strip(" .()[]"))
-    plain = (
-        unit
-        for unit in reversed(_NAMES)
-        if spelling in _NAMES[unit] and (_FAMILY_OF[unit] != "rate" or spelling == unit)
-    )
-    return next(plain, None) or ((compound := _compound(spelling)) and compound.name) or None
+    return _by_spelling().get(spelling) or ((compound := _compound(spelling)) and compound.name) or None
+
+
+@cache
+def _by_spelling() -> dict[str, str]:
+    """By spelling. Of two units that share one, the later has it."""
+    return {
+        spelling: unit
+        for unit, spellings in _NAMES.items()
+        for spelling in spellings
+        if _FAMILY_OF[unit] != "rate" or spelling == unit
+    }
 
 
 def units_in_header(header: str, choices: Iterable[str]) -> list[str]:

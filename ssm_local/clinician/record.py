@@ -56,8 +56,8 @@ class Record(Struct, frozen=True):
     standard: str
     mapping: str  # The text of a mapping file, with public cells alone. Empty if that would not be safe.
     sealed: str  # The whole of it under the database's key, if there is more to it.
-    needs_key: bool  # Whether the rest is more than the columns' medians.
     items: tuple[Item, ...]  # A row's number is its place here, from 1.
+    needs_key: bool = True  # Whether the sealed part adds more than the columns' medians.
 
 
 def mark_of(texts: Iterable[str]) -> int:

@@ -53,10 +53,10 @@ def build_index(
     entries = [entry for each in classes for entry in each.entries]
     starts = np.cumsum([0, *(len(each.entries) for each in classes[:-1])])
     embedded = np.flatnonzero([entry.is_embedded for entry in entries])
-    hashes, packed = _embed([serialize(entries[place].text) for place in embedded], encoder, like, progress)
-    vectors, firsts = unit(packed.astype(np.float32)), embedded.searchsorted(starts)
     own = [each.entries[0].text for each in classes]
     recognized = recognize(own[:-1], progress) if recognize else []
+    hashes, packed = _embed([serialize(entries[place].text) for place in embedded], encoder, like, progress)
+    vectors, firsts = unit(packed.astype(np.float32)), embedded.searchsorted(starts)
     seen = [_seen_cells(each) for each in classes]
     values = [_values(each.variable) for each in classes]
     nodes = {node: place for place, node in enumerate(dict.fromkeys(slot.node for slot in slots))}

@@ -10,12 +10,14 @@ import numpy as np
 
 from ssm_local.core.progress import Progress, silent
 from ssm_local.core.text import letters, words
+from ssm_local.core.threads import map_ahead
 from ssm_local.matching.boilerplate import without_boilerplate
 from ssm_local.matching.calibration import Calibration, shipped_calibration
 from ssm_local.matching.column_text import A_DATE, ColumnText, serialize
 from ssm_local.matching.evidence import RECOGNIZED, Evidence, Scores, Witness
 from ssm_local.matching.index import Index, Places, Slot
 from ssm_local.matching.postings import Bag
+from ssm_local.matching.series import SAMPLED, numbered_series
 from ssm_local.matching.table_evidence import TableWitness, house_style, log_shares, table_vector
 from ssm_local.meaning.accounting import repeated_affixes
 from ssm_local.runtime.encoder import Encoder, Vectors
@@ -69,6 +71,10 @@ class Shortlist(NamedTuple):
     contradicted: Container[int]
     concept: int | None
 
+    @property
+    def first(self) -> int:
+        return int(self.slots[self.shares.argmax()])
+
 
 @dataclass(frozen=True)
 class Retriever:
@@ -102,10 +108,7 @@ class Retriever:
         self, column_texts: Sequence[ColumnText], count: int = OPTIONS, progress: Progress = silent
     ) -> Iterator[tuple[Shortlist, dict[str, Scores]]]:
         """Each column's shortlist, with what its table tells of it."""
-        vectors, shortlists = [], []
-        for text, vector, evidence, concept in self.evidence(column_texts, progress):
-            vectors.append(vector)
-            shortlists.append(self._shortlist(text, evidence, count, concept))
+        vectors, shortlists = self._alone(column_texts, count, progress)
         # A study's forms are parts of one table, while a database's tables each have their own target.
         contexts = ["" if self.index.is_catalogue else text.context for text in column_texts]
         members = defaultdict(list)
@@ -130,13 +133,41 @@ class Retriever:
         for context, shortlist in zip(contexts, shortlists, strict=True):
             yield shortlist, witnesses[context](shortlist.slots, shortlist.shares)
 
+    def _alone(
+        self, texts: Sequence[ColumnText], count: int, progress: Progress
+    ) -> tuple[list[Vectors], list[Shortlist]]:
+        """Each column's vector and shortlist. Where a series' sample agrees, the rest take its first's."""
+        found: dict[int, tuple[Vectors, Shortlist]] = {}
+
+        def weigh(places: Sequence[int]) -> None:
+            weighed = self.evidence([texts[place] for place in places], progress)
+            for place, (text, vector, evidence, concept) in zip(places, weighed, strict=True):
+                found[place] = vector, self._shortlist(text, evidence, count, concept)
+
+        series = numbered_series(texts, self._is_known)
+        weigh([place for places in series for place in places[:SAMPLED]])
+        for places in series:
+            if len({found[place][1].first for place in places[:SAMPLED]}) == 1:
+                found.update(dict.fromkeys(places[SAMPLED:], found[places[0]]))
+        weigh([place for place in range(len(texts)) if place not in found])
+        ordered = [found[place] for place in range(len(texts))]
+        return [vector for vector, _ in ordered], [shortlist for _, shortlist in ordered]
+
+    def _is_known(self, text: ColumnText) -> bool:
+        """Whether its header is a variable's name, an example's or a value's, as `CD4` is."""
+        name, size = letters(text.header), len(self.index.starts)
+        having = (self.index.whole_headers, self.index.value_names)
+        return name in self._by_name or any(each.dot({name: 1, f"={name}": 1}, size).any() for each in having)
+
     def evidence(
         self, column_texts: Sequence[ColumnText], progress: Progress = silent, step: str = "Matching columns"
     ) -> Iterator[tuple[ColumnText, Vectors, Evidence, int | None]]:
-        for start in range(0, len(column_texts), _COLUMNS_A_REPORT):
+        starts = range(0, len(column_texts), _COLUMNS_A_REPORT)
+        chunks = [column_texts[start : start + _COLUMNS_A_REPORT] for start in starts]
+        embedded = map_ahead(lambda chunk: self.encoder.embed(list(map(serialize, chunk))), chunks)
+        for start, chunk in zip(starts, chunks, strict=True):
             progress(step, start, len(column_texts))
-            chunk = column_texts[start : start + _COLUMNS_A_REPORT]
-            vectors = self.encoder.embed([serialize(text) for text in chunk])
+            vectors = next(embedded)
             bags = self.catalogue.shares(chunk) if self.catalogue else []
             concepts = list(map(clear_concept, bags)) or [None] * len(chunk)
             yield from zip(chunk, vectors, self._witness(chunk, vectors, bags), concepts, strict=True)

@@ -18,7 +18,7 @@ from ssm_local.tables.table import ColumnKey
 SAY = VoteWeight(1, 1, 0)
 # The confidence is the share, and nothing is doubted.
 MATCHER = Matcher(
-    None,
+    Mock(),
     Retriever(Mock(is_catalogue=True, concept=lambda _: None), None, Calibration({}, {}, {}, [0, 1, 0, 0])),
 )
 MATCHER.__dict__["doubts"] = lambda *_: ""

@@ -12,6 +12,7 @@ from ssm_local.meaning.concepts import sections
 
 _ALIKE = 0.6
 _ALWAYS_ENOUGH = 8  # Terms that a list shares with a variable.
+_NOT_LENT = "ONLY"  # In a heading: `liver metastasis` is a site of spread, and no other kind of site.
 
 
 class Name(NamedTuple):
@@ -58,7 +59,7 @@ def synonyms(variable_name: str, values: Collection[str]) -> Iterator[Line]:
         is_alike = len(shared) >= enough and any(len(term) > 3 for term in shared)
         if any(fnmatchcase(variable_name, pattern) for pattern in patterns):
             yield from map(_line, lines)
-        elif is_alike:
+        elif is_alike and _NOT_LENT not in patterns:
             yield from (_line(line) for line in lines if _plain(line) in shared)
 
 
