@@ -16,7 +16,7 @@ def with_pandas(table: pd.DataFrame, recipe: dict) -> pd.DataFrame:
     result = {"submitter_id": table["id"]}
     for column, (name, how) in recipe.items():
         result[name] = table[column].map(how) if isinstance(how, dict) else table[column] * how
-    result["age_at_diagnosis"] = ((result["age_at_diagnosis"] + 0.5) // 1).astype("Int64")
+    result["age_at_diagnosis"] = (-(-result["age_at_diagnosis"] // 1)).astype("Int64")
     return pd.DataFrame(result)
 
 

@@ -62,15 +62,19 @@ def is_missing(cell: str) -> bool:
 
 @cache
 def opening_pattern() -> str:
-    """A pattern for RE2 that every missing cell holds, and few others do."""
+    """A pattern for RE2 that every missing cell starts with, and few others do."""
     openings = {
-        "[[:^alnum:]]*".join(
-            f"[{sign}{fold(sign)}]" for sign in [*filter(str.isalpha, phrase)][:_OPENING_LETTERS]
-        )
+        _opening([*filter(str.isalpha, phrase)])
         for name in (*(reason.name.lower() for reason in Absence), "blank.as_written")
         for phrase in spellings(name)
     }
-    return rf"(?i)^[^\pL\pN]*(?:$|(?:{'|'.join(sorted(openings - {''}))})(?s:.*[^0-9])?$)"
+    return rf"(?i)^[^\pL\pN]*(?:$|(?:{'|'.join(sorted(openings - {''}))}))"
+
+
+def _opening(signs: list[str]) -> str:
+    """A short phrase must end its word too, or `ND` and `NA` would open much of any free text."""
+    opening = "[[:^alnum:]]*".join(f"[{sign}{fold(sign)}]" for sign in signs[:_OPENING_LETTERS])
+    return opening + "(?:$|[[:^alpha:]])" * (0 < len(signs) <= _OPENING_LETTERS)
 
 
 def ending_in_absence(cell: str) -> tuple[str, str]:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from statistics import median
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -16,7 +17,7 @@ from ssm_local.cells.dates import is_date
 from ssm_local.cells.lexicon import any_of, spellings
 from ssm_local.core.text import CASE_BOUNDARY, fold
 from ssm_local.standards.public_words import LETTERS, is_sentence, known_words, person_names, unknown_words
-from ssm_local.tables.arrays import matching
+from ssm_local.tables.arrays import Counted, digits_as_zeros, matching, merged, numbers_in, numeric_array
 
 FREE_TEXT = "free text"
 
@@ -52,8 +53,9 @@ def date_pattern() -> str:
 def in_codes(cells: pa.Array) -> str:
     """What a column of identifiers seems to be made of, or "". The cells are distinct and not missing."""
     cells = _without_hashes(cells)
-    shapes = _spread(_shapes(cells), _MOST_SHAPES)
-    rows = Counter({shape["values"]: shape["counts"] for shape in shapes})
+    shapes, counts = _shapes(cells)
+    some = _spread(shapes, _MOST_SHAPES), _spread(numeric_array(counts), _MOST_SHAPES)
+    rows = Counter(dict(zip(*some, strict=True)))
     long = matching(cells, "[1-9]([- ]?[0-9]){6}")
     if _are_names(rows):
         return "name"
@@ -66,23 +68,25 @@ def in_codes(cells: pa.Array) -> str:
 def in_text(cells: pa.Array) -> str:
     """Likewise for any other text, which passes only as known words, abbreviations, codes and numbers."""
     cells = _without_hashes(cells)
-    if any(_is_free(shape.as_py()) for shape in _shapes(cells).field("values")):
+    if any(_is_free(shape.as_py()) for shape in _shapes(cells)[0]):
         return FREE_TEXT
     return _in_numbers(cells)
 
 
 def _without_hashes(cells: pa.Array) -> pa.Array:
     """One cell may look like a short hash by chance, so most must."""
-    are_short = 2 * (matching(cells, _SHORT_HASH) & matching(cells, "(?i)[0-9][a-f]+[0-9]")).sum() > len(
-        cells
-    )
+    if not matching(cells, f"(?i)[a-f]|{_HASH}").any():
+        return cells
+    short = matching(cells, _SHORT_HASH) & matching(cells, "(?i)[0-9][a-f]+[0-9]")
+    are_short = 2 * short.sum() > len(cells)
     return pc.replace_substring_regex(cells, f"{_HASH}|{_SHORT_HASH}" if are_short else _HASH, "#")
 
 
-def _shapes(cells: pa.Array) -> pa.Array:
+def _shapes(cells: pa.Array) -> Counted:
     """The cells with each digit as 0, counted. A million serial numbers have a few shapes."""
-    unmarked = pc.replace_substring_regex(cells, r"\pM", "")  # A vowel sign would split a word.
-    return pc.value_counts(pc.replace_substring_regex(unmarked, "[1-9]", "0"))
+    found = pc.value_counts(digits_as_zeros(cells))
+    unmarked = pc.replace_substring_regex(found.field(0), r"\pM", "")  # A vowel sign would split a word.
+    return merged(unmarked, numbers_in(found.field(1), np.int64))
 
 
 def _spread(items: pa.Array, most: int) -> list[Any]:

@@ -15,6 +15,7 @@ from ssm_local.cells.missing import is_missing, opening_pattern
 from ssm_local.cells.numbers import GROUP_MARKS, NUMBER_PATTERNS
 
 Counted = tuple[pa.Array, NDArray[np.int64]]  # Distinct cells and their counts.
+_FEWEST_SIEVED = 1000  # Cells. Fewer are read faster than the pattern is compiled.
 
 
 def text_array(cells: Sequence[str]) -> pa.Array:
@@ -77,9 +78,24 @@ def matching(array: pa.Array, pattern: str) -> NDArray[np.bool_]:
     return np.frombuffer(found.buffers()[1] or b"", np.bool_, len(array))
 
 
+def digits_as_zeros(cells: pa.Array) -> pa.Array:
+    offsets, data = bytes_in(cells)
+    zeroed = np.where(_are_digits(data), np.uint8(ord("0")), data)
+    return pa.Array.from_buffers(pa.string(), len(cells), [None, pa.py_buffer(offsets), pa.py_buffer(zeroed)])
+
+
+def _are_digits(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    return (data >= ord("0")) & (data <= ord("9"))
+
+
 def missing_in(cells: pa.Array) -> NDArray[np.bool_]:
     """What `is_missing` says of each cell."""
-    missing = matching(cells, opening_pattern()).copy()
+    offsets, data = bytes_in(cells)
+    missing = np.diff(offsets) == 0
+    filled = np.flatnonzero(~missing)
+    worded = filled[~_are_digits(data[offsets[1:][filled] - 1])]  # No marker ends in a digit.
+    is_few = len(worded) < _FEWEST_SIEVED
+    missing[worded] = is_few or matching(cells.take(numeric_array(worded)), opening_pattern())
     if len(suspects := np.flatnonzero(missing)):
         encoded = cells.take(numeric_array(suspects)).dictionary_encode()
         verdicts = np.array([*map(is_missing, encoded.dictionary.to_pylist())])

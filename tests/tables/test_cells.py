@@ -89,4 +89,5 @@ def test_every_date_that_can_be_converted_is_held_back(spelling):
 def test_long_columns_know_every_missing_marker():
     names = [*(reason.name.lower() for reason in Absence), "blank.as_written"]
     cells = [way for name in names for text in spellings(name) for way in (text, text.upper(), f"[{text}]")]
+    cells += ["", "--", "7", "NA 1", "Name of the test", "né"] * 200
     assert missing_in(text_array(cells)).tolist() == [*map(is_missing, cells)]
