@@ -91,7 +91,7 @@ def _are_digits(data: NDArray[np.uint8]) -> NDArray[np.bool_]:
 def missing_in(cells: pa.Array) -> NDArray[np.bool_]:
     """What `is_missing` says of each cell."""
     offsets, data = bytes_in(cells)
-    missing = np.diff(offsets) == 0
+    missing: NDArray[np.bool_] = np.diff(offsets) == 0
     filled = np.flatnonzero(~missing)
     worded = filled[~_are_digits(data[offsets[1:][filled] - 1])]  # No marker ends in a digit.
     is_few = len(worded) < _FEWEST_SIEVED
