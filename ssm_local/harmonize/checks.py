@@ -199,6 +199,7 @@ def _miscoded(cohort: Cohort) -> Iterator[_Failure]:
         [each for each in given if each.variable.vocabulary == kind]
         for kind in (Terminology.HISTOLOGY, Terminology.MORPHOLOGY)
     )
+    by_diagnosis = icdo.codes_by_diagnosis(cohort.standard) if terms and codes else {}
     for term, code in product(terms, codes):
         if term.group == code.group:
             pairs, places = np.unique(
@@ -208,7 +209,7 @@ def _miscoded(cohort: Cohort) -> Iterator[_Failure]:
                 (as_text(term.values[a]), as_text(code.values[b]))
                 for a, b in zip(*np.divmod(pairs, len(code.values)), strict=True)
             )
-            rows = np.array([icdo.disagree(*pair, cohort.standard) for pair in said], bool)[places]
+            rows = np.array([icdo.disagree(*pair, by_diagnosis) for pair in said], bool)[places]
             yield (
                 CODE_DISAGREES,
                 [term, code],

@@ -139,10 +139,17 @@ def sites_of(cell: str, *, fragments: bool = True) -> set[str]:
     return {code for code in named if code and code in primary_sites()}
 
 
-def disagree(term: str, code: str, standard: Standard) -> bool:
+def codes_by_diagnosis(standard: Standard) -> dict[str, list[str]]:
+    """By the term in lower case. ICD-O-3's own codes come before those that the standard links."""
+    own = defaultdict(list)
+    for line in morphology():
+        own[line.term.casefold()].append(line.code)
+    return {term.casefold(): codes for term, codes in linked_codes(standard).items()} | own
+
+
+def disagree(term: str, code: str, by_diagnosis: Mapping[str, list[str]]) -> bool:
     """Whether a diagnosis and a morphology code are of different families. A vague one fits any."""
-    codes = [line.code for line in morphology() if line.term.casefold() == term.casefold()]
-    codes = codes or linked_codes(standard).get(term, [])
+    codes = by_diagnosis.get(term.casefold(), [])
     if not (codes and morphology_codes(code)) or min(code, *codes) < _SPECIFIC_FROM:
         return False
     return disease_type(code) not in map(disease_type, codes)
