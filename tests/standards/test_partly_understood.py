@@ -61,6 +61,20 @@ def test_a_column_that_seems_to_matter_is_left_out_aloud(read, column, role):
     assert f"{column[0]} ({role}?)" in read(with_column(*column)).left_out[0]
 
 
+@pytest.mark.parametrize(
+    ("types", "is_refused"),
+    [
+        (("Ontology term", "Ontology term", "integer", "decimal", "text"), False),
+        (("Ontology term", "Szam", "Szam", "decimal", "text"), True),
+    ],
+)
+def test_unknown_types_are_named_and_stop_it_only_if_they_are_most(read, types, is_refused):
+    rows = "".join(f"item_{place},Answer to question {place},{kind}\n" for place, kind in enumerate(types))
+    standard = read(f"Variable,Description,Type\n{rows}")
+    assert any("Ontology term" in note for note in standard.notes)
+    assert bool(standard.left_out) == is_refused
+
+
 def test_it_is_not_used_until_its_columns_are_named(write):
     path, table = write("partly.csv", PARTLY), write("table.csv", "sex,weight\nM,70\n")
     for use in (api.check_dictionary, api.add_standard, load_target, lambda p: read_source(table, None, p)):

@@ -19,7 +19,8 @@ _TYPE_WORDS = {
     ValueType.INTEGER: r"(big|small|tiny|u)?int\d*|integer|long|count|whole|year|serial|entero|entier",
     ValueType.NUMBER: r"num|number|numeri\w+|float\d*|double|decimal|real|continuous|quantitative|percent\w*",
     ValueType.TEXT: r"n?(var)?char\d*|character|str|string|texte?|texto|alphanumeric|date\w*|time\w*|uuid"
-    r"|identifier|fecha|guid|id|file|thumbnail|manifest|url|uri|email|memo|notes|textarea|clob|yy(yy)?",
+    r"|identifier|fecha|guid|id|file|thumbnail|manifest|url|uri|email|memo|notes|textarea|clob|yy(yy)?"
+    r"|(urior)?curie|ncname|(object|node)identifier|json(pointer|path)|sparqlpath",
 }
 _TYPES = {kind: re.compile(pattern).fullmatch for kind, pattern in _TYPE_WORDS.items()}
 # What may stand around a limit's digits, and between its thousands.

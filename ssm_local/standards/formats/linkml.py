@@ -1,6 +1,5 @@
 """Reads a LinkML schema. Each class is a node, and its slots are the variables."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -27,7 +26,6 @@ _INHERITED = (
     "key",
 )
 _DYNAMIC = ("reachable_from", "matches", "code_set", "concepts")  # Only an ontology has these values.
-_BUILT_IN = re.compile(r"uri|curie|uriorcurie|ncname|(object|node)identifier|json(pointer|path)|sparqlpath")
 
 
 def is_linkml(document: Entries) -> bool:
@@ -160,7 +158,7 @@ class _Schema:
     def _type(self, name: str) -> ValueType:
         if name in self.classes:  # The cell holds a record's identifier.
             return ValueType.TEXT
-        if name and name not in self._types and not declared_type(name) and not _BUILT_IN.fullmatch(name):
+        if name and name not in self._types and not declared_type(name):
             self._dictionary.leave_out("Ranges that are not defined were read as text", name)
         lineage = self._lineage(self._types, name)
         bases = [own.get(key) for own in lineage for key in ("base", "typeof")]

@@ -159,14 +159,14 @@ def _in_order(groups: list[list[Row]]) -> list[list[Row]]:
 
 
 def _note_unread_cells(rows: Sequence[Row], dictionary: Dictionary) -> None:
-    types = Counter(
-        row[Role.TYPE] for row in rows if row[Role.TYPE] and not (row[Role.VALUES] or row[Role.LIST])
-    )
-    unknown = {spelt: count for spelt, count in types.items() if not declared_type(spelt)}
-    for spelt in unknown:
-        if letters(spelt) not in ("yesno", "yn"):
-            is_many = sum(unknown.values()) > max(1, len(rows) / 4)
-            dictionary.note("Types that are not known", one_line(spelt)[:60], is_left_out=is_many)
+    needed = (row[Role.TYPE] for row in rows if not (row[Role.VALUES] or row[Role.LIST] or row[Role.UNIT]))
+    unknown = [
+        spelt for spelt in needed if spelt and not (declared_type(spelt) or letters(spelt) in ("yesno", "yn"))
+    ]
+    # A few odd types are read as text. If most are odd, the column was not understood.
+    are_most = len(unknown) > max(1, len(rows) / 2)
+    for spelt in dict.fromkeys(unknown):
+        dictionary.note("Types that are not known", one_line(spelt)[:60], is_left_out=are_most)
     for row in rows:
         for cell in filter(None, (row[Role.MINIMUM], row[Role.MAXIMUM])):
             is_lost = limit(cell) is None and any(map(str.isdigit, cell)) and not looks_like_date(cell)
