@@ -21,7 +21,7 @@ from ssm_local.store import own_standards
 from ssm_local.store.database import transaction
 from ssm_local.tables.read.files import read_table
 from ssm_local.tables.table import ColumnKey
-from ssm_local.writers.submission_files import MANIFEST, UNFINISHED
+from ssm_local.writers.export_folder import MANIFEST, UNFINISHED
 from tests.durability.processes import acknowledge, ssm_local, succeeds
 from tests.review.fakes import GENDER, PATHOLOGIC, cell, column
 
