@@ -24,7 +24,7 @@ from ssm_local.standards.standard import Variable
 NUMBERS = {
     "age": ("age_at_diagnosis", "years", (20, 80), 0, 365.25),
     "follow_up": ("days_to_follow_up", "days", (0, 3000), 0, 1),
-    "death": ("days_to_death", "days", (0, 3000), 0, 1),
+    "response": ("days_to_best_overall_response", "days", (0, 3000), 0, 1),
     "year": ("year_of_diagnosis", None, (1995, 2024), 0, 1),
     "nodes": ("lymph_nodes_tested", None, (0, 60), 0, 1),
     "size": ("tumor_largest_dimension_diameter", "mm", (1, 200), 0, 0.1),
@@ -38,7 +38,9 @@ EMPTY = 0.05
 
 
 def categories() -> list[Variable]:
+    """Not those whose random values would contradict another column, or give away a great age."""
     variables = [v for v in load_standard().by_name.values() if v.node in ("demographic", "diagnosis")]
+    variables = [v for v in variables if v.name not in ("vital_status", "year_of_birth_range")]
     return [v for v in variables if 3 <= len(v.values) <= 30 and not v.retired][:CATEGORIES]
 
 

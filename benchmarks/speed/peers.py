@@ -36,7 +36,7 @@ if __name__ == "__main__":
     task, source = sys.argv[1], Path(sys.argv[2])
     if task == "compare":
         ours, theirs = (pd.read_csv(name, nrows=100_000) for name in (OURS, THEIRS))
-        pd.testing.assert_frame_equal(ours, theirs, check_dtype=False)
+        pd.testing.assert_frame_equal(ours, theirs, check_dtype=False, rtol=2e-3)  # Ours are rounded.
     else:
         harmonize = with_pandas if task == "pandas" else with_bdi_kit
         recipe = json.loads(source.with_suffix(".json").read_text())

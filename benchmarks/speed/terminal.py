@@ -81,13 +81,13 @@ def answers_to_keys(bench: Bench, command: Command) -> Iterator[tuple[str, list[
 
     terminal.wait_for("Why:", "Accept column", keys="v")
     terminal.press("", quiet=2)
-    yield "next value to review", pressed(" ")
     yield "accept a column's values", pressed("A")
     terminal.wait_for("Candidates", keys="c")
     terminal.press("", quiet=1)
     for name, key in KEYS.items():
         yield name, pressed(key)
-    yield "accept all that are confident", pressed("A", 1)
+    yield "open the list of answers", pressed("A", 1)
+    terminal.press("\x1b", quiet=1)
     yield "open the search", pressed("/", 1)
     yield "type in the search", pressed("e")
     terminal.press("\x1b", quiet=1)

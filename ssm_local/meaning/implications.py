@@ -6,7 +6,7 @@ The phrases are learnt from the routes of the concepts and the studies, and the 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from typing import NamedTuple
 
@@ -70,14 +70,20 @@ class Implications:
 
     def __call__(self, column: Column, variable: Variable) -> HeaderReading:
         """From the column's header, or else from its label."""
-        readings = (self._read(name, variable) for name in (column.key.header, *column.labels[:1]))
+        names = column.key.header, *column.labels[:1]
+        readings = (self._read_once(name, variable.node, variable.id) for name in names)
         return next((reading for reading in readings if reading.implied), HeaderReading({}, frozenset()))
 
-    def _read(self, name: str, variable: Variable) -> HeaderReading:
-        known, implied, telling = self.phrases_of(variable.node), Implied(), set[str]()
+    @cached_property
+    def _read_once(self) -> Callable[[str, str, str], HeaderReading]:
+        """Every decision in a review has the whole table judged again."""
+        return lru_cache(maxsize=50_000)(self._read)
+
+    def _read(self, name: str, node: str, target: str) -> HeaderReading:
+        known, implied, telling = self.phrases_of(node), Implied(), set[str]()
         roles = self.standard.roles
         # The value of any other variable may narrow this one: not vaping is not the same as not smoking.
-        explaining = {variable.id, *roles.name_a_record, *roles.describe_a_record}
+        explaining = {target, *roles.name_a_record, *roles.describe_a_record}
         for phrases in known:
             said = tuple(part for piece in _said(name) for part in _parts(piece, known, phrases))
             spans = longest_phrases(said, _Joined(phrases), _LONGEST_PHRASE)
@@ -85,7 +91,7 @@ class Implications:
             times = {stop for _, stop in longest_phrases(said, set(map(pieces, spellings("precedes_event"))))}
             found = [said[a:b] for a, b in spans if a not in times or not _is_event(said[a:b])]
             given = {pair for phrase in found for pair in phrases["".join(phrase)].items()}
-            counts = Counter(target for target, _ in given)
+            counts = Counter(t for t, _ in given)
             # Two genes, or two kinds of treatment, are left to a person.
             implied |= {t: value for t, value in sorted(given) if counts[t] == 1 and self._permits(t, value)}
             telling.update(
