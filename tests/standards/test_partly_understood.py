@@ -69,8 +69,10 @@ def test_a_column_that_seems_to_matter_is_left_out_aloud(read, column, role):
     ],
 )
 def test_unknown_types_are_named_and_stop_it_only_if_they_are_most(read, types, is_refused):
-    rows = "".join(f"item_{place},Answer to question {place},{kind}\n" for place, kind in enumerate(types))
-    standard = read(f"Variable,Description,Type\n{rows}")
+    rows = "".join(
+        f"item_{place},Answer to question {place},{kind},none\n" for place, kind in enumerate(types)
+    )
+    standard = read(f"Variable,Description,Type,Unit\n{rows}")
     assert any("Ontology term" in note for note in standard.notes)
     assert bool(standard.left_out) == is_refused
 

@@ -159,7 +159,7 @@ def _in_order(groups: list[list[Row]]) -> list[list[Row]]:
 
 
 def _note_unread_cells(rows: Sequence[Row], dictionary: Dictionary) -> None:
-    needed = (row[Role.TYPE] for row in rows if not (row[Role.VALUES] or row[Role.LIST] or row[Role.UNIT]))
+    needed = (row[Role.TYPE] for row in rows if not (row[Role.VALUES] or row[Role.LIST]))
     unknown = [
         spelt for spelt in needed if spelt and not (declared_type(spelt) or letters(spelt) in ("yesno", "yn"))
     ]
