@@ -64,6 +64,10 @@ def declared_calendar(spelling: str) -> Calendar:
     )
 
 
+def declares_yes_or_no(spelling: str) -> bool:
+    return letters(spelling) in ("yesno", "yn")
+
+
 def is_yes(answer: object) -> bool:
     if not answer:
         return False

@@ -10,6 +10,7 @@ from ssm_local.standards.formats.declared import (
     Bounds,
     declared_calendar,
     declared_type,
+    declares_yes_or_no,
     is_yes,
     length,
     limit,
@@ -39,7 +40,7 @@ def variable_of(row: Row, choices: Permitted, decimal_mark: str = ".") -> Variab
     unit = (
         one_line(row[Role.UNIT]) if row[Role.UNIT] and not _NO_UNIT.fullmatch(letters(row[Role.UNIT])) else ""
     )
-    if not choices.values and spelt and letters(spelt) in ("yesno", "yn"):
+    if not choices.values and spelt and declares_yes_or_no(spelt):
         choices = read_choices(spelt)
     span = read_choices(row[Role.RANGE], decimal_mark).bounds
     choices = choices._replace(bounds=span) if choices.bounds == Bounds() else choices

@@ -9,7 +9,7 @@ from ssm_local.cells.dates import looks_like_date
 from ssm_local.core.text import fold, letters, one_line
 from ssm_local.standards.formats.assemble import MOST_VARIABLES, Dictionary, check_limit
 from ssm_local.standards.formats.code_lists import CodeLists, listed_in_rows
-from ssm_local.standards.formats.declared import decimal_mark_of, declared_type, limit
+from ssm_local.standards.formats.declared import decimal_mark_of, declared_type, declares_yes_or_no, limit
 from ssm_local.standards.formats.sheet import Sheet
 from ssm_local.standards.formats.sheet_roles import Role, SheetRoles, roles_worded
 from ssm_local.standards.formats.sheet_variable import Row, variable_of
@@ -160,9 +160,7 @@ def _in_order(groups: list[list[Row]]) -> list[list[Row]]:
 
 def _note_unread_cells(rows: Sequence[Row], dictionary: Dictionary) -> None:
     needed = (row[Role.TYPE] for row in rows if not (row[Role.VALUES] or row[Role.LIST]))
-    unknown = [
-        spelt for spelt in needed if spelt and not (declared_type(spelt) or letters(spelt) in ("yesno", "yn"))
-    ]
+    unknown = [spelt for spelt in needed if spelt and not (declared_type(spelt) or declares_yes_or_no(spelt))]
     # A few odd types are read as text. If most are odd, the column was not understood.
     are_most = len(unknown) > max(1, len(rows) / 2)
     for spelt in dict.fromkeys(unknown):
